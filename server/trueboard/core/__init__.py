@@ -1,0 +1,1 @@
+"""Metrics, mechanisms, noise, accounting and bounds: no database, web or clock."""

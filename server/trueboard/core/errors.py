@@ -1,0 +1,2 @@
+class ParameterError(ValueError):
+    """Parameters that no competition can run with. The message says what to change."""

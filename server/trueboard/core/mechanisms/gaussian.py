@@ -1,0 +1,85 @@
+"""The test loss plus integer Gaussian noise: differentially private, and certified against any participant."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import Field
+
+from trueboard.core import accounting, certificate
+from trueboard.core.errors import ParameterError
+from trueboard.core.holdout import Evaluation
+from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Setting, Spec, Turn, rounded_up
+
+_MOST_SIGMA = 1000  # in loss bounds; it keeps the noisy sum far inside 64 bits
+
+
+class GaussianSpec(Spec):
+    """Give `sigma`, or `epsilon`, or neither for the σ with the narrowest certificate."""
+
+    kind: Literal["gaussian"] = "gaussian"
+    sigma: float | None = Field(default=None, gt=0)
+    epsilon: float | None = Field(default=None, ge=1e-6, le=1e6)
+    delta: float = Field(default=accounting.DEFAULT_DELTA, ge=1e-30, lt=1)
+
+    def build(self, setting: Setting) -> "Gaussian":
+        return Gaussian(self, setting)
+
+
+class Gaussian(Mechanism):
+    default_rank_by = "latest"
+
+    def __init__(self, spec: GaussianSpec, setting: Setting) -> None:
+        bound = setting.metric.bound
+        if bound is None:
+            raise ParameterError(
+                f"gaussian must know how far one row can move a score, and {setting.metric.why_unbounded}. "
+                "The mechanisms exact, split and rounds take this metric, with no certificate."
+            )
+        self._answers = setting.required_budget("gaussian")
+        self.sigma = _choose_sigma(spec, setting, self._answers, bound)
+        super().__init__(GaussianSpec(sigma=self.sigma, epsilon=None, delta=spec.delta), setting)
+        self._scale = accounting.integer_scale(self.sigma / bound, setting.test_size)
+        if self._scale < 1 or self.sigma > _MOST_SIGMA * bound:
+            least = bound / accounting.integer_scale(1, setting.test_size)
+            raise ParameterError(
+                f"sigma would be {self.sigma:.3g}, and must lie from {least:.3g} to {_MOST_SIGMA * bound:g}."
+            )
+        self.guarantee = self._guarantee(spec.delta)
+
+    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
+        if turn.answered + len(evaluations) > self._answers:
+            raise ValueError("The privacy budget is spent.")
+        full = self.setting.test_size * accounting.RESOLUTION
+        noise = turn.sampler(self._scale, len(evaluations)).tolist()
+        answers = []
+        for evaluation, draw in zip(evaluations, noise, strict=True):
+            loss = min(max(evaluation.test_units() + draw, 0), full) / full * self._bound
+            answers.append(Answer(loss, self._around(loss, self.guarantee.width)))
+        return answers
+
+    def _guarantee(self, delta: float) -> Guarantee:
+        n, m, sigma = self.setting.test_size, self.setting.heldback_size, self.sigma / self._bound
+        epsilon = accounting.epsilon_for(sigma, n, self._answers, delta)
+        width = certificate.gaussian_width(sigma, n, m, self._answers)
+        if reason := self.setting.why_uncertified:
+            certified = Guarantee(reason)
+        elif width is None:
+            least = rounded_up(certificate.least_sigma(n) * self._bound)
+            certified = Guarantee(f"No certificate: its proof needs sigma above {least} at this test size.")
+        else:
+            certified = self._certify(width * self._bound, self._promise(width * self._bound))
+        return replace(
+            certified, sigma=self.sigma, epsilon=epsilon, delta=delta, scale=self.setting.metric.scale
+        )
+
+
+def _choose_sigma(spec: GaussianSpec, setting: Setting, answers: int, bound: float) -> float:
+    if spec.sigma is not None and spec.epsilon is not None:
+        raise ParameterError("Give sigma or epsilon, not both: each decides the other.")
+    if spec.sigma is not None:
+        return spec.sigma
+    if spec.epsilon is not None:
+        # The margin outweighs any rounding in scaling by the bound and back.
+        return accounting.sigma_for(spec.epsilon, setting.test_size, answers, spec.delta) * bound * (1 + 1e-9)
+    return certificate.narrowest_sigma(setting.test_size, setting.heldback_size, answers) * bound
