@@ -1,0 +1,263 @@
+import json
+import os
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal, Self
+from urllib.parse import quote
+
+import httpx
+
+from trueboard_client import frames, models
+from trueboard_client.connection import Connection
+from trueboard_client.errors import TrueboardError
+
+FilePath = str | os.PathLike[str]
+
+
+class Client:
+    """Speaks for one token: a team's, the host's, or none.
+
+    `url` defaults to TRUEBOARD_URL, and `token` to TRUEBOARD_TOKEN. A submission carries an idempotency key,
+    so the `retries` after a lost answer never spend the budget twice.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        timeout: float = 120.0,
+        retries: int = 3,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        url = url or os.environ.get("TRUEBOARD_URL") or "http://127.0.0.1:8000"
+        token = os.environ.get("TRUEBOARD_TOKEN") if token is None else token
+        self._connection = Connection(url, token, timeout, retries, transport)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connections. To end a competition, see `close_competition`."""
+        self._connection.close()
+
+    @property
+    def token(self) -> str | None:
+        return self._connection.token
+
+    @token.setter
+    def token(self, token: str | None) -> None:
+        self._connection.token = token
+
+    # For anyone
+
+    def competitions(self) -> list[models.Competition]:
+        return [models.Competition(**item) for item in self._connection.items("/competitions")]
+
+    def competition(self, slug: str) -> models.Competition:
+        return models.Competition(**self._connection.json("GET", _at(slug)))
+
+    def sample_submission(self, slug: str) -> bytes:
+        return self._connection.request("GET", _at(slug, "sample-submission")).content
+
+    def file(self, slug: str, name: str) -> bytes:
+        return self._connection.request("GET", _at(slug, "files", name)).content
+
+    def frame(self, slug: str, name: str) -> Any:
+        """A data file, such as train.csv, as a pandas data frame indexed by id."""
+        return frames.read_frame(self.file(slug, name), name, self.competition(slug))
+
+    def leaderboard(self, slug: str) -> list[models.Standing]:
+        return [models.Standing(**item) for item in self._connection.items(_at(slug, "leaderboard"))]
+
+    def final(self, slug: str) -> list[models.FinalStanding]:
+        return [models.FinalStanding(**item) for item in self._connection.items(_at(slug, "final"))]
+
+    def results(self, slug: str, *, peek: bool = False) -> models.Results:
+        pages = list(self._connection.pages(_at(slug, "results"), peek=peek))
+        return models.Results(
+            max_gap=pages[-1]["max_gap"], items=[i for page in pages for i in page["items"]]
+        )
+
+    def export(
+        self, slug: str, table: Literal["leaderboard", "final", "results", "teams"], *, peek: bool = False
+    ) -> bytes:
+        """A table as CSV. With the admin token it has the roster's ids."""
+        return self._connection.request("GET", _at(slug, f"{table}.csv"), params={"peek": peek}).content
+
+    def plan(self, **question: Any) -> dict[str, Any]:
+        """Compare the mechanisms. The keywords are the query parameters of GET /plan."""
+        return dict(self._connection.json("GET", "/plan", params=_given(question)))
+
+    def join(self, slug: str, name: str, *, invite_code: str | None = None) -> models.TeamToken:
+        """Register a team. A client with no token speaks for that team from then on."""
+        body = _given({"name": name, "invite_code": invite_code})
+        team = models.TeamToken(
+            **self._connection.json("POST", _at(slug, "teams"), json=body, repeatable=False)
+        )
+        self.token = self.token or team.token
+        return team
+
+    # For a team
+
+    def submit(
+        self,
+        slug: str,
+        predictions: Any,
+        *,
+        note: str | None = None,
+        blind: bool = False,
+        order: Literal["pool"] | None = None,
+        idempotency_key: str | None = None,
+    ) -> models.Receipt:
+        """Submit a path, a mapping or Series by id, a data frame, or a fitted model to run on the test features.
+
+        A list or an array has no ids, so it needs `order="pool"` unless the pool is synthetic. So do bytes,
+        which are two-class predictions from `numpy.packbits`.
+        """
+        query = {"note": note, "blind": blind or None, "order": order}
+        content_type, content = self._encode(slug, predictions)
+        return models.Receipt(
+            **self._send(_at(slug, "submissions"), content_type, content, query, idempotency_key)
+        )
+
+    def submit_batch(
+        self,
+        slug: str,
+        predictions: bytes | Iterable[Any],
+        *,
+        note: str | None = None,
+        blind: bool = False,
+        order: Literal["pool"] | None = None,
+        idempotency_key: str | None = None,
+    ) -> list[models.Receipt]:
+        """Submit up to 1,000 lists or arrays in pool order, or packed rows one after another: all or none."""
+        query = {"note": note, "blind": blind or None, "order": order}
+        if isinstance(predictions, bytes):
+            content_type, content = "application/octet-stream", predictions
+        else:
+            content_type, content = _as_json({"submissions": [{"predictions": each} for each in predictions]})
+        answer = self._send(_at(slug, "submissions", "batch"), content_type, content, query, idempotency_key)
+        return [models.Receipt(**item) for item in answer["items"]]
+
+    def submissions(self, slug: str) -> list[models.Submission]:
+        return [models.Submission(**item) for item in self._connection.items(_at(slug, "submissions"))]
+
+    def team(self, slug: str) -> models.Team:
+        return models.Team(**self._connection.json("GET", _at(slug, "team")))
+
+    def pick_finals(self, slug: str, submission_ids: Sequence[int]) -> models.Team:
+        """Pick up to two submissions for the final board. None at all restores the default."""
+        body = {"submission_ids": list(submission_ids)}
+        return models.Team(**self._connection.json("PUT", _at(slug, "team", "finals"), json=body))
+
+    # For the host
+
+    def create_competition(
+        self, slug: str, solution: FilePath | None = None, *, data: Sequence[FilePath] = (), **settings: Any
+    ) -> models.CreatedCompetition:
+        """The keywords are the settings of POST /competitions; `data` are files for participants."""
+        content_type, content = _as_json(_given({"slug": slug, **settings}))
+        with ExitStack() as stack:
+            body: dict[str, Any] = {"content": content, "headers": {"Content-Type": content_type}}
+            if solution is not None or data:
+                parts = [("solution", Path(solution))] if solution is not None else []
+                parts += [("data", Path(path)) for path in data]
+                files = [(field, (path.name, stack.enter_context(path.open("rb")))) for field, path in parts]
+                body = {"data": {"settings": content.decode()}, "files": files}
+            answer = self._connection.json("POST", "/competitions", repeatable=False, timeout=900, **body)
+        return models.CreatedCompetition(**answer)
+
+    def edit_competition(self, slug: str, **changes: Any) -> models.Competition:
+        """Change `title`, `description` or `deadline`. A deadline of None removes it."""
+        content_type, content = _as_json(changes)
+        answer = self._connection.json(
+            "PATCH", _at(slug), content=content, headers={"Content-Type": content_type}
+        )
+        return models.Competition(**answer)
+
+    def close_competition(self, slug: str) -> models.Competition:
+        return models.Competition(**self._connection.json("POST", _at(slug, "close")))
+
+    def delete_competition(self, slug: str) -> None:
+        self._connection.request("DELETE", _at(slug), repeatable=False)
+
+    def release(self, slug: str, round: int | None = None) -> models.Release:
+        """Release a round of `rounds`, by default the next. A round that is out already is not scored again."""
+        if round is None:
+            round = (self.competition(slug).released_rounds or 0) + 1
+        return models.Release(**self._connection.json("POST", _at(slug, "releases"), json={"round": round}))
+
+    def teams(self, slug: str) -> list[models.Team]:
+        return [models.Team(**item) for item in self._connection.items(_at(slug, "teams"))]
+
+    def import_roster(self, slug: str, roster: FilePath) -> list[models.TeamToken]:
+        """Make a team for each row of a table, and close registration."""
+        files = {"file": Path(roster).read_bytes()}
+        answer = self._connection.json("POST", _at(slug, "roster"), files=files, repeatable=False)
+        return [models.TeamToken(**item) for item in answer["items"]]
+
+    def disqualify(self, slug: str, team_id: int, *, disqualified: bool = True) -> models.Team:
+        body = {"disqualified": disqualified}
+        return models.Team(**self._connection.json("PATCH", _at(slug, "teams", str(team_id)), json=body))
+
+    def reissue_token(self, slug: str, team_id: int) -> models.TeamToken:
+        return models.TeamToken(**self._connection.json("POST", _at(slug, "teams", str(team_id), "token")))
+
+    def _send(
+        self, path: str, content_type: str, content: bytes, query: dict[str, Any], key: str | None
+    ) -> Any:
+        headers = {"Content-Type": content_type, "Idempotency-Key": key or uuid.uuid4().hex}
+        return self._connection.json("POST", path, content=content, params=_given(query), headers=headers)
+
+    def _encode(self, slug: str, predictions: Any) -> tuple[str, bytes]:
+        if isinstance(predictions, bytes):
+            return "application/octet-stream", predictions
+        if isinstance(predictions, str | os.PathLike):
+            path = Path(predictions)
+            return "application/json" if path.suffix.lower() == ".json" else "text/csv", path.read_bytes()
+        is_table = isinstance(predictions, Mapping) or hasattr(predictions, "to_csv")
+        if not is_table and not hasattr(predictions, "predict"):
+            return _as_json({"predictions": predictions})
+        competition = self.competition(slug)
+        if not is_table:
+            predictions = frames.predict(predictions, self._test_features(competition), competition)
+        return "text/csv", frames.to_csv(predictions, competition)
+
+    def _test_features(self, competition: models.Competition) -> Any:
+        for file in competition.files:
+            if file.name.lower() in ("test.csv", "test.csv.gz", "test.csv.zip", "test.zip", "test.parquet"):
+                features = frames.read_frame(self.file(competition.slug, file.name), file.name, competition)
+                if features.index.name != competition.id_column:
+                    raise TrueboardError(
+                        f"{file.name} has no column {competition.id_column!r} to give the ids."
+                    )
+                return features
+        raise TrueboardError(f"{competition.slug} has no test.csv to run a model on. Submit its predictions.")
+
+
+def _at(slug: str, *rest: str) -> str:
+    # Dots too are escaped, or a name such as ".." would move up the path.
+    return "/competitions/" + "/".join(quote(part, safe="").replace("..", "%2E%2E") for part in (slug, *rest))
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _as_json(value: Any) -> tuple[str, bytes]:
+    return "application/json", json.dumps(value, default=_plain, separators=(",", ":")).encode()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TrueboardError(f"A {type(value).__name__} cannot be sent to the server.")

@@ -1,0 +1,139 @@
+"""The server's answers. Fields that a newer server adds are kept, as extra attributes."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Interval = tuple[float | None, float | None]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+
+class Guarantee(_Model):
+    sigma: float | None
+    epsilon: float | None
+    delta: float | None
+    width: float | None
+    confidence: float | None
+    covers: str | None
+    scale: str | None
+    note: str
+
+
+class DataFile(_Model):
+    name: str
+    size: int
+
+
+class Competition(_Model):
+    slug: str
+    title: str
+    description: str
+    metric: str
+    higher_is_better: bool
+    takes: str
+    loss_bound: float | None
+    positive_class: str | None
+    mechanism: dict[str, Any]
+    max_submissions: int | None
+    remaining: int | None
+    rank_by: str
+    registration: str
+    team_quota: int | None
+    daily_quota: int | None
+    synthetic: dict[str, int] | None
+    id_column: str
+    target: str
+    pool_size: int
+    test_size: int
+    heldback_size: int
+    classes: list[str] | None
+    files: list[DataFile]
+    status: str
+    deadline: datetime | None
+    closed_at: datetime | None
+    released_rounds: int | None
+    next_release: datetime | None
+    guarantee: Guarantee
+
+
+class CreatedCompetition(Competition):
+    warnings: list[str]
+    advice: str | None
+    invite_code: str | None
+
+
+class Team(_Model):
+    id: int
+    name: str
+    submissions: int
+    disqualified: bool
+    roster_id: str | None
+    finals: list[int]
+
+
+class TeamToken(_Model):
+    id: int
+    name: str
+    token: str = Field(repr=False)
+    roster_id: str | None = None
+
+
+class Submission(_Model):
+    id: int
+    score: float | None
+    interval: Interval | None
+    improved: bool | None
+    blind: bool
+    note: str | None
+    created_at: datetime
+
+
+class Receipt(Submission):
+    remaining: int | None
+
+
+class Standing(_Model):
+    rank: int
+    team: str
+    score: float
+    interval: Interval | None
+    submission_id: int
+    submissions: int
+
+
+class FinalStanding(_Model):
+    rank: int
+    team: str
+    score: float
+    unclipped_score: float | None
+    submission_id: int
+    live_rank: int | None
+    live_score: float | None
+    move: int | None
+
+
+class Result(_Model):
+    id: int
+    team: str
+    note: str | None
+    score: float | None
+    test_score: float
+    population_score: float
+    unclipped_test_score: float | None
+    unclipped_population_score: float | None
+
+
+class Results(_Model):
+    max_gap: float | None
+    items: list[Result]
+
+
+class Release(_Model):
+    round: int
+    entries: int
+    width: float | None
+    released_at: datetime
