@@ -1,0 +1,1 @@
+"""One file for each `trueboard-lab` command."""
