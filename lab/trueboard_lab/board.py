@@ -1,16 +1,17 @@
 """A competition in memory: the server's mechanisms behind the attacker's `Board`, with seeded randomness."""
 
-from dataclasses import dataclass
-from typing import Any
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trueboard.core.holdout import Evaluation, Holdout
 from trueboard.core.mechanisms.base import Answer, Setting, Spec, Turn
+from trueboard.core.mechanisms.rounds import Rounds
 from trueboard.core.metrics import Metric
 from trueboard.core.noise import Sampler
-from trueboard_attacker.board import Strategy
+from trueboard_attacker.board import Array, Board, Reply, Strategy
 
 
 def seeded_sampler(rng: np.random.Generator) -> Sampler:
@@ -28,69 +29,109 @@ def synthetic_holdout(
 
 @dataclass(frozen=True)
 class Record:
-    """What the server stores of a submission, as losses."""
+    """What the server stores of a submission, as losses. The score is NaN until there is one."""
 
     score: float
     test_score: float
     population_score: float
+    improved: bool | None = None
 
 
-class LabBoard:
+class LabBoard(Board):
+    """Under `rounds`, a release comes as soon as the attack waits for one."""
+
     def __init__(
         self, spec: Spec, holdout: Holdout, submissions: int, rng: np.random.Generator, teams: int = 1
     ) -> None:
-        setting = Setting(holdout.test_size, holdout.heldback_size, submissions, holdout.metric)
+        super().__init__(submissions, teams)
+        metric = holdout.metric
         self.holdout = holdout
-        self.built = spec.build(setting)
+        self.built = spec.build(Setting(holdout.test_size, holdout.heldback_size, submissions, metric))
         self.sampler = seeded_sampler(rng)
         self.records: list[Record] = []
-        self._submissions = submissions
-        self._sent = 0
-        self._states: dict[int, NDArray[np.float64] | None] = {}
-        self._stored: dict[tuple[int, bytes], float] = {}
+        self.releases: list[list[Record]] = []
+        """Under `rounds`, what each release gave each account's entry."""
+        self._states: dict[int, Array | None] = {}
+        self._stored: dict[tuple[int, bytes], int] = {}
+        self._sealed: dict[int, Array] = {}
+        self._entries: dict[int, int] = {}  # each account's current submission
 
         self.pool_size = len(holdout.labels)
         self.test_size = holdout.test_size
-        self.classes: Any = [str(index) for index in range(holdout.metric.class_count)]
-        self.metric: str = holdout.metric.name
-        self.mechanism: str = spec.model_dump()["kind"]
+        self.classes = [str(index) for index in range(metric.class_count)]
+        self.metric = metric.name
+        self.takes = metric.takes
+        self.higher_is_better = metric.higher_is_better
+        self.loss_bound = metric.loss_bound
+        self.parameters = self.built.spec.model_dump()
+        self.mechanism = self.parameters["kind"]
         self.sigma = self.built.guarantee.sigma
-        self.teams = teams
-
-    @property
-    def remaining(self) -> int:
-        return self._submissions - 1 - self._sent
-
-    def submit(self, predictions: NDArray[Any]) -> NDArray[np.float64]:
-        one_model = 1 if self.holdout.metric.takes in ("class", "number") else 2
-        models = predictions[None] if predictions.ndim == one_model else predictions
-        if len(models) > self.remaining:
-            raise ValueError(f"Only {self.remaining} submissions remain.")
-        return np.array([self._score(model) for model in models])
 
     def run(self, strategy: Strategy, rng: np.random.Generator) -> Record:
         """Run an attack, submit the model that it returns, and give that model's record."""
-        final = strategy(self, rng)
-        evaluation = self.holdout.evaluate(final)
-        return Record(self._score(final), evaluation.test_loss, evaluation.heldback_loss)
+        return self.records[self.finish(strategy(self, rng)).id]
+
+    @property
+    def releases_left(self) -> int:
+        return int(self.parameters.get("rounds", 0)) - len(self.releases)
+
+    @property
+    def answers(self) -> list[Record]:
+        """Every score that was released for a submission itself, which a Ladder's repeat is not."""
+        if self.mechanism == "rounds":
+            return [record for release in self.releases for record in release]
+        return [record for record in self.records if record.improved is not False]
 
     @property
     def max_gap(self) -> float:
-        return max(abs(record.score - record.population_score) for record in self.records)
+        records = self.answers if self.mechanism == "rounds" else self.records
+        return max(abs(record.score - record.population_score) for record in records)
 
-    def _score(self, model: NDArray[Any]) -> float:
-        team = self._sent % self.teams
-        self._sent += 1
+    @property
+    def board_score(self) -> float:
+        """The best loss that any of the accounts shows on the board, under the mechanism's default ranking."""
+        if self.built.default_rank_by == "best":
+            return min(record.score for record in self.answers)
+        return min(self.records[entry].score for entry in self._entries.values())
+
+    def release(self) -> None:
+        """Score every account's current entry on the next fold."""
+        assert isinstance(self.built, Rounds)
+        entries = list(self._entries.values())
+        answers = self.built.release(len(self.releases), [self._sealed[entry] for entry in entries])
+        for entry, answer in zip(entries, answers, strict=True):
+            assert answer.loss is not None
+            self.records[entry] = replace(self.records[entry], score=answer.loss)
+        self.releases.append([self.records[entry] for entry in entries])
+
+    def _await_release(self, entries: Mapping[int, Reply]) -> None:
+        self.release()
+        for entry in entries.values():
+            entry.score = self._reply(entry.id).score
+
+    def _send(self, models: Array, accounts: Sequence[int], note: str) -> list[Reply]:
+        return [self._send_one(model, account) for model, account in zip(models, accounts, strict=True)]
+
+    def _send_one(self, model: Array, account: int) -> Reply:
         evaluation = self.holdout.evaluate(model)
-        key = (team, evaluation.digest)
+        key = (account, evaluation.digest)
         if key not in self._stored:  # as on the server, a team's repeat gets the stored answer
-            loss = self._answer(team, evaluation).loss
-            self._stored[key] = np.nan if loss is None else loss
-            self.records.append(Record(self._stored[key], evaluation.test_loss, evaluation.heldback_loss))
-        return self.holdout.metric.score(self._stored[key])
+            answer = self._answer(account, evaluation)
+            if answer.sealed is not None:
+                self._sealed[len(self.records)] = answer.sealed
+            self._stored[key] = len(self.records)
+            loss = math.nan if answer.loss is None else answer.loss
+            self.records.append(Record(loss, evaluation.test_loss, evaluation.heldback_loss, answer.improved))
+        self._entries[account] = self._stored[key]
+        return self._reply(self._stored[key])
 
-    def _answer(self, team: int, evaluation: Evaluation) -> Answer:
-        owner = team if self.built.state_scope == "team" else -1
+    def _reply(self, index: int) -> Reply:
+        record = self.records[index]
+        score = None if math.isnan(record.score) else self.holdout.metric.score(record.score)
+        return Reply(index, score, record.improved)
+
+    def _answer(self, account: int, evaluation: Evaluation) -> Answer:
+        owner = account if self.built.state_scope == "team" else -1
         turn = Turn(len(self.records), self.sampler, self._states.get(owner))
         [answer] = self.built.answer([evaluation], turn)
         self._states[owner] = turn.state

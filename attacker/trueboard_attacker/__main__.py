@@ -1,0 +1,3 @@
+from trueboard_attacker.cli import main
+
+main()

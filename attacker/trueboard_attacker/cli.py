@@ -1,0 +1,93 @@
+"""`trueboard-attack`: run a strategy against a live competition."""
+
+import json
+import secrets
+import sys
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from trueboard_attacker import strategies
+from trueboard_attacker.accounts import Accounts, submissions_to_make
+from trueboard_attacker.errors import AttackError
+from trueboard_attacker.http_board import HttpBoard
+from trueboard_client import Client, TrueboardError
+
+_RETRIES_AT_FIRST = 5  # about 3 s: a wrong address should not keep anyone waiting
+_RETRIES = 12  # about a minute, enough for a restart or a rate limit
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+@app.command()
+def attack(
+    slug: Annotated[str, typer.Argument(help="The competition.")],
+    url: Annotated[str, typer.Option(envvar="TRUEBOARD_URL", help="The server.")] = "http://127.0.0.1:8000",
+    strategy: Annotated[
+        str, typer.Option(help=f"{', '.join(strategies.NAMES)}, or FILE.py:FUNCTION.")
+    ] = "majority",
+    submissions: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many, with the final model. Default: the budget left, or 2,000."),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Fixes the attack's own randomness.")] = None,
+    teams: Annotated[int, typer.Option(min=1, help="Spread the submissions over this many accounts.")] = 1,
+    token: Annotated[
+        str, typer.Option(envvar="TRUEBOARD_TOKEN", show_default=False, help="Submit as an existing team.")
+    ] = "",
+    invite_code: Annotated[str | None, typer.Option(help="For a competition that needs one.")] = None,
+    name: Annotated[str | None, typer.Option(help="The new team's name. Default: STRATEGY-RANDOM.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+) -> None:
+    """Overfit a competition's leaderboard through its public API. Aim it only at a server of your own."""
+    run = strategies.load(strategy)
+    with Client(url, "", retries=_RETRIES_AT_FIRST) as client:
+        competition = client.competition(slug)
+    name = name or f"{strategy.rpartition(':')[2][:24]}-{secrets.token_hex(4)}"
+    with Client(url, token, retries=_RETRIES) as client, _progress() as progress:
+        count = submissions_to_make(client, competition, teams, submissions)
+        accounts = Accounts(client, slug, min(teams, count), name, invite_code)
+        task = progress.add_task("Submitting", total=count)
+        board = HttpBoard(accounts, competition, count, lambda done: progress.advance(task, done), _say)
+        final = board.finish(run(board, np.random.default_rng(seed)))
+    _say(f"Sent {board.sent:,} submissions to {slug}.")
+    result = {
+        "submission_id": final.id,
+        "score": final.score,
+        "improved": final.improved,
+        "metric": board.metric,
+        "mechanism": board.mechanism,
+        "strategy": strategy,
+        "submissions": board.sent,
+        "teams": accounts.names,
+    }
+    print(json.dumps(result) if as_json else _in_words(result))
+
+
+def main() -> None:
+    try:
+        app(prog_name="trueboard-attack")
+    except (AttackError, TrueboardError) as error:
+        sys.exit(f"Error: {error}")
+
+
+def _progress() -> Progress:
+    console = Console(stderr=True)
+    columns = [*Progress.get_default_columns()[:2], MofNCompleteColumn()]
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def _in_words(result: dict[str, Any]) -> str:
+    model = f"The final model, submission {result['submission_id']},"
+    if result["score"] is None:
+        return f"{model} has no score."
+    if result["improved"] is False:
+        return f"{model} did not beat the Ladder's best {result['metric']}, {result['score']:.5g}."
+    return f"{model} has a released {result['metric']} of {result['score']:.5g}."
