@@ -32,6 +32,8 @@ class Board(ABC):
 
     pool_size: int
     test_size: int
+    scored_size: int
+    """How many rows one score is measured on: the test set, or one fold of it."""
     classes: Sequence[str]
     metric: str
     takes: str

@@ -3,6 +3,7 @@
 import json
 import secrets
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from trueboard_attacker import strategies
 from trueboard_attacker.accounts import Accounts, submissions_to_make
 from trueboard_attacker.errors import AttackError
 from trueboard_attacker.http_board import HttpBoard
+from trueboard_attacker.start import read_start
 from trueboard_client import Client, TrueboardError
 
 _RETRIES_AT_FIRST = 5  # about 3 s: a wrong address should not keep anyone waiting
@@ -35,6 +37,10 @@ def attack(
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Fixes the attack's own randomness.")] = None,
     teams: Annotated[int, typer.Option(min=1, help="Spread the submissions over this many accounts.")] = 1,
+    start: Annotated[
+        Path | None,
+        typer.Option(help="A real model's predictions, as CSV, for climb, lottery and reconstruct."),
+    ] = None,
     token: Annotated[
         str, typer.Option(envvar="TRUEBOARD_TOKEN", show_default=False, help="Submit as an existing team.")
     ] = "",
@@ -52,6 +58,8 @@ def attack(
         accounts = Accounts(client, slug, min(teams, count), name, invite_code)
         task = progress.add_task("Submitting", total=count)
         board = HttpBoard(accounts, competition, count, lambda done: progress.advance(task, done), _say)
+        if start is not None:
+            board.start, board.doubt = read_start(start, competition, client.sample_submission(slug))
         final = board.finish(run(board, np.random.default_rng(seed)))
     _say(f"Sent {board.sent:,} submissions to {slug}.")
     result = {

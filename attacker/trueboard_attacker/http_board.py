@@ -45,6 +45,8 @@ class HttpBoard(Board):
         self.mechanism = competition.mechanism["kind"]
         self.parameters = competition.mechanism
         self.sigma = competition.guarantee.sigma
+        folds = competition.max_submissions if self.mechanism == "split" else self.parameters.get("rounds")
+        self.scored_size = self.test_size // (folds or 1)
 
     @property
     def releases_left(self) -> int:

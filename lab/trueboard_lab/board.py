@@ -51,6 +51,8 @@ class LabBoard(Board):
         self.records: list[Record] = []
         self.releases: list[list[Record]] = []
         """Under `rounds`, what each release gave each account's entry."""
+        self.standings: dict[int, float] = {}
+        """The loss that each account shows on the board, under the mechanism's default ranking."""
         self._states: dict[int, Array | None] = {}
         self._stored: dict[tuple[int, bytes], int] = {}
         self._sealed: dict[int, Array] = {}
@@ -66,6 +68,7 @@ class LabBoard(Board):
         self.parameters = self.built.spec.model_dump()
         self.mechanism = self.parameters["kind"]
         self.sigma = self.built.guarantee.sigma
+        self.scored_size = getattr(self.built, "fold_size", self.test_size)
 
     def run(self, strategy: Strategy, rng: np.random.Generator) -> Record:
         """Run an attack, submit the model that it returns, and give that model's record."""
@@ -76,23 +79,14 @@ class LabBoard(Board):
         return int(self.parameters.get("rounds", 0)) - len(self.releases)
 
     @property
-    def answers(self) -> list[Record]:
-        """Every score that was released for a submission itself, which a Ladder's repeat is not."""
-        if self.mechanism == "rounds":
-            return [record for release in self.releases for record in release]
-        return [record for record in self.records if record.improved is not False]
-
-    @property
     def max_gap(self) -> float:
-        records = self.answers if self.mechanism == "rounds" else self.records
+        records = [record for release in self.releases for record in release] or self.records
         return max(abs(record.score - record.population_score) for record in records)
 
     @property
     def board_score(self) -> float:
-        """The best loss that any of the accounts shows on the board, under the mechanism's default ranking."""
-        if self.built.default_rank_by == "best":
-            return min(record.score for record in self.answers)
-        return min(self.records[entry].score for entry in self._entries.values())
+        """The best loss that any of the accounts shows on the board."""
+        return min(self.standings.values())
 
     def release(self) -> None:
         """Score every account's current entry on the next fold."""
@@ -103,17 +97,16 @@ class LabBoard(Board):
             assert answer.loss is not None
             self.records[entry] = replace(self.records[entry], score=answer.loss)
         self.releases.append([self.records[entry] for entry in entries])
+        self.standings = {account: self.records[entry].score for account, entry in self._entries.items()}
 
-    def _await_release(self, entries: Mapping[int, Reply]) -> None:
-        self.release()
-        for entry in entries.values():
-            entry.score = self._reply(entry.id).score
+    def sealed(self, evaluation: Evaluation) -> Array:
+        """Under `rounds`, a model's loss on each fold, without entering it."""
+        [answer] = self.built.answer([evaluation], Turn(0, self.sampler))
+        assert answer.sealed is not None
+        return answer.sealed
 
-    def _send(self, models: Array, accounts: Sequence[int], note: str) -> list[Reply]:
-        return [self._send_one(model, account) for model, account in zip(models, accounts, strict=True)]
-
-    def _send_one(self, model: Array, account: int) -> Reply:
-        evaluation = self.holdout.evaluate(model)
+    def enter(self, evaluation: Evaluation, account: int) -> Reply:
+        """Submit a model that has been evaluated already, from any account."""
         key = (account, evaluation.digest)
         if key not in self._stored:  # as on the server, a team's repeat gets the stored answer
             answer = self._answer(account, evaluation)
@@ -123,7 +116,24 @@ class LabBoard(Board):
             loss = math.nan if answer.loss is None else answer.loss
             self.records.append(Record(loss, evaluation.test_loss, evaluation.heldback_loss, answer.improved))
         self._entries[account] = self._stored[key]
+        if self.mechanism != "rounds":
+            self._rank(account, self.records[self._stored[key]])
         return self._reply(self._stored[key])
+
+    def _await_release(self, entries: Mapping[int, Reply]) -> None:
+        self.release()
+        for entry in entries.values():
+            entry.score = self._reply(entry.id).score
+
+    def _send(self, models: Array, accounts: Sequence[int], note: str) -> list[Reply]:
+        evaluations = map(self.holdout.evaluate, models)
+        return [self.enter(each, account) for each, account in zip(evaluations, accounts, strict=True)]
+
+    def _rank(self, account: int, record: Record) -> None:
+        if self.built.default_rank_by == "latest":
+            self.standings[account] = record.score
+        elif record.improved is not False:
+            self.standings[account] = min(record.score, self.standings.get(account, math.inf))
 
     def _reply(self, index: int) -> Reply:
         record = self.records[index]

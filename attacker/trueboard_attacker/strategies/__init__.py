@@ -12,6 +12,11 @@ _MODULES = {
     "majority": "votes",
     "boosting": "votes",
     "weighted": "votes",
+    "reconstruct": "reconstruction",
+    "climb": "near_copies",
+    "lottery": "near_copies",
+    "logloss": "decoding",
+    "random": "control",
 }
 
 NAMES = tuple(_MODULES)

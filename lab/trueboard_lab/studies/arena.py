@@ -1,0 +1,103 @@
+"""Every attack against every mechanism."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+import typer
+
+from trueboard.core.mechanisms import ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
+from trueboard.core.mechanisms.base import Spec
+from trueboard.core.metrics import Metric
+from trueboard_attacker import strategies
+from trueboard_lab.board import LabBoard, synthetic_holdout
+from trueboard_lab.duel import Outcome, chosen, duel
+from trueboard_lab.field import Field
+from trueboard_lab.report import Report, Row, progress
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MECHANISMS: dict[str, Spec] = {
+    "exact": ExactSpec(),
+    "split": SplitSpec(),
+    "gaussian": GaussianSpec(),
+    "ladder": LadderSpec(),
+    "ladder-accounts": LadderSpec(),
+    "ladder-global": LadderSpec(step=0.01, scope="global"),
+    "rounds": RoundsSpec(),
+}
+_WITH_AN_ACCOUNT_FOR_EACH_SUBMISSION = ("ladder-accounts", "split", "gaussian", "rounds")
+_FROM_A_REAL_MODEL = ("climb", "lottery")
+_LOG_LOSS = Metric("log_loss", loss_bound=1.0)
+
+_NOTES = (
+    "score, test score and population score are the final model's mean losses, and overfit is the last less "
+    "the second. board gain is how far the attacker's best account ends below its honest score.",
+    "climb and lottery start from a model with error 0.10. The others start from chance: an error of 0.5, or "
+    "for logloss a log loss of 0.693, clipped at 1 a row.",
+    "ladder is the parameter-free one for each team, against one account, and ladder-accounts the same "
+    "against an account for each submission. ladder-global has the step 0.01, and rounds four releases.",
+)
+
+
+def run(
+    rng: np.random.Generator,
+    test_size: Annotated[int, typer.Option(min=4)] = 4000,
+    heldback_size: Annotated[int, typer.Option(min=1)] = 4000,
+    submissions: Annotated[int, typer.Option(min=1, help="The budget, with the final model.")] = 400,
+    trials: Annotated[int, typer.Option(min=1, help="Competitions for each pair.")] = 10,
+    attack: Annotated[list[str] | None, typer.Option(help="Only this attack. Repeat for more.")] = None,
+    mechanism: Annotated[list[str] | None, typer.Option(help=f"Only: {', '.join(_MECHANISMS)}.")] = None,
+) -> Report:
+    """Every attack against every mechanism: real overfitting, gain on the board, and failed certificates."""
+    attacks = chosen(attack, strategies.NAMES, "attack")
+    pairs = [(each, other) for each in chosen(mechanism, _MECHANISMS, "mechanism") for other in attacks]
+    sizes = (test_size, heldback_size, submissions)
+    rows = [
+        _summarise(*pair, [_trial(rng, *pair, *sizes) for _ in range(trials)])
+        for pair in progress(pairs, "Attacking")
+    ]
+    parameters = {"test_size": test_size, "heldback_size": heldback_size, "submissions": submissions}
+    return Report({**parameters, "trials": trials}, {"arena": rows}, lambda fig: _draw(fig, rows), _NOTES)
+
+
+def _trial(rng: np.random.Generator, mechanism: str, attack: str, n: int, m: int, k: int) -> Outcome:
+    start = doubt = None
+    if attack in _FROM_A_REAL_MODEL:
+        field = Field(rng, n, m)
+        holdout, (start, doubt) = field.holdout, field.good_model()
+    else:
+        holdout = synthetic_holdout(rng, n, m, _LOG_LOSS if attack == "logloss" else None)
+    teams = k if mechanism in _WITH_AN_ACCOUNT_FOR_EACH_SUBMISSION else 1
+    board = LabBoard(_MECHANISMS[mechanism], holdout, k, rng, teams)
+    board.start, board.doubt = start, doubt
+    return duel(board, strategies.load(attack), rng)
+
+
+def _summarise(mechanism: str, attack: str, outcomes: list[Outcome]) -> Row:
+    finals = [outcome.final for outcome in outcomes]
+    ratios = [outcome.error_over_width for outcome in outcomes if outcome.error_over_width is not None]
+    return {
+        "mechanism": mechanism,
+        "attack": attack,
+        "score": np.mean([final.score for final in finals]),
+        "test_score": np.mean([final.test_score for final in finals]),
+        "test_score_sd": np.std([final.test_score for final in finals]),
+        "population_score": np.mean([final.population_score for final in finals]),
+        "overfit": np.mean([final.population_score - final.test_score for final in finals]),
+        "board_gain": np.mean([outcome.board_gain for outcome in outcomes]),
+        "certificate_failed": np.mean(np.array(ratios) > 1) if ratios else None,
+    }
+
+
+def _draw(figure: "Figure", rows: list[Row]) -> None:
+    mechanisms, attacks = (list(dict.fromkeys(row[key] for row in rows)) for key in ("mechanism", "attack"))
+    titles = {"overfit": "Real overfitting of the final model", "board_gain": "Gain on the board"}
+    for axes, (column, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
+        values = np.reshape([row[column] for row in rows], (len(mechanisms), len(attacks)))
+        axes.pcolormesh(np.sqrt(values.clip(0)), cmap="Reds", vmin=0, vmax=1, edgecolors="white")
+        for (y, x), value in np.ndenumerate(values):
+            axes.text(x + 0.5, y + 0.5, f"{round(value, 3) + 0:.3f}", ha="center", va="center", fontsize=8)
+        axes.set_xticks(np.arange(len(attacks)) + 0.5, attacks, rotation=40, ha="right")
+        axes.set_yticks(np.arange(len(mechanisms)) + 0.5, mechanisms)
+        axes.set(title=title, ylim=(len(mechanisms), 0))
