@@ -8,13 +8,12 @@ from typing import Annotated, Any
 
 import numpy as np
 import typer
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from trueboard_attacker import strategies
 from trueboard_attacker.accounts import Accounts, submissions_to_make
 from trueboard_attacker.errors import AttackError
 from trueboard_attacker.http_board import HttpBoard
+from trueboard_attacker.progress import progress, say
 from trueboard_attacker.start import read_start
 from trueboard_client import Client, TrueboardError
 
@@ -53,15 +52,16 @@ def attack(
     with Client(url, "", retries=_RETRIES_AT_FIRST) as client:
         competition = client.competition(slug)
     name = name or f"{strategy.rpartition(':')[2][:24]}-{secrets.token_hex(4)}"
-    with Client(url, token, retries=_RETRIES) as client, _progress() as progress:
+    with Client(url, token, retries=_RETRIES) as client:
         count = submissions_to_make(client, competition, teams, submissions)
         accounts = Accounts(client, slug, min(teams, count), name, invite_code)
-        task = progress.add_task("Submitting", total=count)
-        board = HttpBoard(accounts, competition, count, lambda done: progress.advance(task, done), _say)
-        if start is not None:
-            board.start, board.doubt = read_start(start, competition, client.sample_submission(slug))
-        final = board.finish(run(board, np.random.default_rng(seed)))
-    _say(f"Sent {board.sent:,} submissions to {slug}.")
+        with progress(count) as advance:
+            board = HttpBoard(accounts, competition, count, advance, say)
+            if start is not None:
+                board.start, board.doubt = read_start(start, competition, client.sample_submission(slug))
+            final = board.finish(run(board, np.random.default_rng(seed)))
+    if board.sent < count:
+        say(f"The attack had a use for only {board.sent:,} of the {count:,} submissions.")
     result = {
         "submission_id": final.id,
         "score": final.score,
@@ -80,16 +80,6 @@ def main() -> None:
         app(prog_name="trueboard-attack")
     except (AttackError, TrueboardError) as error:
         sys.exit(f"Error: {error}")
-
-
-def _progress() -> Progress:
-    console = Console(stderr=True)
-    columns = [*Progress.get_default_columns()[:2], MofNCompleteColumn()]
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 def _in_words(result: dict[str, Any]) -> str:

@@ -56,7 +56,7 @@ class LabBoard(Board):
         self._states: dict[int, Array | None] = {}
         self._stored: dict[tuple[int, bytes], int] = {}
         self._sealed: dict[int, Array] = {}
-        self._entries: dict[int, int] = {}  # each account's current submission
+        self._entries: dict[int, int] = {}  # what each account would have scored at a release
 
         self.pool_size = len(holdout.labels)
         self.test_size = holdout.test_size
@@ -115,9 +115,9 @@ class LabBoard(Board):
             self._stored[key] = len(self.records)
             loss = math.nan if answer.loss is None else answer.loss
             self.records.append(Record(loss, evaluation.test_loss, evaluation.heldback_loss, answer.improved))
+            if answer.loss is not None:
+                self._rank(account, self.records[-1])
         self._entries[account] = self._stored[key]
-        if self.mechanism != "rounds":
-            self._rank(account, self.records[self._stored[key]])
         return self._reply(self._stored[key])
 
     def _await_release(self, entries: Mapping[int, Reply]) -> None:

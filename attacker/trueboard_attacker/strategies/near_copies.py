@@ -77,7 +77,8 @@ def _best_ticket(board: Board, doubts: Array) -> Array:
         return float(chances @ mean[: len(chances)]) + luck * spread
 
     sizes = np.unique(np.geomspace(1, len(doubts), 40).astype(int))
-    return max((0.5 - taper / size * np.arange(size) for size in sizes for taper in (0, 0.5)), key=gain)
+    tickets: Iterator[Array] = (0.5 - taper / size * np.arange(size) for size in sizes for taper in (0, 0.5))
+    return max(tickets, key=gain)
 
 
 def _groups(board: Board, doubt: Array, rng: np.random.Generator) -> Iterator[Array]:

@@ -1,0 +1,40 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from trueboard_attacker import strategies
+from trueboard_lab.studies import arena
+
+
+def lab(*arguments):
+    command = [sys.executable, "-c", "from trueboard_lab.cli import main; main()", "arena", *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_the_ladder_holds_against_one_account_as_published_and_falls_to_many():
+    mechanisms = ["exact", "ladder", "ladder-accounts"]
+    report = arena.run(np.random.default_rng(0), trials=15, attack=["boosting"], mechanism=mechanisms)
+    exact, ladder, many_accounts = report.tables["arena"]
+    assert exact["test_score"] == pytest.approx(0.427, abs=0.007)
+    assert ladder["test_score"] == pytest.approx(0.486, abs=0.005)
+    assert ladder["population_score"] == pytest.approx(0.5, abs=0.007)
+    assert many_accounts["board_gain"] == pytest.approx(exact["board_gain"], abs=0.008)
+
+
+def test_the_command_runs_every_pair_and_saves_a_plot(tmp_path):
+    sizes = ["--test-size=100", "--heldback-size=100", "--submissions=10", "--trials=1"]
+    done = lab(*sizes, "--json", f"--plot={tmp_path / 'arena.svg'}")
+    rows = json.loads(done.stdout)["arena"]
+    assert len({(row["mechanism"], row["attack"]) for row in rows}) == 7 * len(strategies.NAMES)
+    assert all(row["certificate_failed"] is None for row in rows if row["mechanism"] == "ladder")
+    assert "Gain on the board" in (tmp_path / "arena.svg").read_text()
+
+
+def test_an_unknown_attack_gets_one_line():
+    done = lab("--attack=nope")
+    assert done.returncode == 1
+    assert done.stderr.startswith("Error: There is no attack 'nope'.")
+    assert done.stderr.count("\n") == 1
