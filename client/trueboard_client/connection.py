@@ -19,7 +19,11 @@ class Connection:
         self.token = token
         self._retries = retries
         try:
-            self._http = httpx.Client(base_url=f"{self.url}/api/v1", timeout=timeout, transport=transport)
+            # A proxy named in the environment cannot reach this machine's own server.
+            is_remote = httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1")
+            self._http = httpx.Client(
+                base_url=f"{self.url}/api/v1", timeout=timeout, transport=transport, trust_env=is_remote
+            )
         except httpx.InvalidURL as error:
             raise TransportError(f"{url!r} is not a server's address: {error}") from error
 

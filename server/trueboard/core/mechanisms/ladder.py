@@ -36,7 +36,7 @@ class Ladder(Mechanism):
             )
         if spec.step is not None and spec.step > (setting.metric.bound or math.inf):
             raise ParameterError(f"step cannot exceed the largest loss, {setting.metric.bound:g}.")
-        self._step = spec.step
+        self.step = spec.step
         self.state_scope = spec.scope
         self.guarantee = self._guarantee()
 
@@ -46,13 +46,13 @@ class Ladder(Mechanism):
     def _answer_one(self, evaluation: Evaluation, turn: Turn) -> Answer:
         size = self.setting.test_size
         best = math.inf if turn.state is None else float(turn.state[0])
-        if self._step is None:
+        if self.step is None:
             rows = evaluation.row_losses().astype(np.float64)
             margin = 0.0 if turn.state is None else _standard_error(rows - turn.state[1:])
             loss = round(evaluation.test_loss * size) / size
         else:
-            rows, margin = np.empty(0), self._step
-            loss = float(f"{round(evaluation.test_loss / self._step) * self._step:.15g}")
+            rows, margin = np.empty(0), self.step
+            loss = float(f"{round(evaluation.test_loss / self.step) * self.step:.15g}")
         loss = min(loss, self.setting.metric.bound or (math.inf if self.setting.metric.is_mean else 1.0))
         # A lead of exactly one step must not count as more, whichever way the floats round.
         if best - evaluation.test_loss > margin * (1 + 1e-9) and loss < best:
@@ -65,13 +65,13 @@ class Ladder(Mechanism):
         setting = self.setting
         if self.state_scope == "team":
             return Guarantee("No certificate: many accounts defeat a Ladder for each team.")
-        if self._step is None:
+        if self.step is None:
             return Guarantee("No certificate: none is proved for the parameter-free Ladder. Give it a step.")
         if reason := setting.why_uncertified:
             return Guarantee(reason)
         if setting.budget is None:
             return Guarantee("No certificate: the Ladder's bound needs a budget (max_submissions).")
-        step = self._step / self._bound
+        step = self.step / self._bound
         width = self._bound * ladder_width(
             setting.test_size, setting.heldback_size, setting.budget, step * (1 + 1e-9)
         )

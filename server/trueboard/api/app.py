@@ -1,0 +1,55 @@
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+import anyio
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from trueboard.api import documentation, operations
+from trueboard.api.headers import StandardHeaders
+from trueboard.api.observing import Observed
+from trueboard.api.problems import problem_response
+from trueboard.backend import Backend
+from trueboard.competitions.routes import router as competitions
+from trueboard.errors import Problem
+from trueboard.leaderboard.routes import router as leaderboard
+from trueboard.planning.routes import router as planning
+from trueboard.settings import Settings
+from trueboard.submissions.routes import router as submissions
+from trueboard.teams.routes import router as teams
+
+_HEAVY_JOBS_AT_ONCE = 2
+
+
+def create_app() -> FastAPI:
+    """One worker's application, set up from the environment. `serve` has migrated the database already."""
+    backend = Backend(Settings())
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.heavy_work = anyio.CapacityLimiter(_HEAVY_JOBS_AT_ONCE)
+        yield
+        backend.database.engine.dispose()
+
+    app = FastAPI(
+        title="trueboard",
+        version=version("trueboard"),
+        description="A leaderboard that cannot be overfitted without anyone knowing.",
+        lifespan=lifespan,
+        docs_url=None,  # FastAPI's own pages load scripts from another host
+        redoc_url=None,
+        responses=documentation.refusals(),
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.backend = backend
+    for router in (submissions, competitions, teams, leaderboard, planning):
+        app.include_router(router, prefix="/api/v1")
+    app.include_router(operations.router)
+    for kind in (Problem, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, problem_response)
+    app.add_middleware(StandardHeaders)
+    app.add_middleware(Observed, log_requests=backend.settings.log_requests)
+    app.openapi = lambda: documentation.openapi(app)  # type: ignore[method-assign]
+    return app

@@ -1,0 +1,98 @@
+"""Reading a request's body: never past a limit, never for ever, and never a large one into memory."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from tempfile import SpooledTemporaryFile
+from typing import TypeVar
+
+import anyio.to_thread
+from fastapi import Request
+from python_multipart.exceptions import FormParserError
+from starlette.datastructures import FormData
+from starlette.formparsers import FormParser, MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect
+
+from trueboard.errors import Invalid, Stalled, TooLarge
+from trueboard.schemas import Model, validated
+from trueboard.sizes import LARGEST_FORM, MB, MOST_DATA_FILES, in_words
+
+T = TypeVar("T")
+
+_LONGEST_SILENCE = 30
+
+
+def media_type(request: Request) -> str:
+    return request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+
+
+async def _chunks(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
+    declared = request.headers.get("Content-Length", "")
+    size, stream = 0, request.stream()
+    while max(size, int(declared) if declared.isdecimal() else 0) <= limit:
+        try:
+            async with asyncio.timeout(_LONGEST_SILENCE):
+                chunk = await anext(stream, None)
+        except (TimeoutError, ClientDisconnect) as error:
+            raise Stalled("The upload stopped before its end. Send it again.") from error
+        if chunk is None:
+            request.scope["trueboard.body_read"] = True
+            return
+        size += len(chunk)
+        if size <= limit:
+            yield chunk
+    raise TooLarge(f"The body is over the limit for this request, {in_words(limit)}.")
+
+
+def json_body(model: type[Model]) -> Callable[[Request], Awaitable[Model]]:
+    """A dependency. Put it after the one that checks the token."""
+
+    async def read(request: Request) -> Model:
+        return validated(model, b"".join([chunk async for chunk in _chunks(request, LARGEST_FORM)]) or b"{}")
+
+    return read
+
+
+@asynccontextmanager
+async def form(request: Request, limit: int) -> AsyncIterator[FormData]:
+    chunks = _chunks(request, limit)
+    try:
+        if media_type(request) == "multipart/form-data":
+            parser = MultiPartParser(request.headers, chunks, max_files=MOST_DATA_FILES + 3, max_fields=100)
+            data = await parser.parse()
+        else:
+            data = await FormParser(request.headers, chunks).parse()
+    except (MultiPartException, FormParserError, LookupError) as error:
+        raise Invalid(f"The form cannot be read: {getattr(error, 'message', error)}") from error
+    try:
+        yield data
+    finally:
+        await data.close()
+
+
+def part(data: FormData, name: str) -> bytes:
+    """One field or file of a form. It may read from disk, so call it in a worker thread."""
+    values = data.getlist(name)
+    if len(values) != 1:
+        raise Invalid(f"The form needs exactly one part called {name!r}.")
+    return values[0].encode(errors="replace") if isinstance(values[0], str) else values[0].file.read()
+
+
+@asynccontextmanager
+async def upload(request: Request, limit: int) -> AsyncIterator[tuple[Callable[[], bytes], int]]:
+    """The body, or the part `file` of a form: a function that loads it in a worker thread, and its size at most."""
+    if media_type(request) == "multipart/form-data":
+        async with form(request, limit) as data:
+            yield lambda: part(data, "file"), limit
+        return
+    with SpooledTemporaryFile(4 * MB) as spool:
+        async for chunk in _chunks(request, limit):
+            spool.write(chunk)
+        size = spool.tell()
+        spool.seek(0)
+        yield spool.read, size
+
+
+async def run_heavy(request: Request, work: Callable[[], T]) -> T:
+    """Work that can take much memory waits its turn, and holds none of the threads that other requests use."""
+    return await anyio.to_thread.run_sync(work, limiter=request.app.state.heavy_work)

@@ -1,0 +1,64 @@
+"""The parts of the OpenAPI document that FastAPI cannot infer, since routes read their own bodies."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+
+from trueboard.api.problems import PROBLEM_JSON, ProblemDetails
+
+FILE = {"type": "string", "format": "binary"}
+TABLE = {
+    "text/csv": {"type": "string"},
+    "multipart/form-data": {"type": "object", "required": ["file"], "properties": {"file": FILE}},
+}
+TOKEN_IS_OPTIONAL: dict[str, Any] = {"security": [{}]}
+
+_REFERENCE = "#/components/schemas/{model}"
+_schemas: dict[str, Any] = {}
+
+
+def schema_of(model: type[BaseModel]) -> dict[str, Any]:
+    schema = model.model_json_schema(ref_template=_REFERENCE)
+    _schemas.update(schema.pop("$defs", {}), **{model.__name__: schema})
+    return {"$ref": _REFERENCE.format(model=model.__name__)}
+
+
+def request_body(schemas: dict[str, Any], required: bool = True) -> dict[str, Any]:
+    return {
+        "requestBody": {
+            "required": required,
+            "content": {kind: {"schema": each} for kind, each in schemas.items()},
+        }
+    }
+
+
+def json_request(model: type[BaseModel], required: bool = True) -> dict[str, Any]:
+    return request_body({"application/json": schema_of(model)}, required)
+
+
+def returns_file(media_type: str) -> dict[str, Any]:
+    return {
+        "response_class": StreamingResponse,
+        "responses": {200: {"content": {media_type: {"schema": FILE}}}},
+    }
+
+
+def refusals() -> dict[int | str, dict[str, Any]]:
+    content = {PROBLEM_JSON: {"schema": schema_of(ProblemDetails)}}
+    return {
+        "4XX": {"description": "Refused, at no cost. `detail` says what to do.", "content": content},
+        503: {"description": "Storage is down. Retry after `Retry-After` seconds.", "content": content},
+    }
+
+
+def openapi(app: FastAPI) -> dict[str, Any]:
+    if app.openapi_schema is None:
+        document = get_openapi(
+            title=app.title, version=app.version, description=app.description, routes=app.routes
+        )
+        document["components"]["schemas"] = _schemas | document["components"]["schemas"]
+        app.openapi_schema = document
+    return app.openapi_schema

@@ -1,0 +1,29 @@
+"""The `trueboard` command. Heavy modules are imported inside the commands that need them, so it starts fast."""
+
+import sys
+
+import typer
+
+from trueboard.cli import boards, creating, demo, hosting, planning, playing, serving, teams
+from trueboard.errors import Problem
+from trueboard_client import TrueboardError
+
+app = typer.Typer(
+    help="A leaderboard server that cannot be overfitted without anyone knowing. Try `trueboard demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for module in (demo, serving, planning, creating, hosting, playing, boards):
+    app.add_typer(module.app)
+app.add_typer(teams.app, name="teams")
+
+
+def main() -> None:
+    try:
+        app(prog_name="trueboard")
+    except (Problem, TrueboardError) as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")

@@ -1,0 +1,151 @@
+"""Commands that show competitions, boards and results."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option, Typer
+
+from trueboard.cli import options
+from trueboard.cli.output import describe, interval_in_words, print_json, print_table, progress, say
+from trueboard.cli.saved import saved_admin_token
+from trueboard.errors import Invalid
+from trueboard_client import Client
+from trueboard_client.models import Competition, Results
+
+app = Typer()
+
+
+@app.command("list")
+def list_competitions(url: options.Url = options.DEFAULT_URL, as_json: options.AsJson = False) -> None:
+    """List the competitions."""
+    found = Client(url, "").competitions()
+    if as_json:
+        return print_json({"items": found})
+    if not found:
+        return say("There is no competition yet. `trueboard create SLUG` makes one.")
+    rows = ([c.slug, c.title, c.status, c.metric, c.mechanism["kind"], c.remaining] for c in found)
+    return print_table(["slug", "title", "status", "metric", "mechanism", "answers left"], rows)
+
+
+@app.command()
+def show(slug: options.Slug, url: options.Url = options.DEFAULT_URL, as_json: options.AsJson = False) -> None:
+    """Show a competition's rules and guarantee."""
+    competition = Client(url, "").competition(slug)
+    print_json(competition) if as_json else describe(competition)
+
+
+@app.command()
+def board(
+    slug: options.Slug, url: options.Url = options.DEFAULT_URL, as_json: options.AsJson = False
+) -> None:
+    """Show the live board."""
+    client = Client(url, "")
+    standings = client.leaderboard(slug)
+    if as_json:
+        return print_json({"items": standings})
+    competition = client.competition(slug)
+    if standings:
+        rows = (
+            [each.rank, each.team, each.score, interval_in_words(each.interval), each.submissions]
+            for each in standings
+        )
+        print_table(["rank", "team", competition.metric, "held-back interval", "submissions"], rows)
+    else:
+        say("No score has been released yet.")
+    return say(f"\n{competition.guarantee.note}")
+
+
+@app.command()
+def final(
+    slug: options.Slug, url: options.Url = options.DEFAULT_URL, as_json: options.AsJson = False
+) -> None:
+    """Show the final board, once the competition has closed."""
+    standings = Client(url, "").final(slug)
+    if as_json:
+        return print_json({"items": standings})
+    rows = (
+        [each.rank, each.team, each.score, each.live_score, each.move and f"{each.move:+d}"]
+        for each in standings
+    )
+    return print_table(["rank", "team", "held-back score", "live score", "move"], rows)
+
+
+@app.command()
+def results(
+    slugs: Annotated[list[str], Argument(help="One competition or several.")],
+    peek: options.Peek = False,
+    plot: Annotated[
+        Path | None, Option(dir_okay=False, help="Save the picture, as .svg, .png or .pdf.")
+    ] = None,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Compare test with population scores, side by side."""
+    client = Client(url, admin_token or saved_admin_token(url, home) or "")
+    runs = [(client.competition(slug), client.results(slug, peek=peek)) for slug in slugs]
+    if plot:
+        save_plot(plot, runs)
+    if as_json:
+        return print_json(
+            {"competitions": [_facts(competition) | dict(stored) for competition, stored in runs]}
+        )
+    print_table(
+        ["competition", "mechanism", "submission", "released", "test", "population", "max_gap", "width"],
+        (row for competition, stored in runs for row in _rows(competition, stored)),
+    )
+    return say(
+        "\nmax_gap is the furthest that any released score lay from its population score. `trueboard "
+        f"export {slugs[0]} results` has every row."
+    )
+
+
+def _facts(competition: Competition) -> dict[str, Any]:
+    kind, width = competition.mechanism["kind"], competition.guarantee.width
+    return {"slug": competition.slug, "mechanism": kind, "metric": competition.metric, "width": width}
+
+
+def _rows(competition: Competition, stored: Results) -> list[list[Any]]:
+    start, end = (
+        [competition.slug, competition.mechanism["kind"]],
+        [stored.max_gap, competition.guarantee.width],
+    )
+    if not stored.items:
+        return [[*start, "none", None, None, None, *end]]
+    best = (max if competition.higher_is_better else min)(stored.items, key=lambda item: item.test_score)
+    shown = {best.id: ("best on test", best), stored.items[-1].id: ("last", stored.items[-1])}
+    return [
+        [*start, f"{why} ({item.id})", item.score, item.test_score, item.population_score, *end]
+        for why, item in shown.values()
+    ]
+
+
+def require_plot_type(path: Path) -> None:
+    if path.suffix.lower() not in (".svg", ".png", ".pdf"):
+        raise Invalid("The plot's name must end in .svg, .png or .pdf.")
+
+
+def save_plot(path: Path, runs: list[tuple[Competition, Results]]) -> None:
+    from trueboard.plots import Panel, comparison
+
+    require_plot_type(path)
+    panels = [Panel(each.title, each.metric, each.higher_is_better, stored.items) for each, stored in runs]
+    path.write_bytes(comparison(panels, path.suffix[1:].lower()))
+    progress(f"Saved the plot as {path}")
+
+
+@app.command()
+def export(
+    slug: options.Slug,
+    table: Annotated[Literal["leaderboard", "final", "results", "teams"], Argument()] = "final",
+    peek: options.Peek = False,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+) -> None:
+    """Print a board, the results or the teams as CSV. The host's copy has the roster's ids."""
+    sys.stdout.buffer.write(
+        Client(url, admin_token or saved_admin_token(url, home) or "").export(slug, table, peek=peek)
+    )

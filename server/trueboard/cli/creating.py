@@ -1,0 +1,208 @@
+"""`create` and `edit`."""
+
+import csv
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option, Typer
+
+from trueboard.cli import options
+from trueboard.cli.output import describe, print_json, progress, say
+from trueboard.cli.saved import host_client
+from trueboard.errors import Invalid
+
+app = Typer()
+
+_USUAL_BUDGET = 2000
+_OWNERS = {
+    "sigma": "gaussian",
+    "epsilon": "gaussian",
+    "delta": "gaussian",
+    "step": "ladder",
+    "scope": "ladder",
+    "rounds": "rounds",
+}
+
+
+@app.command()
+def create(
+    slug: options.Slug,
+    solution: options.Solution = None,
+    title: str | None = None,
+    description: options.Description = None,
+    description_file: options.DescriptionFile = None,
+    data: Annotated[
+        list[Path] | None, Option(exists=True, dir_okay=False, help="A file to publish. Repeatable.")
+    ] = None,
+    id_column: options.IdColumn = None,
+    target: options.Target = None,
+    classes: Annotated[str | None, Option(help="Separated by commas. Default: those in the file.")] = None,
+    train_fraction: options.TrainFraction = None,
+    test_fraction: options.TestFraction = None,
+    resplit: options.Resplit = False,
+    test_size: Annotated[
+        int | None, Option(help="With no file: synthetic test rows. Default: 10,000.")
+    ] = None,
+    heldback_size: Annotated[int | None, Option(help="With no file. Default: nine times as many.")] = None,
+    metric: options.Metric = "error",
+    top_k: Annotated[int | None, Option(help="For top_k_error.")] = None,
+    loss_bound: options.LossBound = None,
+    positive_class: Annotated[str | None, Option(help="Of two classes. Default: the later one.")] = None,
+    mechanism: Annotated[
+        str | None, Option(help="exact, split, gaussian, ladder or rounds. Default: the planner's advice.")
+    ] = None,
+    submissions: Annotated[
+        int | None,
+        Option(
+            "--submissions",
+            "--max-submissions",
+            help="The budget of all teams. split and gaussian default to 2,000.",
+        ),
+    ] = None,
+    sigma: options.Sigma = None,
+    epsilon: options.Epsilon = None,
+    delta: options.Delta = None,
+    step: Annotated[
+        float | None, Option(help="ladder: the least gain that counts. Default: parameter-free.")
+    ] = None,
+    scope: Annotated[str | None, Option(help="ladder: team (the default) or global.")] = None,
+    rounds: options.Rounds = None,
+    release_at: Annotated[
+        list[str] | None, Option(help="rounds: a release's time, as a deadline's. Repeatable.")
+    ] = None,
+    release_every: Annotated[
+        str | None, Option(help="rounds: the time between releases, such as 30m, 12h or 7d.")
+    ] = None,
+    rank_by: Annotated[str | None, Option(help="best or latest. The default suits the mechanism.")] = None,
+    deadline: options.Deadline = None,
+    registration: Annotated[str | None, Option(help="open (the default), invite or roster.")] = None,
+    invite_code: Annotated[str | None, Option(help="Your own code, in place of a random one.")] = None,
+    team_quota: Annotated[int | None, Option(help="Submissions for each team, in all.")] = None,
+    daily_quota: Annotated[int | None, Option(help="Submissions for each team in a UTC day.")] = None,
+    publish_results: Annotated[
+        bool | None, Option(help="Show anyone all exact scores after closing. They can reveal the labels.")
+    ] = None,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Create a competition from a solution file or a labelled table, or with no file a synthetic one."""
+    spec = _mechanism(
+        mechanism, sigma=sigma, epsilon=epsilon, delta=delta, step=step, scope=scope, rounds=rounds
+    )
+    if submissions is None and spec and spec["kind"] in ("split", "gaussian"):
+        submissions = _USUAL_BUDGET
+    client = host_client(url, home, admin_token)
+    if solution:
+        progress(f"Uploading {solution}…")
+    created = client.create_competition(
+        slug,
+        solution,
+        data=data or (),
+        title=title,
+        description=_description(description, description_file),
+        id_column=id_column,
+        target=target,
+        classes=next(csv.reader([classes.replace("\n", ",")], skipinitialspace=True)) if classes else None,
+        train_fraction=train_fraction,
+        test_fraction=test_fraction,
+        resplit=resplit,
+        synthetic=_synthetic(solution, test_size, heldback_size),
+        metric=metric.replace("-", "_").lower(),
+        top_k=top_k,
+        loss_bound=loss_bound,
+        positive_class=positive_class,
+        mechanism=spec,
+        max_submissions=submissions,
+        release_times=_release_times(release_at, release_every, rounds),
+        rank_by=rank_by,
+        deadline=deadline,
+        registration=registration,
+        invite_code=invite_code,
+        team_quota=team_quota,
+        daily_quota=daily_quota,
+        publish_results=publish_results,
+    )
+    if as_json:
+        return print_json(created)
+    describe(created)
+    if created.advice:
+        say(f"Why this mechanism: {created.advice} --mechanism chooses another.")
+    if created.invite_code:
+        say(f"Invite code, shown only now: {created.invite_code}")
+    for warning in created.warnings:
+        say(f"Warning: {warning}")
+    return say(f"Page: {url.rstrip('/')}/competitions/{slug}")
+
+
+@app.command()
+def edit(
+    slug: options.Slug,
+    title: str | None = None,
+    description: options.Description = None,
+    description_file: options.DescriptionFile = None,
+    deadline: options.Deadline = None,
+    no_deadline: Annotated[bool, Option("--no-deadline", help="Remove the deadline.")] = False,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Change the title, the description, or a deadline that has not passed."""
+    given = {"title": title, "description": _description(description, description_file), "deadline": deadline}
+    changes: dict[str, str | None] = {name: value for name, value in given.items() if value is not None}
+    if no_deadline and deadline:
+        raise Invalid("Give --deadline or --no-deadline, not both.")
+    if no_deadline:
+        changes["deadline"] = None
+    if not changes:
+        raise Invalid("Say what to change: --title, --description, --description-file or --deadline.")
+    competition = host_client(url, home, admin_token).edit_competition(slug, **changes)
+    print_json(competition) if as_json else describe(competition)
+
+
+def _mechanism(kind: str | None, **parameters: Any) -> dict[str, Any] | None:
+    """A parameter such as --sigma names its mechanism by itself."""
+    given = {name: value for name, value in parameters.items() if value is not None}
+    for name in given:
+        kind = kind or _OWNERS[name]
+        if _OWNERS[name] != kind:
+            raise Invalid(f"--{name} goes with --mechanism {_OWNERS[name]}, not {kind}.")
+    return {"kind": kind, **given} if kind else None
+
+
+def _synthetic(
+    solution: Path | None, test_size: int | None, heldback_size: int | None
+) -> dict[str, int] | None:
+    if solution is None:
+        test_size = 10_000 if test_size is None else test_size
+        return {
+            "test_size": test_size,
+            "heldback_size": 9 * test_size if heldback_size is None else heldback_size,
+        }
+    if test_size is not None or heldback_size is not None:
+        raise Invalid("A solution file sets the sizes. Use --test-fraction to change them.")
+    return None
+
+
+def _description(text: str | None, path: Path | None) -> str | None:
+    if text is not None and path is not None:
+        raise Invalid("Give --description or --description-file, not both.")
+    try:
+        return path.read_text(encoding="utf-8-sig") if path else text
+    except UnicodeError as error:
+        raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _release_times(times: list[str] | None, every: str | None, rounds: int | None) -> list[Any] | None:
+    if every is None:
+        return times or None
+    period = re.fullmatch(r"([1-9][0-9]{0,2})([smhd])", every)
+    if times or not period:
+        raise Invalid("Give --release-at, or --release-every with a time such as 30m, 12h or 7d.")
+    step = timedelta(seconds=int(period[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86_400}[period[2]])
+    now = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=1)
+    return [now + step * number for number in range(1, min(rounds or 4, 400) + 1)]

@@ -1,0 +1,69 @@
+"""What a host does with a running competition."""
+
+import sys
+from typing import Annotated
+
+from typer import Option, Typer, prompt
+
+from trueboard.cli import options
+from trueboard.cli.output import cell, print_json, say
+from trueboard.cli.saved import host_client
+from trueboard.errors import Invalid
+
+app = Typer()
+
+
+@app.command()
+def release(
+    slug: options.Slug,
+    number: Annotated[
+        int | None, Option("--round", help="Default: the next. One that is out is not redone.")
+    ] = None,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Under rounds, score every team's latest entry on fresh rows."""
+    done = host_client(url, home, admin_token).release(slug, number)
+    width = f", each certified to within {cell(done.width)}" if done.width else ""
+    print_json(done) if as_json else say(
+        f"Round {done.round} is out. Entries scored: {done.entries:,}{width}."
+    )
+
+
+@app.command()
+def close(
+    slug: options.Slug,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """End a competition for good."""
+    competition = host_client(url, home, admin_token).close_competition(slug)
+    print_json(competition) if as_json else say(
+        f"{slug} is closed. `trueboard final {slug}` shows the final board."
+    )
+
+
+@app.command()
+def delete(
+    slug: options.Slug,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+) -> None:
+    """Delete a competition with its teams, submissions and files."""
+    client = host_client(url, home, admin_token)
+    title = client.competition(slug).title
+    if not yes:
+        print(
+            f"This deletes {title!r} with all its teams and submissions, and cannot be undone.",
+            file=sys.stderr,
+        )
+        if prompt(f"Type {slug} to confirm (or run with --yes)", err=True).strip() != slug:
+            raise Invalid("Nothing was deleted.")
+    client.delete_competition(slug)
+    say(f"Deleted {slug}.")

@@ -1,0 +1,160 @@
+"""A participant's commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from trueboard.cli import options
+from trueboard.cli.output import cell, interval_in_words, print_json, print_table, say
+from trueboard.cli.saved import save_team, saved_team_token, team_client
+from trueboard.errors import Conflict, Invalid, Unauthorized
+from trueboard_client import ApiError, Client
+from trueboard_client.models import Receipt, Team
+
+app = Typer()
+
+
+@app.command()
+def join(
+    slug: options.Slug,
+    team: Annotated[str | None, Argument(help="The team's name. With --token it may be left out.")] = None,
+    invite_code: str | None = None,
+    token: options.Token = None,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    as_json: options.AsJson = False,
+) -> None:
+    """Register a team and save its token, or save a token that you were given."""
+    if team is None and token is None:
+        raise Invalid("Give a name for the team, or the --token that the host gave you.")
+    for known in (token, saved_team_token(url, home, slug, team) if team else None):
+        existing = _holder(url, slug, known) if known else None
+        if known and existing and (team is None or existing.name.casefold() == team.strip().casefold()):
+            name, token, verb = existing.name, known, "Rejoined"
+            break
+    else:
+        if team is None:
+            raise Unauthorized(f"That token is not one of a team in {slug}.")
+        made = Client(url, "").join(slug, team, invite_code=invite_code)
+        name, token, verb = made.name, made.token, "Joined"
+    print_json({"name": name, "token": token}) if as_json else print(
+        f"{verb} {slug} as {name}. Token: {token}"
+    )
+    path = save_team(url, home, slug, name, token)
+    if not as_json:
+        print(f"It is saved in {path}, where `trueboard submit {slug} FILE` finds it.")
+
+
+def _holder(url: str, slug: str, token: str) -> Team | None:
+    try:
+        return Client(url, token).team(slug)
+    except ApiError as error:
+        if error.status != 401:
+            raise
+        return None
+
+
+@app.command()
+def download(
+    slug: options.Slug,
+    folder: Annotated[Path, Argument(file_okay=False, help="Where to put them.")] = Path(),
+    url: options.Url = options.DEFAULT_URL,
+) -> None:
+    """Fetch the data files and the sample submission."""
+    client = Client(url, "")
+    names = [Path(file.name).name for file in client.competition(slug).files]
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in dict.fromkeys([*names, "sample_submission.csv"]):
+        content = client.file(slug, name) if name in names else client.sample_submission(slug)
+        path = folder / name
+        if path.exists() and path.read_bytes() != content:
+            raise Conflict(f"A different {path} exists. Move it, or name another folder.")
+        path.write_bytes(content)
+        say(str(path))
+
+
+@app.command()
+def submit(
+    slug: options.Slug,
+    file: Annotated[Path, Argument(exists=True, dir_okay=False, help="CSV, gzip, zip, Parquet or JSON.")],
+    note: Annotated[str | None, Option(help="A label for your own use.")] = None,
+    no_score: Annotated[
+        bool, Option("--no-score", help="Submit blind: no score and no budget. It still counts at the end.")
+    ] = False,
+    pool_order: Annotated[
+        bool, Option("--pool-order", help="The file has no ids, and is in the sample's order.")
+    ] = False,
+    team: options.TeamName = None,
+    token: options.Token = None,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    as_json: options.AsJson = False,
+) -> None:
+    """Submit predictions for every row."""
+    client = team_client(url, home, slug, token, team)
+    before = client.team(slug)
+    receipt = client.submit(slug, file, note=note, blind=no_score, order="pool" if pool_order else None)
+    if as_json:
+        return print_json(receipt)
+    say(f"Submission {receipt.id} of {before.name}: {_outcome(receipt)}")
+    if client.team(slug).submissions == before.submissions:
+        say("Your team sent these predictions before, so this is the stored answer, and it cost nothing.")
+    return None if receipt.remaining is None else say(f"Answers left, for all teams: {receipt.remaining:,}.")
+
+
+def _outcome(receipt: Receipt) -> str:
+    if receipt.blind:
+        return "accepted blind. It counts for the final board."
+    if receipt.score is None:
+        return "accepted. Your latest entry is scored at the next release."
+    words = interval_in_words(receipt.interval)
+    held_back = f" Held-back score, with 95% confidence: {words}." if words else ""
+    verdict = "not a clear improvement on the best score," if receipt.improved is False else "score"
+    return f"{verdict} {cell(receipt.score)}.{held_back}"
+
+
+@app.command()
+def submissions(
+    slug: options.Slug,
+    team: options.TeamName = None,
+    token: options.Token = None,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    as_json: options.AsJson = False,
+) -> None:
+    """List your team's submissions."""
+    client = team_client(url, home, slug, token, team)
+    items, finals = client.submissions(slug), client.team(slug).finals
+    if as_json:
+        return print_json({"items": items, "finals": finals})
+    rows = []
+    for item in items:
+        marks = {"final": item.id in finals, "blind": item.blind, "not improved": item.improved is False}
+        when, marked = (
+            f"{item.created_at:%Y-%m-%d %H:%M}",
+            ", ".join(mark for mark, applies in marks.items() if applies),
+        )
+        rows.append([item.id, when, item.score, interval_in_words(item.interval), marked, item.note or ""])
+    return print_table(["id", "sent (UTC)", "score", "interval", "", "note"], rows)
+
+
+@app.command()
+def pick(
+    slug: options.Slug,
+    ids: Annotated[list[int] | None, Argument(help="One or two of your submissions.")] = None,
+    default: Annotated[
+        bool, Option("--default", help="Go back to the latest and the best by released score.")
+    ] = False,
+    team: options.TeamName = None,
+    token: options.Token = None,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    as_json: options.AsJson = False,
+) -> None:
+    """Choose the submissions that count for the final board."""
+    if bool(ids) == default:
+        raise Invalid("Give one or two submission ids, or --default.")
+    picked = team_client(url, home, slug, token, team).pick_finals(slug, ids or [])
+    listed = ", ".join(map(str, picked.finals)) or "none yet"
+    print_json(picked) if as_json else say(f"Final submissions of {picked.name}: {listed}.")

@@ -1,0 +1,89 @@
+"""The demo's child processes: a scratch server and the attacker. None outlives its block."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from trueboard.cli.saved import admin_token_path
+from trueboard.cli.serving import free_port
+from trueboard.errors import Problem
+from trueboard_client import Client, TransportError
+
+
+class Scratch(NamedTuple):
+    url: str
+    home: Path
+    client: Client
+    process: subprocess.Popen[bytes]
+
+
+def unwind_on_termination() -> None:
+    """Make being terminated run `finally` blocks, as Ctrl-C does."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+
+
+@contextmanager
+def _running(arguments: list[str], output: IO[bytes], errors: IO[bytes]) -> Iterator[subprocess.Popen[bytes]]:
+    # The user's own settings could point a child at a real database, or hand the attacker a token.
+    environment = {
+        name: value for name, value in os.environ.items() if not name.upper().startswith("TRUEBOARD_")
+    }
+    command = [sys.executable, "-P", "-m", *arguments]  # -P: nothing in the current folder shadows a package
+    process = subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, env=environment
+    )
+    try:
+        yield process
+    finally:
+        process.kill()  # nothing that it holds is kept
+        process.wait()
+
+
+def _failure(what: str, log: IO[bytes]) -> Problem:
+    log.seek(0)
+    lines = log.read().decode(errors="replace").strip().splitlines() or ["it gave no reason."]
+    return Problem(f"{what} failed: {lines[-1].removeprefix('Error: ')}")
+
+
+@contextmanager
+def scratch_server() -> Iterator[Scratch]:
+    port = free_port("127.0.0.1")
+    url = f"http://127.0.0.1:{port}"
+    with (
+        tempfile.TemporaryDirectory(prefix="trueboard-demo-") as home,
+        tempfile.TemporaryFile() as log,
+        _running(["trueboard", "serve", "--port", str(port), "--home", home], log, log) as process,
+        Client(url, "", retries=0) as client,
+    ):
+        while not _answers(client):
+            if process.poll() is not None:
+                raise _failure("The server", log)
+            time.sleep(0.05)
+        client.token = admin_token_path(Path(home)).read_text(encoding="utf-8").strip()
+        yield Scratch(url, Path(home), client, process)
+
+
+def _answers(client: Client) -> bool:
+    try:
+        client.competitions()
+    except TransportError:
+        return False
+    return True
+
+
+def run_attacker(arguments: list[str]) -> bytes:
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as log:
+        with _running(["trueboard_attacker", *arguments], output, log) as process:
+            if process.wait() != 0:
+                raise _failure("The attacker", log)
+        output.seek(0)
+        return output.read()

@@ -1,0 +1,145 @@
+"""`serve` and `backup`."""
+
+import os
+import socket
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from trueboard.cli import options
+from trueboard.cli.output import progress
+from trueboard.cli.saved import admin_token_path, write_private
+from trueboard.errors import Invalid, Unavailable
+from trueboard.tokens import new_token, token_hash
+
+if TYPE_CHECKING:
+    from trueboard.settings import Settings
+    from trueboard.storage.database import Database
+
+app = Typer()
+
+
+@app.command()
+def serve(
+    host: Annotated[
+        str, Option(help="0.0.0.0 accepts other machines. Put TLS in front first.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    workers: Annotated[int, Option(min=1, max=64, help="Processes.")] = 1,
+    home: options.Home = options.DEFAULT_HOME,
+    database_url: options.DatabaseUrl = None,
+    admin_token: options.AdminToken = None,
+) -> None:
+    """Run the server. It sets up or upgrades its database first."""
+    import uvicorn
+
+    from trueboard.api.observing import LOGGING
+
+    settings = _settings(home, database_url)
+    port = free_port(host, port)
+    _prepare(settings, admin_token)
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    print(f"trueboard is starting at {url}", flush=True)
+    with tempfile.TemporaryDirectory() as metrics_folder:
+        if workers > 1:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
+        uvicorn.run(
+            "trueboard.api.app:create_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            log_config=LOGGING,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=20,
+            timeout_worker_healthcheck=60,  # a worker that is busy reading a large file is not dead
+        )
+
+
+@app.command()
+def backup(
+    destination: Annotated[Path, Argument(help="The new file.")],
+    home: options.Home = options.DEFAULT_HOME,
+    database_url: options.DatabaseUrl = None,
+) -> None:
+    """Copy a SQLite database consistently, while the server runs."""
+    from trueboard.storage.backup import back_up
+    from trueboard.storage.database import Database
+
+    back_up(Database(_settings(home, database_url).database), destination)
+    print(f"Saved {destination}. It holds the labels, so keep it private.")
+    print("Restoring it would rewind every open competition's budget: read docs/operating.md first.")
+
+
+def free_port(host: str, port: int = 0) -> int:
+    """The port itself if it is free, or any free port for 0."""
+    try:
+        with socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        ) as trial:
+            return int(trial.getsockname()[1])
+    except OSError as error:
+        raise Invalid(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port or --host."
+        ) from error
+
+
+def _settings(home: Path, database_url: str | None) -> "Settings":
+    from pydantic import ValidationError
+
+    from trueboard.settings import Settings
+
+    # Workers are other processes, and read their settings from the environment.
+    os.environ.update(TRUEBOARD_HOME=str(home), TRUEBOARD_DATABASE_URL=database_url or "")
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Invalid(f"TRUEBOARD_{str(first['loc'][0]).upper()}: {first['msg']}.") from error
+
+
+def _prepare(settings: "Settings", admin_token: str | None) -> None:
+    from sqlalchemy.exc import DBAPIError
+
+    from trueboard.storage.database import Database
+    from trueboard.storage.migrate import migrate
+
+    database = Database(settings.database)
+    try:
+        migrate(database)
+        _ensure_admin_token(database, admin_token_path(settings.home), admin_token)
+    except (Unavailable, DBAPIError) as error:
+        cause = getattr(error.__cause__, "orig", error.__cause__)
+        raise Unavailable(f"The database cannot be opened: {' '.join(str(cause).split())}") from error
+    finally:
+        database.engine.dispose()
+
+
+def _ensure_admin_token(database: "Database", path: Path, given: str | None) -> None:
+    from trueboard.teams.access import admin_hash, set_admin_token
+
+    if given is not None:
+        if not (given.strip() and given.isascii() and given.isprintable()):
+            raise Invalid("The admin token must be printable ASCII, as an HTTP header is.")
+        if len(given) < 20:
+            progress(
+                "Warning: this admin token is short enough to guess. Leave it unset to get a random one."
+            )
+        set_admin_token(database, lambda: given, replace=True)
+        return
+
+    def saved_or_new() -> str:
+        # One file serves every database that is run from this home, so it is never overwritten.
+        if not path.exists() or not path.read_text(encoding="utf-8").strip():
+            write_private(path, new_token("admin") + "\n")
+        return path.read_text(encoding="utf-8")
+
+    set_admin_token(database, saved_or_new, replace=False)
+    if path.exists() and token_hash(path.read_text(encoding="utf-8")) == admin_hash(database):
+        progress(f"The admin token is in {path}.")
+    else:
+        progress("The database has an admin token that is not saved here. To replace it, give --admin-token.")

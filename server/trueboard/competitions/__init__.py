@@ -1,0 +1,1 @@
+"""Competitions: their fixed rules, their secret pools and their changing state."""

@@ -1,0 +1,188 @@
+"""From a host's settings and files to a checked competition, with its split drawn and nothing stored yet."""
+
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from trueboard.competitions.pools import Pool, make_pool
+from trueboard.competitions.rules import Rules, metric_for
+from trueboard.competitions.schemas import DataFile, NewCompetition, Synthetic
+from trueboard.core import planner
+from trueboard.core.errors import ParameterError
+from trueboard.core.mechanisms import MechanismSpec, RoundsSpec
+from trueboard.core.mechanisms.base import Setting
+from trueboard.core.metrics import TRAITS
+from trueboard.core.noise import random_bits, random_order
+from trueboard.errors import Invalid
+from trueboard.files.cells import quoted
+from trueboard.files.classes import Classes
+from trueboard.files.ids import Ids
+from trueboard.files.solution import Reading, Solution, read_solution
+from trueboard.sizes import LARGEST_BODY, MOST_DATA_FILES, MOST_ROWS, in_words
+
+Upload = tuple[str, IO[bytes]]
+"""A data file's name and content."""
+
+_FILE_NAME = re.compile(r"\w[\w .,()+=@-]{0,199}")
+_ABOUT_THE_FILE = ("id_column", "target", "classes", "train_fraction", "test_fraction", "resplit")
+
+
+@dataclass(frozen=True)
+class Draft:
+    settings: NewCompetition
+    rules: Rules
+    pool: Pool
+    solution: Solution
+    files: Sequence[Upload]
+    advice: str | None
+
+
+def draft(settings: NewCompetition, solution_file: bytes | None, data: Sequence[Upload] = ()) -> Draft:
+    try:
+        return _draft(settings, solution_file, data)
+    except ParameterError as error:
+        raise Invalid(str(error)) from error
+
+
+def _draft(settings: NewCompetition, solution_file: bytes | None, data: Sequence[Upload]) -> Draft:
+    if settings.invite_code and settings.registration not in (None, "invite"):
+        raise Invalid("An invite_code goes only with registration by invite.")
+    solution = _solution(settings, solution_file)
+    files = [*((name, io.BytesIO(content)) for name, content in solution.files.items()), *data]
+    _check_files(files, solution_file)
+    test_rows, random_split = _split(settings, solution)
+    positive = _positive_class(settings, solution.classes)
+    metric = metric_for(settings.metric, solution.classes, settings.loss_bound, settings.top_k, positive)
+    size = len(solution.ids)
+    if metric.takes in ("probabilities", "scores") and size * metric.class_count * 2 > LARGEST_BODY:
+        raise Invalid(
+            f"{size:,} rows of {metric.class_count:,} columns cannot fit in a submission of {in_words(LARGEST_BODY)}."
+        )
+    setting = Setting(len(test_rows), size - len(test_rows), settings.max_submissions, metric, random_split)
+    spec, advice = _mechanism(settings, setting)
+    mechanism = spec.build(setting)
+    is_synthetic = settings.synthetic is not None
+    rules = Rules(
+        metric_name=settings.metric,
+        top_k=settings.top_k,
+        loss_bound=settings.loss_bound,
+        classes=solution.classes,
+        positive_class=positive,
+        requested_mechanism=spec,
+        pinned_mechanism=mechanism.spec,  # type: ignore[arg-type]
+        max_submissions=settings.max_submissions,
+        rank_by=settings.rank_by or mechanism.default_rank_by,
+        publish_results=is_synthetic if settings.publish_results is None else settings.publish_results,
+        team_quota=settings.team_quota,
+        daily_quota=settings.daily_quota,
+        release_times=settings.release_times,
+        is_synthetic=is_synthetic,
+        id_column=solution.id_column,
+        target=solution.target,
+        test_size=setting.test_size,
+        heldback_size=setting.heldback_size,
+        random_split=random_split,
+        files=[DataFile(name=name, size=content.seek(0, io.SEEK_END)) for name, content in files],
+    )
+    return Draft(
+        settings, rules, make_pool(rules, solution.ids, solution.labels, test_rows), solution, files, advice
+    )
+
+
+def _solution(settings: NewCompetition, content: bytes | None) -> Solution:
+    regression = TRAITS[settings.metric].takes == "number"
+    if content is not None and settings.synthetic is None:
+        if regression and settings.classes:
+            raise Invalid(f"{settings.metric} is for numbers, so leave out classes.")
+        reading = Reading(
+            regression, settings.id_column, settings.target, settings.classes, settings.train_fraction
+        )
+        return read_solution(content, reading)
+    if content is not None or settings.synthetic is None:
+        raise Invalid("Give either a solution file or synthetic sizes: one, and not both.")
+    if regression:
+        raise Invalid(f"A synthetic pool has two classes, and {settings.metric} is for numbers.")
+    if given := [
+        name
+        for name in _ABOUT_THE_FILE
+        if getattr(settings, name) != NewCompetition.model_fields[name].default
+    ]:
+        raise Invalid(f"{', '.join(given)} can be set only with a solution file.")
+    return _synthetic(settings.synthetic)
+
+
+def _synthetic(sizes: Synthetic) -> Solution:
+    size = sizes.test_size + sizes.heldback_size
+    if size > MOST_ROWS:
+        raise Invalid(f"A pool may have at most {MOST_ROWS:,} rows, and this one would have {size:,}.")
+    return Solution(Ids(pa.array(np.arange(size))), random_bits(size), ["-1", "1"])
+
+
+def _split(settings: NewCompetition, solution: Solution) -> tuple[NDArray[Any], bool]:
+    """The test rows in a secret random order, and whether the server chose them."""
+    size = len(solution.ids)
+    if solution.is_public is not None and not settings.resplit:
+        if settings.test_fraction is not None:
+            raise Invalid(
+                "The Usage column sets the split. To use test_fraction, also set resplit (--resplit)."
+            )
+        chosen = np.flatnonzero(solution.is_public).astype(np.uint32)
+        if not 0 < len(chosen) < size:
+            raise Invalid("The Usage column needs both Public and Private rows. Or set resplit (--resplit).")
+        return chosen[random_order(len(chosen))], False
+    test_size = (
+        settings.synthetic.test_size if settings.synthetic else round(size * (settings.test_fraction or 0.5))
+    )
+    if not 0 < test_size < size:
+        raise Invalid(f"test_fraction leaves no test rows or no held-back rows in a pool of {size:,}.")
+    return random_order(size)[:test_size].copy(), True
+
+
+def _positive_class(settings: NewCompetition, classes: list[str] | None) -> str | None:
+    matters = settings.metric == "f1" or TRAITS[settings.metric].takes in ("probabilities", "scores")
+    if classes is None or len(classes) != 2 or not matters:
+        if settings.positive_class:
+            raise Invalid("positive_class is for two classes, with f1 or a metric that takes probabilities.")
+        return None
+    index = Classes(classes).index(settings.positive_class) if settings.positive_class else 1
+    if index is None:
+        raise Invalid(f"positive_class must be one of {quoted(classes)}.")
+    return classes[index]
+
+
+def _mechanism(settings: NewCompetition, setting: Setting) -> tuple[MechanismSpec, str | None]:
+    times, spec, reason = settings.release_times, settings.mechanism, None
+    if times and (spec is None or (isinstance(spec, RoundsSpec) and "rounds" not in spec.model_fields_set)):
+        spec = RoundsSpec(rounds=len(times))
+    elif spec is None:
+        advice = planner.recommend(setting)
+        spec, reason = advice.spec, advice.reason
+    if times:
+        if not isinstance(spec, RoundsSpec) or len(times) > spec.rounds:
+            raise Invalid("release_times go only with the mechanism rounds, at most one for each round.")
+        if times != sorted(set(times)) or (settings.deadline and times[-1] > settings.deadline):
+            raise Invalid("release_times must ascend, and none may come after the deadline.")
+    return spec, reason
+
+
+def _check_files(files: Sequence[Upload], solution_file: bytes | None) -> None:
+    names = [name for name, _ in files]
+    if len(names) > MOST_DATA_FILES:
+        raise Invalid(
+            f"A competition may have at most {MOST_DATA_FILES} data files. Put them in one archive."
+        )
+    for name, content in files:
+        if not _FILE_NAME.fullmatch(name):
+            raise Invalid(f"Rename the data file {name[:100]!r}: use letters, digits, spaces and . _ - only.")
+        if names.count(name) > 1:
+            raise Invalid(f"Two data files are called {name!r}.")
+        if solution_file and content.seek(0, io.SEEK_END) == len(solution_file):
+            content.seek(0)
+            if content.read() == solution_file:
+                raise Invalid(f"The data file {name!r} is the solution itself, and would publish the labels.")

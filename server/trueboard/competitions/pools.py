@@ -1,0 +1,77 @@
+"""A competition's ids, labels and split: into the database, and back through the cache."""
+
+import io
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+from sqlalchemy import Connection
+
+from trueboard.backend import Backend
+from trueboard.competitions.rules import Rules
+from trueboard.core.holdout import Holdout
+from trueboard.files.classes import Classes
+from trueboard.files.columns import Shape
+from trueboard.files.ids import Ids
+from trueboard.storage import blobs
+
+
+@dataclass(frozen=True)
+class Pool:
+    shape: Shape  # public
+    holdout: Holdout  # secret
+
+    @property
+    def size_in_memory(self) -> int:
+        ids, holdout = self.shape.ids, self.holdout
+        indexes = 18 * len(ids)  # the most that the masks and the table of ids grow to
+        return int(
+            ids.values.nbytes
+            + ids.ignored.nbytes
+            + holdout.labels.nbytes
+            + holdout.test_rows.nbytes
+            + indexes
+        )
+
+
+def make_pool(rules: Rules, ids: Ids, labels: Any, test_rows: Any) -> Pool:
+    classes = Classes(rules.classes) if rules.classes else None
+    shape = Shape(ids, classes, rules.metric, rules.id_column, rules.target)
+    return Pool(shape, Holdout(rules.metric, labels, test_rows))
+
+
+def serialise(pool: Pool) -> dict[str, bytes]:
+    """Each part as an Arrow stream of one column."""
+    ids, holdout = pool.shape.ids, pool.holdout
+    parts = {
+        "ids": ids.values,
+        "ignored": ids.ignored,
+        "labels": holdout.labels,
+        "test_rows": holdout.test_rows,
+    }
+    return {name: _to_bytes(pa.table({name: values})) for name, values in parts.items()}
+
+
+def store(connection: Connection, competition_id: str, parts: dict[str, bytes]) -> None:
+    for name, content in parts.items():
+        blobs.store(connection, competition_id, f"pool/{name}", io.BytesIO(content))
+
+
+def pool_of(backend: Backend, competition_id: str, rules: Rules) -> Pool:
+    def part(name: str) -> Any:
+        content = b"".join(blobs.parts(backend.database, competition_id, f"pool/{name}"))
+        column = pa.ipc.open_stream(content).read_all().column(0)
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+    def load() -> Pool:
+        ids = Ids(part("ids"), part("ignored"))
+        return make_pool(rules, ids, part("labels").to_numpy(), part("test_rows").to_numpy())
+
+    return backend.pools.get(competition_id, load)
+
+
+def _to_bytes(table: Any) -> bytes:
+    sink = io.BytesIO()
+    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
+        writer.write_table(table)
+    return sink.getvalue()

@@ -1,0 +1,64 @@
+"""All that is fixed when a competition is created. It is stored as JSON, so a new field needs a default."""
+
+from datetime import datetime
+from functools import cached_property
+
+from pydantic import BaseModel, ConfigDict
+
+from trueboard.competitions.schemas import DataFile, RankBy
+from trueboard.core.mechanisms import MechanismSpec
+from trueboard.core.mechanisms.base import Mechanism, Setting
+from trueboard.core.mechanisms.rounds import Rounds
+from trueboard.core.metrics import Metric, MetricName
+
+
+class Rules(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    metric_name: MetricName
+    top_k: int | None
+    loss_bound: float | None
+    classes: list[str] | None
+    positive_class: str | None
+    requested_mechanism: MechanismSpec
+    pinned_mechanism: MechanismSpec  # with σ worked out, so that no later optimiser can change it
+    max_submissions: int | None
+    rank_by: RankBy
+    publish_results: bool
+    team_quota: int | None
+    daily_quota: int | None
+    release_times: list[datetime]
+    is_synthetic: bool
+    id_column: str
+    target: str
+    test_size: int
+    heldback_size: int
+    random_split: bool
+    files: list[DataFile]
+
+    @cached_property
+    def metric(self) -> Metric:
+        return metric_for(self.metric_name, self.classes, self.loss_bound, self.top_k, self.positive_class)
+
+    @cached_property
+    def mechanism(self) -> Mechanism:
+        setting = Setting(
+            self.test_size, self.heldback_size, self.max_submissions, self.metric, self.random_split
+        )
+        return self.pinned_mechanism.build(setting)
+
+    @property
+    def rounds(self) -> Rounds | None:
+        return self.mechanism if isinstance(self.mechanism, Rounds) else None
+
+
+def metric_for(
+    name: MetricName,
+    classes: list[str] | None,
+    loss_bound: float | None,
+    top_k: int | None,
+    positive: str | None,
+) -> Metric:
+    return Metric(
+        name, len(classes or []), loss_bound, top_k, classes.index(positive) if classes and positive else 1
+    )

@@ -1,0 +1,116 @@
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, StringConstraints
+
+from trueboard.core.mechanisms import MechanismSpec
+from trueboard.core.mechanisms.base import Guarantee
+from trueboard.core.mechanisms.rounds import MOST_ROUNDS
+from trueboard.core.metrics import MetricName, PredictionKind
+from trueboard.schemas import Input, Moment, OneLine, PlainLines
+from trueboard.sizes import LONGEST_CELL, MOST_CLASSES, MOST_ROWS, MOST_SUBMISSIONS
+
+SLUG = r"^[a-z0-9][a-z0-9_-]{0,63}$"
+
+Registration = Literal["open", "invite", "roster"]
+RankBy = Literal["best", "latest"]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_CELL), OneLine
+]
+Description = Annotated[str, Field(max_length=100_000), PlainLines]
+Count = Annotated[int, Field(ge=1, le=MOST_SUBMISSIONS)]
+
+
+class Synthetic(Input):
+    test_size: int = Field(ge=1, le=MOST_ROWS)
+    heldback_size: int = Field(ge=1, le=MOST_ROWS)
+
+
+class NewCompetition(Input):
+    """docs/hosts.md explains each setting."""
+
+    slug: str = Field(pattern=SLUG)
+    title: Name | None = None
+    description: Description = ""
+    metric: MetricName = "error"
+    top_k: int | None = Field(default=None, ge=1, le=MOST_CLASSES)
+    loss_bound: float | None = Field(default=None, ge=1e-9, le=1e100)
+    positive_class: Name | None = None
+    mechanism: MechanismSpec | None = Field(default=None, description="By default, the planner's advice.")
+    max_submissions: Count | None = None
+    rank_by: RankBy | None = None
+    publish_results: bool | None = None
+    deadline: Moment | None = None
+    release_times: list[Moment] = Field(default=[], max_length=MOST_ROUNDS)
+    registration: Registration | None = None
+    invite_code: Name | None = None
+    team_quota: Count | None = None
+    daily_quota: Count | None = None
+    synthetic: Synthetic | None = None
+    # For reading a solution file:
+    id_column: Name | None = None
+    target: Name | None = None
+    classes: list[Name] | None = Field(default=None, min_length=2, max_length=MOST_CLASSES)
+    train_fraction: float | None = Field(default=None, ge=0, lt=1)
+    test_fraction: float | None = Field(default=None, gt=0, lt=1)
+    resplit: bool = False
+
+
+class CompetitionEdit(Input):
+    """Only these may change. A null deadline removes it."""
+
+    title: Name | None = None
+    description: Description | None = None
+    deadline: Moment | None = None
+
+
+class DataFile(BaseModel):
+    name: str
+    size: int
+
+
+class PublicCompetition(BaseModel):
+    slug: str
+    title: str
+    description: str
+    metric: MetricName
+    higher_is_better: bool
+    takes: PredictionKind
+    top_k: int | None
+    loss_bound: float | None
+    positive_class: str | None
+    mechanism: MechanismSpec
+    max_submissions: int | None
+    remaining: int | None
+    rank_by: RankBy
+    publish_results: bool
+    registration: Registration
+    team_quota: int | None
+    daily_quota: int | None
+    synthetic: Synthetic | None
+    id_column: str
+    target: str
+    pool_size: int
+    test_size: int
+    heldback_size: int
+    random_split: bool
+    classes: list[str] | None
+    files: list[DataFile]
+    teams: int
+    submissions: int
+    status: Literal["open", "closed"]
+    created_at: datetime
+    deadline: datetime | None
+    closed_at: datetime | None
+    release_times: list[datetime]
+    released_rounds: int | None
+    next_release: datetime | None
+    guarantee: Guarantee
+
+
+class CreatedCompetition(PublicCompetition):
+    """For the host alone: a warning may tell of the labels."""
+
+    warnings: list[str]
+    advice: str | None = Field(description="Why this mechanism was chosen, where none was given.")
+    invite_code: str | None

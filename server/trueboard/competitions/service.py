@@ -1,0 +1,188 @@
+"""Finding, editing, closing and deleting competitions."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Row, bindparam, delete, select, update
+
+from trueboard.backend import Backend
+from trueboard.competitions.ledger import LEDGER_COLUMNS, Ledger, lock
+from trueboard.competitions.pools import pool_of
+from trueboard.competitions.rules import Rules
+from trueboard.competitions.schemas import (
+    SLUG,
+    CompetitionEdit,
+    DataFile,
+    PublicCompetition,
+    Registration,
+    Synthetic,
+)
+from trueboard.core.mechanisms.base import Guarantee
+from trueboard.errors import Invalid, NotFound
+from trueboard.files import writing
+from trueboard.schemas import Page, Window, moment
+from trueboard.storage import blobs
+from trueboard.storage.tables import competitions, ledgers
+from trueboard.submissions.release import release
+
+_ABOUT = [competitions.c[name] for name in ("slug", "title", "description", "registration", "created_at")]
+_ALL = select(*_ABOUT, *LEDGER_COLUMNS).join_from(competitions, ledgers)
+_BY_SLUG = _ALL.where(competitions.c.slug == bindparam("slug"))
+
+
+@dataclass(frozen=True)
+class Competition:
+    """A competition as it stood when it was read."""
+
+    slug: str
+    title: str
+    description: str
+    registration: Registration
+    created_at: float
+    ledger: Ledger
+    rules: Rules
+
+    @property
+    def id(self) -> str:
+        return self.ledger.competition_id
+
+    @property
+    def is_closed(self) -> bool:
+        return self.ledger.closed_at is not None
+
+    @property
+    def guarantee(self) -> Guarantee:
+        if (rounds := self.rules.rounds) and self.ledger.most_entries and not self.rules.max_submissions:
+            return rounds.guarantee_for(self.ledger.most_entries)
+        return self.rules.mechanism.guarantee
+
+
+def find(backend: Backend, slug: str) -> Competition:
+    """Reading a competition first records any release or deadline that has come, so no timer is needed."""
+    row = None
+    if re.fullmatch(SLUG, slug):
+        with backend.database.read() as connection:
+            row = connection.execute(_BY_SLUG, {"slug": slug}).first()
+    if row is None:
+        raise NotFound(f"There is no competition {slug[:70]!r}. `trueboard list` shows those that exist.")
+    return _up_to_date(backend, row)
+
+
+def listing(backend: Backend, window: Window) -> Page[PublicCompetition]:
+    query = _ALL.order_by(competitions.c.created_at, competitions.c.slug)
+    with backend.database.read() as connection:
+        rows = connection.execute(query.offset(window.after).limit(window.limit + 1)).all()
+    return window.page(
+        [public(_up_to_date(backend, row)) for row in rows], lambda _: window.after + window.limit
+    )
+
+
+def rules_of(backend: Backend, competition_id: str) -> Rules:
+    def load() -> Rules:
+        with backend.database.read() as connection:
+            text = connection.scalar(select(competitions.c.rules).where(competitions.c.id == competition_id))
+        if text is None:
+            raise NotFound("The competition has been deleted.")
+        return Rules.model_validate_json(text)
+
+    return backend.rules.get(competition_id, load)
+
+
+def _up_to_date(backend: Backend, row: Row[Any]) -> Competition:
+    ledger = Ledger(*row[len(_ABOUT) :])
+    rules = rules_of(backend, ledger.competition_id)
+    if ledger.is_behind(rules):
+        ledger, _ = release(backend.database, ledger.competition_id, rules)
+    return Competition(row.slug, row.title, row.description, row.registration, row.created_at, ledger, rules)
+
+
+def public(competition: Competition) -> PublicCompetition:
+    rules, ledger = competition.rules, competition.ledger
+    sizes = {"test_size": rules.test_size, "heldback_size": rules.heldback_size}
+    next_release = ledger.next_release(rules)
+    return PublicCompetition(
+        slug=competition.slug,
+        title=competition.title,
+        description=competition.description,
+        metric=rules.metric_name,
+        higher_is_better=rules.metric.higher_is_better,
+        takes=rules.metric.takes,
+        top_k=rules.top_k,
+        loss_bound=rules.loss_bound,
+        positive_class=rules.positive_class,
+        mechanism=rules.requested_mechanism,
+        max_submissions=rules.max_submissions,
+        remaining=ledger.remaining(rules),
+        rank_by=rules.rank_by,
+        publish_results=rules.publish_results,
+        registration=competition.registration,
+        team_quota=rules.team_quota,
+        daily_quota=rules.daily_quota,
+        synthetic=Synthetic(**sizes) if rules.is_synthetic else None,
+        id_column=rules.id_column,
+        target=rules.target,
+        pool_size=rules.test_size + rules.heldback_size,
+        test_size=rules.test_size,
+        heldback_size=rules.heldback_size,
+        random_split=rules.random_split,
+        classes=rules.classes,
+        files=rules.files,
+        teams=ledger.teams,
+        submissions=ledger.submissions,
+        status="closed" if competition.is_closed else "open",
+        created_at=moment(competition.created_at),
+        deadline=None if ledger.deadline is None else moment(ledger.deadline),
+        closed_at=None if ledger.closed_at is None else moment(ledger.closed_at),
+        release_times=rules.release_times,
+        released_rounds=ledger.released_rounds if rules.rounds else None,
+        next_release=None if next_release is None else moment(next_release),
+        guarantee=competition.guarantee,
+    )
+
+
+def edit(backend: Backend, competition: Competition, changes: CompetitionEdit) -> Competition:
+    with backend.database.write() as connection:
+        ledger = lock(connection, competition.id)
+        if "deadline" in changes.model_fields_set:
+            ledger.require_open("its deadline cannot be moved")
+            deadline = changes.deadline.timestamp() if changes.deadline else None
+            require_future(deadline, ledger.now, "deadline")
+            ledger.save(connection, deadline=deadline)
+        if words := changes.model_dump(include={"title", "description"}, exclude_none=True):
+            connection.execute(update(competitions).where(competitions.c.id == competition.id).values(words))
+    return find(backend, competition.slug)
+
+
+def require_future(time: float | None, now: float, what: str) -> None:
+    if time is not None and time <= now:
+        raise Invalid(f"The {what} must be in the future. It is now {moment(now):%Y-%m-%d %H:%M:%S} UTC.")
+
+
+def close(backend: Backend, competition: Competition) -> Competition:
+    with backend.database.write() as connection:
+        ledger = lock(connection, competition.id)
+        if not ledger.is_over:  # a deadline that has just passed is recorded by `find`
+            ledger.save(connection, closed_at=ledger.now)
+    return find(backend, competition.slug)
+
+
+def remove(backend: Backend, competition: Competition) -> None:
+    with backend.database.write() as connection:
+        lock(connection, competition.id)
+        connection.execute(delete(competitions).where(competitions.c.id == competition.id))
+    backend.pools.drop(competition.id)
+
+
+def sample_submission(backend: Backend, competition: Competition) -> Iterator[bytes]:
+    return writing.sample_submission(pool_of(backend, competition.id, competition.rules).shape)
+
+
+def data_file(backend: Backend, competition: Competition, name: str) -> tuple[DataFile, Iterator[bytes]]:
+    for file in competition.rules.files:
+        if file.name == name:
+            return file, blobs.parts(backend.database, competition.id, f"data/{name}")
+    raise NotFound(
+        f"{competition.slug} has no file {name[:100]!r}. Its files: {[f.name for f in competition.rules.files]}"
+    )

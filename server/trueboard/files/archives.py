@@ -1,0 +1,81 @@
+"""Take a table out of its gzip or zip wrapping, without ever unpacking more than a limit."""
+
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from pathlib import PurePosixPath
+
+from trueboard.errors import InvalidFile, TooLarge
+from trueboard.sizes import MB, in_words
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".gz")
+
+
+def unpack(content: bytes, limit: int) -> bytes:
+    try:
+        if content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            content = _from_zip(content, limit)
+        if content.startswith(b"\x1f\x8b"):
+            content = _from_gzip(content, limit)
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        RuntimeError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+    ) as error:
+        raise InvalidFile(f"The archive is damaged, cut short or encrypted: {str(error)[:200]}") from error
+    return content
+
+
+def unpacks_too_large(limit: int) -> TooLarge:
+    return TooLarge(f"The file unpacks to more than the limit of {in_words(limit)}.")
+
+
+def _from_gzip(content: bytes, limit: int) -> bytes:
+    # The size in a gzip trailer can lie, so a first pass counts, and keeps only what is surely harmless.
+    kept, size = [], 0
+    with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
+        while piece := stream.read(MB):
+            size += len(piece)
+            if size > limit:
+                raise unpacks_too_large(limit)
+            if size <= 64 * MB:
+                kept.append(piece)
+        if size <= 64 * MB:
+            return b"".join(kept)
+        stream.seek(0)
+        return stream.read(size)
+
+
+def _from_zip(content: bytes, limit: int) -> bytes:
+    if content.count(b"PK\x01\x02") > 10_000:  # listing that many entries would itself take too long
+        raise InvalidFile("The zip holds thousands of files. Put one table in it.")
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+            raise InvalidFile("This is a spreadsheet's own format. Save it as CSV (UTF-8) and send that.")
+        members = [member for member in archive.infolist() if not _is_clutter(member)]
+        tables = [
+            member for member in members if member.filename.lower().endswith(_TABLE_SUFFIXES)
+        ] or members
+        if len(tables) != 1:
+            names = ", ".join(repr(member.filename[:60]) for member in tables[:5])
+            raise InvalidFile(f"The zip must hold one table, and it holds {len(tables)}. {names}".strip())
+        if tables[0].file_size > limit:
+            raise unpacks_too_large(limit)
+        # Python bounds what it unpacks at a time only for these two methods.
+        if tables[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InvalidFile(
+                "The zip uses an unusual compression method. Make it with the default, deflate."
+            )
+        with archive.open(tables[0]) as stream:
+            return stream.read(tables[0].file_size)
+
+
+def _is_clutter(member: zipfile.ZipInfo) -> bool:
+    path = PurePosixPath(member.filename.replace("\\", "/"))
+    return member.is_dir() or "__MACOSX" in path.parts or path.name.startswith(".")

@@ -1,0 +1,83 @@
+"""Columns of text as numbers, and complaints that point at the rows at fault."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from trueboard.errors import InvalidFile
+from trueboard.sizes import LARGEST_NUMBER, LONGEST_CELL
+
+Cells = Any
+"""A pyarrow chunked array of trimmed strings, with "" for an empty cell."""
+
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_MAY_BE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+
+
+def quoted(values: Sequence[Any], most: int = 5) -> str:
+    shown = ", ".join(repr(str(value)[:60]) for value in values[:most])
+    return shown + (", …" if len(values) > most else "")
+
+
+def complaint(what: str, cells: Cells, at_fault: NDArray[np.bool_]) -> str:
+    """Such as "3 rows have an unknown id: row 2 ('x'), …". Rows count from the first below the header."""
+    rows = np.flatnonzero(at_fault)
+    shown = ", ".join(f"row {row + 1:,} ({str(cells[row])[:60]!r})" for row in rows[:5].tolist())
+    subject = "1 row has" if len(rows) == 1 else f"{len(rows):,} rows have"
+    return f"{subject} {what}: {shown}{', …' if len(rows) > 5 else '.'}"
+
+
+def matches(cells: Cells, pattern: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(cells, pattern))
+
+
+def without_zero_fraction(cells: Cells) -> Cells:
+    """`1.0` as `1`: a column of integers becomes floats as soon as pandas meets one gap in it."""
+    if not pc.any(pc.ends_with(cells, "0")).as_py() or not pc.any(pc.match_substring(cells, ".0")).as_py():
+        return cells
+    return pc.replace_substring_regex(cells, r"^(-?\d+)[.]0+$", r"\1")
+
+
+def require_short_text(cells: Cells, what: str) -> None:
+    lengths = np.asarray(pc.binary_length(cells))
+    if not lengths.all():
+        raise InvalidFile(complaint(f"an empty {what}", cells, lengths == 0))
+    odd = (lengths > LONGEST_CELL) | matches(cells, r"[\x00-\x1f]")
+    if odd.any():
+        problem = (
+            f"a line break or over {LONGEST_CELL} bytes in the {what}, as after a quote that is not closed"
+        )
+        raise InvalidFile(complaint(problem, cells, odd))
+
+
+def to_numbers(cells: Cells, what: str, delimiter: str = ",") -> NDArray[np.float64]:
+    try:
+        numbers = cells.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        pointed = _with_decimal_points(pc.replace_substring(cells, "\N{MINUS SIGN}", "-"), what, delimiter)
+        numbers = (
+            pc.if_else(pc.match_substring_regex(pointed, _NUMBER), pointed, "nan")
+            .cast(pa.float64())
+            .to_numpy()
+        )
+    at_fault = ~(np.abs(numbers) <= LARGEST_NUMBER)
+    if at_fault.any():
+        problem = f"a {what} that is empty, NaN, infinite, past {LARGEST_NUMBER:g} or not a plain number"
+        raise InvalidFile(complaint(problem, cells, at_fault))
+    return np.asarray(numbers)
+
+
+def _with_decimal_points(cells: Cells, what: str, delimiter: str) -> Cells:
+    commas = matches(cells, r"^[+-]?\d*,\d+([eE][+-]?\d+)?$")
+    if not commas.any():
+        return cells
+    # Semicolons mean decimal commas. Elsewhere, some cell must rule out a thousands separator.
+    mixed = matches(cells, r"\.").any()
+    if mixed or (delimiter != ";" and matches(cells, _MAY_BE_THOUSANDS)[commas].all()):
+        problem = f"a comma in the {what} that could mark decimals or thousands (write 1234.5)"
+        raise InvalidFile(complaint(problem, cells, commas))
+    return pc.replace_substring(cells, ",", ".")

@@ -1,0 +1,80 @@
+"""Class names, and the other ways in which people's tools write them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from decimal import Decimal, InvalidOperation
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from trueboard.errors import InvalidFile
+from trueboard.files.cells import Cells, complaint, matches, quoted
+from trueboard.files.layout import NUMBER
+
+_TRUTH = {"true": Decimal(1), "false": Decimal(0)}
+
+
+def class_name(text: str) -> str:
+    """`1.0` and `1` are one class. `007` and `7` are two."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip(), flags=re.ASCII)
+
+
+def sorted_classes(names: Iterable[str]) -> list[str]:
+    """Numeric order when every class is a number, and text order otherwise."""
+    unique = sorted(set(map(class_name, names)))
+    values = {name: _value(name) for name in unique}
+    return unique if None in values.values() else sorted(unique, key=lambda name: values[name] or 0)
+
+
+class Classes:
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = list(names)
+        self._by_name = {name: index for index, name in enumerate(names)}
+        self._array = pa.array(self.names, pa.string())
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def index(self, text: str) -> int | None:
+        """By name, or else by value where that leaves no doubt: `+1`, `1e0` and `TRUE` can all mean `1`."""
+        name = class_name(text)
+        return self._by_name[name] if name in self._by_name else self._by_value.get(_value(name))
+
+    def indices(self, cells: Cells, what: str) -> NDArray[np.uint16]:
+        found = pc.index_in(cells, self._array)
+        if found.null_count:
+            # Past a few spellings for each class they are not spellings, and the file is refused anyway.
+            others = pc.unique(cells.filter(pc.is_null(found)))[: 4 * len(self) + 1000]
+            meant = pa.array([self.index(text) for text in others.to_pylist()], found.type)
+            found = pc.coalesce(found, meant.take(pc.index_in(cells, others)))
+        if found.null_count:
+            raise self._refusal(cells, np.asarray(pc.is_null(found)), what)
+        return np.asarray(found.to_numpy(), np.uint16)
+
+    @cached_property
+    def _by_value(self) -> dict[Decimal | None, int]:
+        values = [_value(name) for name in self.names]
+        counts = Counter(values)
+        return {
+            value: index for index, value in enumerate(values) if value is not None and counts[value] == 1
+        }
+
+    def _refusal(self, cells: Cells, unknown: NDArray[np.bool_], what: str) -> InvalidFile:
+        empty = np.asarray(pc.equal(cells, ""))
+        fractions = unknown & matches(cells, r"^(0?[.,]\d+|\d([.,]\d+)?[eE]-\d+)$")
+        if empty.any():
+            return InvalidFile(complaint(f"an empty {what}", cells, empty))
+        advice = "These look like probabilities, and this metric takes classes. " if fractions.any() else ""
+        detail = complaint("an unknown class", cells, unknown)
+        return InvalidFile(f"{detail} {advice}The classes are {quoted(self.names, 10)}.")
+
+
+def _value(text: str) -> Decimal | None:
+    try:
+        return Decimal(text.replace(",", ".")) if NUMBER.fullmatch(text) else _TRUTH.get(text.casefold())
+    except InvalidOperation:  # an absurd exponent
+        return None

@@ -1,0 +1,145 @@
+"""Which columns of a submitted table are the ids and the predictions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from trueboard.core.metrics import Metric
+from trueboard.errors import InvalidFile
+from trueboard.files.cells import Cells, quoted
+from trueboard.files.classes import Classes
+from trueboard.files.ids import Ids
+from trueboard.files.layout import NUMBER
+from trueboard.files.tables import Table
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The public facts that a submission must fit."""
+
+    ids: Ids
+    classes: Classes | None
+    metric: Metric
+    id_column: str
+    target: str
+
+    @property
+    def has_class_columns(self) -> bool:
+        return self.metric.takes in ("probabilities", "scores")
+
+    @property
+    def column_names(self) -> list[str]:
+        return [self.id_column, "id", self.target, "prediction"]
+
+    @cached_property
+    def prediction_bytes(self) -> int:
+        if self.classes and not self.has_class_columns:
+            return 32 + max(len(name.encode()) for name in self.classes.names)
+        return 32 * (self.metric.class_count if self.classes else 1)
+
+
+class Columns(NamedTuple):
+    ids: Cells | None
+    values: list[Cells]  # one column, or one for each class in order
+    delimiter: str = ","
+    lone_class: int | None = None  # the class that a single column is named after
+
+
+def choose_columns(table: Table, shape: Shape) -> Columns:
+    if _lacks_header(table, shape):
+        table = table.with_header_as_row()
+    id_index = _id_index(table, shape)
+    ids = None if id_index is None else table.columns[id_index]
+    others = table.named(besides=[id_index])
+    if not others and len(table.names) - 1 != id_index and table.names != [""]:
+        others = [len(table.names) - 1]  # an unnamed last column
+    by_class = _class_columns(table, others, shape.classes)
+    if shape.classes and len(by_class) == len(shape.classes) and shape.has_class_columns:
+        return Columns(
+            ids, [table.columns[by_class[index]] for index in range(len(by_class))], table.delimiter
+        )
+    if shape.classes and shape.has_class_columns and len(shape.classes) > 2:
+        missing = [name for index, name in enumerate(shape.classes.names) if index not in by_class]
+        raise InvalidFile(
+            f"{shape.metric.name} needs a column for each class. There is none for {quoted(missing)}."
+        )
+    index = _prediction_index(table, others, shape, len(by_class))
+    lone_class = next((each for each, column in by_class.items() if column == index), None)
+    if (
+        shape.has_class_columns
+        and table.names[index] == "0"
+        and lone_class not in (None, shape.metric.positive)
+    ):
+        raise InvalidFile(
+            "The one column is called '0', which is both a class and pandas' name for an unnamed column. "
+            f"Call it {shape.target!r} if it is about the positive class, or send a column for each class."
+        )
+    return Columns(ids, [table.columns[index]], table.delimiter, lone_class)
+
+
+def _lacks_header(table: Table, shape: Shape) -> bool:
+    first = table.names[0]
+    if table.find(*shape.column_names) is not None:
+        return False
+    if len(table.names) == 1:
+        is_value = NUMBER.fullmatch(first) or (shape.classes and shape.classes.index(first) is not None)
+        return bool(is_value) and len(table) == len(shape.ids) - 1
+    return len(table.names) == 2 and shape.ids.knows(first)
+
+
+def _id_index(table: Table, shape: Shape) -> int | None:
+    target = table.find(shape.target, "prediction")
+    if (index := table.find(shape.id_column, "id")) is not None and index != target:
+        return index
+    named = table.named()
+    by_class = _class_columns(table, named, shape.classes) if shape.has_class_columns else {}
+    spare = [index for index in named if index != target and index not in by_class.values()]
+    if spare and len(named) > 1:
+        return next((index for index in spare if table.names[index].casefold().endswith("id")), spare[0])
+    # An unnamed first column holds the ids, unless it only numbers the rows as pandas and R do.
+    if len(table.names) > 1 and table.is_unnamed(0) and not _numbers_the_rows(table.columns[0]):
+        return 0
+    return None
+
+
+def _numbers_the_rows(cells: Cells) -> bool:
+    if (first := cells[0].as_py()) not in ("0", "1"):
+        return False
+    return bool(cells.equals(pa.chunked_array([np.arange(len(cells)) + int(first)]).cast(pa.string())))
+
+
+def _class_columns(table: Table, among: list[int], classes: Classes | None) -> dict[int, int]:
+    """For each class that has one, the column named after it: `cat`, or with a prefix, `prob_cat`."""
+    if classes is None:
+        return {}
+    found: dict[int, int] = {}
+    for column in among:
+        name = table.names[column]
+        index = classes.index(name)
+        if index is None and "_" in name:
+            index = classes.index(name.partition("_")[2])
+        if index in found:
+            raise InvalidFile(f"Two columns stand for one class: {table.names[found[index]]!r} and {name!r}.")
+        if index is not None:
+            found[index] = column
+    return found
+
+
+def _prediction_index(table: Table, others: list[int], shape: Shape, class_columns: int) -> int:
+    if len(others) == 1:
+        return others[0]
+    named = {table.find(shape.target), table.find("prediction")} & set(others)
+    if len(named) == 1:
+        return named.pop() or 0
+    if class_columns > 1:
+        raise InvalidFile(
+            f"The file has a column for each class, as probabilities do, and {shape.metric.name} takes one "
+            f"column of classes, called {shape.target!r}."
+        )
+    raise InvalidFile(
+        f"It is not clear which column holds the predictions. The file has {table.listing}; it needs "
+        f"{shape.id_column!r} and {shape.target!r}."
+    )

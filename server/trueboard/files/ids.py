@@ -1,0 +1,130 @@
+"""A pool's ids, and putting a submission's rows in their order."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from trueboard.errors import InvalidFile
+from trueboard.files.cells import Cells, complaint, matches, quoted, require_short_text, without_zero_fraction
+
+_PLAIN_INTEGER = r"^(0|-?[1-9]\d{0,18})$"
+
+
+class Ids:
+    """`values` ascend: int64 when every id is a plain integer, and text otherwise. `ignored` is text."""
+
+    def __init__(self, values: Any, ignored: Any = None) -> None:
+        self.values = values
+        self.ignored = pa.array([], pa.string()) if ignored is None else ignored
+        self.are_integers: bool = pa.types.is_integer(values.type)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def longest(self) -> int:
+        own = 20 if self.are_integers else pc.max(pc.binary_length(self.values)).as_py()
+        return int(max(own, pc.max(pc.binary_length(self.ignored)).as_py() or 0))
+
+    def knows(self, text: str) -> bool:
+        cells = pa.chunked_array([[text]])
+        return bool(self._positions(cells)[0] >= 0 or self._is_ignored(cells)[0])
+
+    def arrange(self, cells: Cells) -> NDArray[np.integer] | None:
+        """For each row of the pool, which of these rows has its id; None if they are in pool order already."""
+        parsed = self._parsed(cells)
+        if parsed is not None and len(parsed) == len(self) and parsed.equals(pa.chunked_array([self.values])):
+            return None
+        positions = self._positions(cells) if parsed is None else self._look_up(parsed)
+        if parsed is not None and positions.min() < 0:
+            positions = np.where(positions < 0, self._positions(cells), positions)
+        rows = np.full(len(self) + 1, -1, np.int32)  # unknown ids land on the spare place at the end
+        rows[positions] = np.arange(len(cells), dtype=np.int32)
+        rows = rows[:-1]
+        if len(cells) != len(self) or rows.min() < 0:
+            self._refuse_misfits(cells, positions, rows)
+        return rows
+
+    def _refuse_misfits(self, cells: Cells, positions: NDArray[Any], rows: NDArray[Any]) -> None:
+        unknown = (positions < 0) & ~self._is_ignored(cells)
+        repeated = (positions >= 0) & (rows[positions] != np.arange(len(cells)))
+        missing = np.flatnonzero(rows < 0)
+        complaints = []
+        if unknown.any():
+            complaints.append(complaint("an unknown id", cells, unknown))
+        if repeated.any():
+            complaints.append(complaint("an id that is repeated further down", cells, repeated))
+        if len(missing):
+            first = quoted(self.values.take(missing[:6]).to_pylist())
+            complaints.append(
+                f"{len(missing):,} of the {len(self):,} ids {'is' if len(missing) == 1 else 'are'} missing: {first}."
+            )
+        if complaints:
+            raise InvalidFile(
+                " ".join(complaints) + " The sample submission lists every id as it must be written."
+            )
+
+    def _parsed(self, cells: Cells) -> Any:
+        return _as_integers(cells) if self.are_integers else cells
+
+    def _positions(self, cells: Cells) -> NDArray[Any]:
+        """Each cell's place in the pool, or −1. It takes any text, at a cost."""
+        if not self.are_integers:
+            exact = self._look_up(cells)
+            return np.where(exact < 0, self._look_up(without_zero_fraction(cells)), exact)
+        cells = pc.replace_substring_regex(cells, r"^\+?(-?\d+)([.,]0+)?$", r"\1")
+        readable = matches(cells, r"^-?\d{1,19}$")
+        parsed = _as_integers(pc.if_else(readable, cells, "0"))
+        if parsed is None:  # one of them is past 64 bits
+            return np.asarray(pc.index_in(cells, self.values.cast(pa.string())).fill_null(-1))
+        return np.where(readable, self._look_up(parsed), -1)
+
+    def _look_up(self, parsed: Any) -> NDArray[Any]:
+        if self._slots is None:
+            return np.asarray(pc.index_in(parsed, self.values).fill_null(-1))
+        # An offset below the first id wraps around, so one comparison covers both ends.
+        offsets = (parsed.to_numpy() - self.values[0].as_py()).view(np.uint64)
+        return np.asarray(self._slots[np.minimum(offsets, len(self._slots) - 1).view(np.int64)])
+
+    @cached_property
+    def _slots(self) -> NDArray[np.int32] | None:
+        """For dense integer ids, each one's position by its offset from the first, and then a −1."""
+        if not self.are_integers or self.values[-1].as_py() - self.values[0].as_py() > 4 * len(self):
+            return None
+        offsets = self.values.to_numpy() - self.values[0].as_py()
+        slots = np.full(offsets[-1] + 2, -1, np.int32)
+        slots[offsets] = np.arange(len(self), dtype=np.int32)
+        return slots
+
+    def _is_ignored(self, cells: Cells) -> NDArray[np.bool_]:
+        return np.asarray(pc.is_in(without_zero_fraction(cells), without_zero_fraction(self.ignored)))
+
+
+def sorted_ids(cells: Cells, ignored: NDArray[np.bool_]) -> tuple[Ids, NDArray[Any]]:
+    """A solution's ids, and for each row of the pool the row of the file that it came from."""
+    require_short_text(cells, "id")
+    plain = without_zero_fraction(cells)
+    integers = _as_integers(plain) if matches(plain, _PLAIN_INTEGER).all() else None
+    values = (cells if integers is None else integers).combine_chunks()
+    order = np.asarray(pc.sort_indices(values)).view(np.int64)
+    ascending = values.take(order)
+    repeated = np.zeros(len(values), bool)
+    repeated[order[1:]] = np.asarray(pc.equal(ascending[1:], ascending[:-1]))
+    if repeated.any():
+        raise InvalidFile(complaint("an id that an earlier row has", cells, repeated))
+    if not ignored.any():
+        return Ids(ascending), order
+    # Pool order is numeric if the pool's own ids are integers, whatever the ignored ones are.
+    pool, order = sorted_ids(cells.filter(~ignored), np.zeros((~ignored).sum(), bool))
+    return Ids(pool.values, cells.filter(ignored).combine_chunks()), np.flatnonzero(~ignored)[order]
+
+
+def _as_integers(cells: Cells) -> Any:
+    try:
+        return cells.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return None

@@ -1,0 +1,194 @@
+"""A submission's body as predictions in pool order. Only public facts are used, so a refusal reveals nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pydantic_core import from_json
+
+from trueboard.core.holdout import Packed, Predictions
+from trueboard.core.metrics import Metric
+from trueboard.errors import InvalidFile, InvalidPredictions
+from trueboard.files.cells import Cells, complaint, to_numbers
+from trueboard.files.classes import Classes
+from trueboard.files.columns import Columns, Shape, choose_columns
+from trueboard.files.tables import read_table
+from trueboard.sizes import LARGEST_BODY, LARGEST_JSON, MB, MOST_IN_BATCH
+
+Format = Literal["table", "json", "packed"]
+
+_SUM_TOLERANCE = 0.05  # room for probabilities that were rounded when they were saved
+_SCALARS = {int, float, str, bool, type(None)}
+
+
+def body_limit(shape: Shape, form: Format, batch: bool = False) -> int:
+    count = MOST_IN_BATCH if batch else 1
+    if form == "packed":  # with slack, so that a length that is merely wrong is told so
+        return min(LARGEST_BODY, (count + 1) * _packed_size(shape) + 64 * 1024)
+    # Room for quotes, padding and a few spare columns beside the widest honest row.
+    row = shape.ids.longest + shape.prediction_bytes + 128
+    size = MB + count * (len(shape.ids) + len(shape.ids.ignored)) * row
+    return min(LARGEST_JSON if form == "json" else LARGEST_BODY, size)
+
+
+def _packed_size(shape: Shape) -> int:
+    return (len(shape.ids) + 7) // 8
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads submissions for one competition. `in_order` is the sender's word that rows are in pool order."""
+
+    shape: Shape
+    in_order: bool
+
+    def read(self, content: bytes, form: Format, batch: bool) -> list[Predictions]:
+        try:
+            if form == "packed":
+                return self._packed(content, batch)
+            if form == "json":
+                return self._json(content, batch)
+            shape = self.shape
+            table = read_table(content, body_limit(shape, "table"), shape.column_names)
+            return [self._arranged(choose_columns(table, shape))]
+        except InvalidFile as error:
+            raise InvalidPredictions(error.detail) from error
+
+    def _packed(self, content: bytes, batch: bool) -> list[Predictions]:
+        metric, size = self.shape.metric, _packed_size(self.shape)
+        if metric.takes != "class" or metric.class_count != 2:
+            raise InvalidFile("Packed bits are only for predictions of two classes. Send a file as text/csv.")
+        count, spare = divmod(len(content), size)
+        if spare or not 1 <= count <= (MOST_IN_BATCH if batch else 1):
+            wanted = f"1 to {MOST_IN_BATCH:,} times {size:,}" if batch else f"{size:,}"
+            raise InvalidFile(
+                f"The body has the wrong length: {len(self.shape.ids):,} packed predictions take {wanted} bytes, "
+                f"and it has {len(content):,}. To send a file, use the content type text/csv."
+            )
+        self._require_pool_order(len(self.shape.ids))
+        return [Packed(bits) for bits in np.frombuffer(content, np.uint8).reshape(count, size)]
+
+    def _json(self, content: bytes, batch: bool) -> list[Predictions]:
+        try:
+            body = from_json(content.removeprefix(b"\xef\xbb\xbf"))
+        except ValueError as error:
+            raise InvalidFile(f"The body is not valid JSON: {error}.") from error
+        if not batch:
+            return [self._from_object(body)]
+        items = body.get("submissions") if isinstance(body, dict) and len(body) == 1 else None
+        if not isinstance(items, list) or not 1 <= len(items) <= MOST_IN_BATCH:
+            raise InvalidFile(
+                f'A batch is {{"submissions": [{{"predictions": […]}}, …]}}, with 1 to {MOST_IN_BATCH:,}.'
+            )
+        read = []
+        for number, item in enumerate(items, 1):
+            try:
+                read.append(self._from_object(item))
+            except InvalidFile as error:
+                raise InvalidFile(f"Submission {number} of the batch: {error.detail}") from error
+        return read
+
+    def _from_object(self, body: Any) -> Predictions:
+        if (
+            not isinstance(body, dict)
+            or not isinstance(body.get("predictions"), list)
+            or body.keys() - {"ids", "predictions"}
+        ):
+            raise InvalidFile('A submission is {"ids": […], "predictions": […]}, with no other key.')
+        ids, values = body.get("ids"), body["predictions"]
+        if ids is None:
+            self._require_pool_order(len(values))
+        elif not isinstance(ids, list) or len(ids) != len(values) or not ids:
+            raise InvalidFile(
+                f"ids must be a list as long as predictions, which has the length {len(values):,}."
+            )
+        width = self.shape.metric.class_count
+        if self.shape.has_class_columns and (width > 2 or isinstance(values[0], list)):
+            if not all(isinstance(row, list) and len(row) == width for row in values):
+                raise InvalidFile(
+                    f"Each prediction must be a list of {width} numbers, one for each class in order."
+                )
+            columns = [_cells(column, "prediction") for column in zip(*values, strict=True)]
+        else:
+            columns = [_cells(values, "prediction")]
+        return self._arranged(Columns(None if ids is None else _cells(ids, "id"), columns))
+
+    def _require_pool_order(self, count: int) -> None:
+        if count != len(self.shape.ids):
+            raise InvalidFile(
+                f"The wrong length: there are {count:,} predictions for {len(self.shape.ids):,} ids."
+            )
+        if not self.in_order:
+            raise InvalidFile(
+                f"The predictions have no ids. Add them, as a column called {self.shape.id_column!r}, or say with "
+                "?order=pool (--pool-order) that the rows are in the order of the sample submission."
+            )
+
+    def _arranged(self, columns: Columns) -> Predictions:
+        if columns.ids is None:
+            self._require_pool_order(len(columns.values[0]))
+        rows = None if columns.ids is None else self.shape.ids.arrange(columns.ids)
+        if rows is not None and len(rows) < len(columns.values[0]):
+            columns = _with_ignored_rows_replaced(columns, rows, self.shape)
+        values = _parse(columns, self.shape.metric, self.shape.classes)
+        return values if rows is None else values[rows]
+
+
+def _with_ignored_rows_replaced(columns: Columns, rows: NDArray[Any], shape: Shape) -> Columns:
+    """An ignored row may hold anything. Overwriting it, not removing it, keeps a complaint's row numbers true."""
+    scored = np.zeros(len(columns.values[0]), bool)
+    scored[rows] = True
+    if shape.classes and not shape.has_class_columns:
+        fillers = [shape.classes.names[0]]
+    else:
+        fillers = ["1"] + ["0"] * (len(columns.values) - 1)
+    values = [
+        pc.if_else(scored, cells, filler) for cells, filler in zip(columns.values, fillers, strict=True)
+    ]
+    return columns._replace(values=values)
+
+
+def _parse(columns: Columns, metric: Metric, classes: Classes | None) -> NDArray[Any]:
+    if classes and metric.takes == "class":
+        return classes.indices(columns.values[0], "prediction")
+    numbers = [to_numbers(cells, "prediction", columns.delimiter) for cells in columns.values]
+    if metric.takes == "number":
+        return numbers[0]
+    if metric.takes == "probabilities":
+        for cells, column in zip(columns.values, numbers, strict=True):
+            if (outside := (column < 0) | (column > 1 + 1e-6)).any():
+                raise InvalidFile(complaint("a probability outside 0 to 1", cells, outside))
+        numbers = [np.minimum(column, 1) for column in numbers]
+    if len(numbers) == 1:
+        # Top-1 of two takes a lone column as a probability; for AUC only its order matters.
+        other = -numbers[0] if metric.name == "roc_auc" else 1 - numbers[0]
+        is_about = metric.positive if columns.lone_class is None else columns.lone_class
+        numbers.insert(1 - is_about, other)
+    matrix = np.column_stack(numbers)
+    return _summing_to_one(matrix) if metric.takes == "probabilities" else matrix
+
+
+def _summing_to_one(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+    sums = matrix.sum(axis=1)
+    off = np.abs(sums - 1)
+    if (far := off > _SUM_TOLERANCE).any():
+        raise InvalidFile(complaint("probabilities that do not sum to 1", sums.round(4), far))
+    matrix /= np.where(off > 1e-12, sums, 1)[:, None]
+    return matrix
+
+
+def _cells(values: Sequence[Any], what: str) -> Cells:
+    kinds = set(map(type, values))
+    if not kinds <= _SCALARS:
+        raise InvalidFile(f"Each {what} must be one number or string here, not a list or an object.")
+    try:
+        array = pa.array(values) if len(kinds) == 1 else None
+    except OverflowError:
+        array = None
+    if array is None:
+        array = pa.array([None if value is None else str(value) for value in values], pa.string())
+    return pa.chunked_array([pc.utf8_trim_whitespace(array.cast(pa.string()).fill_null(""))])

@@ -1,0 +1,1 @@
+"""The live board, the final board and the exact results."""

@@ -1,0 +1,49 @@
+"""The boards, the results and the teams as CSV. The host's copies carry the roster's ids, for grading."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from trueboard.backend import Backend
+from trueboard.competitions.service import Competition
+from trueboard.errors import Forbidden
+from trueboard.files.writing import report_csv
+from trueboard.leaderboard import service
+from trueboard.leaderboard.schemas import FinalStanding, Result, Standing
+from trueboard.schemas import EVERYTHING
+from trueboard.teams import service as teams
+
+Export = Literal["leaderboard", "final", "results", "teams"]
+
+
+def export(
+    backend: Backend, competition: Competition, table: Export, *, is_admin: bool, peek: bool = False
+) -> bytes:
+    roster = teams.listing(backend, competition, EVERYTHING).items if is_admin else []
+    if table == "teams":
+        if not is_admin:
+            raise Forbidden("The list of teams is for the host alone.")
+        names = ["id", "name", "roster_id", "submissions", "disqualified"]
+        return report_csv(names, ([getattr(team, name) for name in names] for team in roster))
+
+    items: Sequence[BaseModel]
+    if table == "leaderboard":
+        names, items = list(Standing.model_fields), service.live(backend, competition, EVERYTHING).items
+        names[names.index("interval") : names.index("interval") + 1] = ["low", "high"]
+    elif table == "final":
+        names, items = list(FinalStanding.model_fields), service.final(backend, competition, EVERYTHING).items
+    else:
+        names = list(Result.model_fields)
+        items = service.results(backend, competition, EVERYTHING, is_admin=is_admin, peek=peek).items
+    roster_ids = {team.name: team.roster_id for team in roster if team.roster_id}
+    if roster_ids:
+        names.insert(names.index("team") + 1, "roster_id")
+
+    def cells(item: BaseModel) -> list[Any]:
+        values = dict(item)
+        values["low"], values["high"] = values.get("interval") or (None, None)
+        values["roster_id"] = roster_ids.get(values["team"])
+        return [values[name] for name in names]
+
+    return report_csv(names, map(cells, items))

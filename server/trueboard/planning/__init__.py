@@ -1,0 +1,1 @@
+"""Comparing the mechanisms before a competition starts."""

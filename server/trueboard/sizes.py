@@ -1,0 +1,22 @@
+"""The stated limits. Anything past one is refused before the work starts."""
+
+MB = 2**20
+
+MOST_ROWS = 10_000_000
+MOST_CLASSES = 10_000
+MOST_COLUMNS = 20_000
+MOST_IN_BATCH = 1000
+MOST_SUBMISSIONS = 1_000_000_000
+MOST_ROSTER_ROWS = 10_000
+MOST_DATA_FILES = 100
+LONGEST_CELL = 200  # an id or a class, in bytes
+LARGEST_NUMBER = 1e100  # so that no loss can overflow, which would depend on the labels
+
+LARGEST_BODY = 512 * MB
+LARGEST_JSON = 32 * MB
+LARGEST_FORM = 1 * MB
+LARGEST_ROSTER = 8 * MB
+
+
+def in_words(size: int) -> str:
+    return f"{size / MB:,.1f} MB" if size >= MB else f"{size:,} bytes"

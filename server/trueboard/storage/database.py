@@ -1,0 +1,118 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, exc, func, make_url, select
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+from trueboard.errors import Invalid, Unavailable
+
+_log = logging.getLogger("trueboard")
+
+_PATIENCE = 30  # seconds to wait for a lock or a connection
+
+
+class Now(FunctionElement[float]):
+    """The database's clock, in seconds since 1970. Replicas' own clocks may disagree."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Now, "sqlite")
+def _sqlite_now(*_: Any, **__: Any) -> str:
+    return "round((julianday('now') - 2440587.5) * 86400.0, 3)"
+
+
+@compiles(Now, "postgresql")
+def _postgresql_now(*_: Any, **__: Any) -> str:
+    # now() would give the start of the transaction, from before the wait for the lock.
+    return "CAST(EXTRACT(EPOCH FROM clock_timestamp()) AS double precision)"
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        parsed = _parse(url)
+        self.sqlite_path = Path(parsed.database or "") if parsed.drivername == "sqlite" else None
+        self.engine = _sqlite_engine(parsed) if self.sqlite_path else _postgresql_engine(parsed)
+        # SQLite's waiting writers poll. A process's threads queue here instead.
+        self._writer = threading.Lock() if self.sqlite_path else nullcontext()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as error:
+            _log.warning("storage failed: %s", getattr(error, "orig", error))
+            detail = "The database is unavailable. Send the same request again shortly."
+            raise Unavailable(detail, retry_after=1) from error
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that is durable once the block has ended. On SQLite it holds the one write lock."""
+        with self._writer, self.read() as connection, connection.begin():
+            if self.sqlite_path:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def exclude_other_starts(self, connection: Connection) -> None:
+        """Within `write`: wait until no other starting server is setting the database up."""
+        if not self.sqlite_path:
+            connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
+            connection.execute(select(func.pg_advisory_xact_lock(int.from_bytes(b"truebrd"))))
+
+
+def _parse(url: str) -> URL:
+    try:
+        parsed = make_url(url)
+    except (exc.ArgumentError, ValueError):
+        parsed = URL.create("unknown")
+    if parsed.get_backend_name() in ("postgres", "postgresql"):
+        return parsed.set(drivername="postgresql+psycopg")
+    if parsed.get_backend_name() == "sqlite" and parsed.database not in (None, "", ":memory:"):
+        return parsed.set(drivername="sqlite")
+    raise Invalid("The database URL must be sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE.")
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    engine = create_engine(
+        url,
+        # With no isolation level the driver begins nothing by itself, and `write` says BEGIN IMMEDIATE.
+        connect_args={"isolation_level": None, "timeout": _PATIENCE},
+        pool_size=8,
+        max_overflow=-1,
+        pool_use_lifo=True,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA journal_size_limit = 67108864")
+
+    return engine
+
+
+def _postgresql_engine(url: URL) -> Engine:
+    # A replica that hangs while it holds a competition's lock must not stop the others for good.
+    options = (
+        f"-c synchronous_commit=on -c lock_timeout={_PATIENCE}s "
+        f"-c idle_in_transaction_session_timeout={2 * _PATIENCE}s {url.query.get('options', '')}"
+    )
+    return create_engine(
+        url,
+        connect_args={"connect_timeout": 5, "options": options},
+        isolation_level="READ COMMITTED",  # what is read after the lock must be current
+        pool_size=10,
+        max_overflow=0,
+        pool_timeout=_PATIENCE,
+        hide_parameters=True,
+    )

@@ -1,0 +1,191 @@
+"""The schema. Times are seconds since 1970 by the database's clock. A change here needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(referred_table_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+def _of_competition() -> Column[Any]:
+    return Column(
+        "competition_id", String(32), ForeignKey("competitions.id", ondelete="CASCADE"), primary_key=True
+    )
+
+
+def _number(name: str) -> Column[Any]:
+    """Part of a key that counts within one competition."""
+    return Column(name, Integer, primary_key=True, autoincrement=False)
+
+
+competitions = Table(
+    "competitions",
+    metadata,
+    Column("id", String(32), primary_key=True),  # random, and never reused
+    Column("slug", Text, nullable=False, unique=True),
+    Column("title", Text, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("rules", Text, nullable=False),  # JSON; never updated
+    Column("registration", Text, nullable=False),
+    Column("invite_hash", LargeBinary),
+    Column("created_at", Double, nullable=False),
+)
+
+# A competition's lock is its row here. The row is small because every submission rewrites it.
+ledgers = Table(
+    "ledgers",
+    metadata,
+    _of_competition(),
+    Column("answered", Integer, nullable=False),  # the charge against the budget
+    Column("submissions", Integer, nullable=False),
+    Column("teams", Integer, nullable=False),
+    Column("released_rounds", Integer, nullable=False),
+    Column("most_entries", Integer, nullable=False),
+    Column("deadline", Double),
+    Column("closed_at", Double),
+)
+
+blobs = Table(
+    "blobs",
+    metadata,
+    _of_competition(),
+    Column("name", Text, primary_key=True),
+    _number("part"),
+    Column("content", LargeBinary, nullable=False),
+)
+
+teams = Table(
+    "teams",
+    metadata,
+    _of_competition(),
+    _number("id"),
+    Column("name", Text, nullable=False),
+    Column("name_key", Text, nullable=False),
+    Column("token_hash", LargeBinary, nullable=False, unique=True),
+    Column("roster_id", Text),
+    Column("disqualified", Boolean, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("submissions", Integer, nullable=False),
+    Column("day", Integer, nullable=False),
+    Column("day_submissions", Integer, nullable=False),
+    Column("latest_id", Integer),
+    Column("entry_id", Integer),  # what the next release of `rounds` will score
+    Column("best_id", Integer),
+    Column("best_key", Double),
+    # The team's line on the live board, kept here so that the board never reads the submissions.
+    Column("shown_id", Integer),
+    Column("shown_key", Double),
+    Column("shown_score", Double),
+    Column("shown_low", Double),
+    Column("shown_high", Double),
+    Column("first_pick", Integer),
+    Column("second_pick", Integer),
+    UniqueConstraint("competition_id", "name_key"),
+)
+
+submissions = Table(
+    "submissions",
+    metadata,
+    _of_competition(),
+    _number("id"),
+    Column("team_id", Integer, nullable=False),
+    Column("digest", LargeBinary, nullable=False),
+    Column("blind", Boolean, nullable=False),
+    Column("note", Text),
+    Column("created_at", Double, nullable=False),
+    Column("score", Double),
+    Column("low", Double),
+    Column("high", Double),
+    Column("improved", Boolean),
+    # Secret until the competition closes:
+    Column("test_score", Double, nullable=False),
+    Column("population_score", Double, nullable=False),
+    Column("unclipped_test_score", Double),
+    Column("unclipped_population_score", Double),
+    Column("sealed", LargeBinary),  # under `rounds`, the loss on each fold as little-endian doubles
+    UniqueConstraint("competition_id", "team_id", "digest", "blind"),
+    Index(None, "competition_id", "team_id", "id"),
+    sqlite_with_rowid=False,
+)
+
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    _of_competition(),
+    _number("team_id"),
+    Column("key", Text, primary_key=True),
+    Column("request_digest", LargeBinary, nullable=False),
+    Column("submission_ids", Text, nullable=False),  # JSON
+    sqlite_with_rowid=False,
+)
+
+mechanism_states = Table(
+    "mechanism_states",
+    metadata,
+    _of_competition(),
+    _number("team_id"),  # 0 for the state that all teams share
+    Column("state", LargeBinary, nullable=False),  # zlib of little-endian doubles
+)
+
+releases = Table(
+    "releases",
+    metadata,
+    _of_competition(),
+    _number("round"),
+    Column("entries", Integer, nullable=False),
+    Column("released_at", Double, nullable=False),
+)
+
+round_scores = Table(
+    "round_scores",
+    metadata,
+    _of_competition(),
+    _number("round"),
+    _number("submission_id"),
+    Column("score", Double, nullable=False),
+)
+
+# These outlive their competition, so that a host who uses the same labels again is warned.
+label_fingerprints = Table(
+    "label_fingerprints",
+    metadata,
+    Column("fingerprint", LargeBinary, primary_key=True),
+    Column("competition_id", String(32), primary_key=True),
+    Column("slug", Text, nullable=False),
+)
+
+credentials = Table(
+    "credentials",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("token_hash", LargeBinary, nullable=False),
+)
+
+# A browser's session stands for the token that opened it, and ends when that token is replaced.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("session_hash", LargeBinary, primary_key=True),
+    Column("token_hash", LargeBinary, nullable=False),
+    Column("expires_at", Double, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""Submissions, and the release of their scores."""

@@ -1,0 +1,111 @@
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request
+
+from trueboard.api import bodies, documentation
+from trueboard.api.dependencies import ADMIN, TheBackend, TheCompetition, TheMember, TheWindow, backend_of
+from trueboard.errors import Unsupported
+from trueboard.files.predictions import Format
+from trueboard.schemas import Page, validated
+from trueboard.submissions import service, uploads
+from trueboard.submissions.schemas import Envelope, Receipt, Receipts, Release, ReleaseRequest, Submission
+from trueboard.teams.access import Member
+
+router = APIRouter(prefix="/competitions/{slug}", tags=["submissions"])
+
+_FORMATS: dict[str, Format] = {
+    "application/json": "json",
+    "application/octet-stream": "packed",
+    "text/csv": "table",
+    "text/tab-separated-values": "table",
+    "multipart/form-data": "table",
+    "application/gzip": "table",
+    "application/zip": "table",
+    "application/vnd.apache.parquet": "table",
+}
+
+_PREDICTIONS = {
+    "type": "object",
+    "required": ["predictions"],
+    "properties": {
+        "ids": {"type": ["array", "null"], "items": {}},
+        "predictions": {"type": "array", "items": {}},
+    },
+}
+_BATCH = {
+    "type": "object",
+    "required": ["submissions"],
+    "properties": {"submissions": {"type": "array", "items": _PREDICTIONS}},
+}
+
+
+def _documented(content: dict[str, Any]) -> dict[str, Any]:
+    fields = Envelope.model_json_schema()["properties"]
+    parameters = [
+        {"name": name, "in": "query", "schema": fields[name]} for name in ("note", "blind", "order")
+    ]
+    parameters.append({"name": "Idempotency-Key", "in": "header", "schema": fields["idempotency_key"]})
+    content = {**content, "application/octet-stream": documentation.FILE}
+    return {**documentation.request_body(content), "parameters": parameters}
+
+
+_ONE = _documented({"application/json": _PREDICTIONS, **documentation.TABLE})
+
+
+@router.post("/submissions", status_code=201, openapi_extra=_ONE)
+async def submit(request: Request, member: TheMember) -> Receipt:
+    """Submit predictions for every row of the pool. Sending the same ones again returns the stored answer."""
+    [receipt] = await _receive(request, member, batch=False)
+    return receipt
+
+
+@router.post("/submissions/batch", status_code=201, openapi_extra=_documented({"application/json": _BATCH}))
+async def submit_batch(request: Request, member: TheMember) -> Receipts:
+    """Up to 1,000 submissions, answered in order: all of them, or none."""
+    return Receipts(items=await _receive(request, member, batch=True))
+
+
+async def _receive(request: Request, member: Member, batch: bool) -> list[Receipt]:
+    backend, media_type = await backend_of(request), bodies.media_type(request)
+    with uploads.counting_refusals(backend, member):
+        form = _FORMATS.get(media_type)
+        if form is None or (batch and form == "table"):
+            offered = "application/json" if batch else "text/csv, multipart/form-data, application/json"
+            raise Unsupported(f"Set Content-Type to {offered} or application/octet-stream.")
+        # Unknown parameters are refused: a misspelt `blind` must not spend the budget.
+        envelope = validated(
+            Envelope, {**request.query_params, "idempotency_key": request.headers.get("Idempotency-Key")}
+        )
+        limit = await uploads.limit_for(backend, member, form, batch)
+        async with bodies.upload(request, limit) as (content, size):
+            most_bytes = limit if form == "table" else size
+            return await uploads.score(
+                request, backend, member, content, form, envelope, most_bytes=most_bytes, batch=batch
+            )
+
+
+@router.get("/submissions")
+def list_submissions(
+    backend: TheBackend, member: TheMember, _: TheCompetition, window: TheWindow
+) -> Page[Submission]:
+    """The team's own submissions, oldest first."""
+    return service.own_submissions(backend, member, window)
+
+
+@router.post(
+    "/releases",
+    dependencies=[ADMIN],
+    openapi_extra=documentation.json_request(ReleaseRequest, required=False),
+)
+def release_round(
+    backend: TheBackend,
+    competition: TheCompetition,
+    wanted: Annotated[ReleaseRequest, Depends(bodies.json_body(ReleaseRequest))],
+) -> Release:
+    """Under `rounds`, score every team's latest entry on the next fold."""
+    return service.release_round(backend, competition, wanted.round)
+
+
+@router.get("/releases")
+def list_releases(backend: TheBackend, competition: TheCompetition, window: TheWindow) -> Page[Release]:
+    return service.past_releases(backend, competition, window)

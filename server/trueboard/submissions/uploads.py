@@ -1,0 +1,56 @@
+"""Taking in a signed-in team's upload within its limits, for the API and the pages alike."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
+
+from trueboard.api import bodies
+from trueboard.backend import Backend
+from trueboard.errors import Invalid, TooLarge, Unsupported
+from trueboard.files.predictions import Format, body_limit
+from trueboard.sizes import LARGEST_JSON
+from trueboard.submissions import service
+from trueboard.submissions.schemas import Envelope, Receipt
+from trueboard.teams.access import Member
+
+
+@contextmanager
+def counting_refusals(backend: Backend, member: Member) -> Iterator[None]:
+    """A refused upload is free of budget, so something else must stop a flood of them."""
+    who = f"{member.competition_id}/{member.team_id}"
+    backend.refused_uploads.check(who)
+    try:
+        yield
+    except (Invalid, TooLarge, Unsupported):
+        backend.refused_uploads.count(who)
+        raise
+
+
+async def limit_for(backend: Backend, member: Member, form: Format, batch: bool = False) -> int:
+    pool = backend.pools.peek(member.competition_id) or await run_in_threadpool(
+        service.pool_for, backend, member
+    )
+    return body_limit(pool.shape, form, batch)
+
+
+async def score(
+    request: Request,
+    backend: Backend,
+    member: Member,
+    content: Callable[[], bytes],
+    form: Format,
+    envelope: Envelope,
+    *,
+    most_bytes: int,
+    batch: bool = False,
+) -> list[Receipt]:
+    """`most_bytes` is what the content could unpack to. Large jobs queue apart, and stall no small one."""
+
+    def work() -> list[Receipt]:
+        return service.submit(backend, member, content(), form, envelope, batch)
+
+    # Parsed JSON takes many times its size in memory.
+    is_heavy = most_bytes > (LARGEST_JSON / 8 if form == "json" else LARGEST_JSON)
+    return await (bodies.run_heavy(request, work) if is_heavy else run_in_threadpool(work))

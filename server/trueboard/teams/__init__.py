@@ -1,0 +1,1 @@
+"""Teams, and the tokens of teams and of the host."""

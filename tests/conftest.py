@@ -1,0 +1,88 @@
+import os
+import subprocess
+
+import pytest
+from hypothesis import settings
+
+from tests.servers import Postgres, Server, clean_environment, postgres_folder
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# Many tests share one server and one address. The limits have tests of their own.
+_UNLIMITED = dict.fromkeys(
+    ("registrations_per_minute", "failed_sign_ins_per_minute", "refused_uploads_per_minute"), 10**6
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"Skips are forbidden: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _without_own_settings():
+    for name in [name for name in os.environ if name.startswith("TRUEBOARD_")]:
+        del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if postgres_folder() is None:
+        pytest.skip("PostgreSQL's initdb is not installed")
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A real uvicorn on SQLite, shared by many tests."""
+    with Server(tmp_path_factory.mktemp("sqlite"), **_UNLIMITED) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def postgres_server(tmp_path_factory, postgres):
+    with Server(tmp_path_factory.mktemp("postgresql"), postgres.new_database(), **_UNLIMITED) as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_server(request):
+    """The shared server of each database in turn."""
+    return request.getfixturevalue("server" if request.param == "sqlite" else "postgres_server")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """An empty database of each kind in turn."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'test.db'}"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def trueboard(server, tmp_path):
+    """Runs the command against the shared server, as its host, from an empty folder and home."""
+
+    def run(*arguments, ok=True, stdin="", **environment):
+        settings = {"TRUEBOARD_URL": server.url, "TRUEBOARD_ADMIN_TOKEN": server.admin_token, **environment}
+        done = subprocess.run(
+            ["trueboard", *map(str, arguments)],
+            env=clean_environment(TRUEBOARD_HOME=tmp_path / "home", **settings),
+            cwd=tmp_path,
+            input=stdin,
+            capture_output=True,
+            text=True,
+        )
+        assert (done.returncode == 0) == ok and "Traceback" not in done.stderr, done.stdout + done.stderr
+        return done
+
+    return run

@@ -1,0 +1,174 @@
+"""Real servers for tests and benchmarks: trueboard under uvicorn, and PostgreSQL, each on loopback."""
+
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+import psycopg
+
+from trueboard.cli.serving import free_port
+from trueboard_client import Client
+
+ADMIN_TOKEN = "an-admin-token-for-tests-only"
+
+
+def clean_environment(**extra):
+    """The environment without the developer's own trueboard settings, and with this Python's commands first."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("TRUEBOARD_")}
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return {**kept, "PATH": path, **{name: str(value) for name, value in extra.items()}}
+
+
+def wait_until(condition, seconds=90):
+    end = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < end, "waited in vain"
+        time.sleep(0.03)
+    return result
+
+
+class Server:
+    """`settings` are TRUEBOARD_ settings by their lower-case names."""
+
+    def __init__(self, home, database_url=None, workers=1, admin_token=ADMIN_TOKEN, **settings):
+        self.home = Path(home)
+        self.home.mkdir(parents=True, exist_ok=True)
+        self.database_url = database_url or f"sqlite:///{self.home / 'trueboard.db'}"
+        self.admin_token = admin_token
+        self.port = free_port("127.0.0.1")
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log_path = self.home / f"server-{self.port}.log"
+        settings |= {"home": self.home, "database_url": self.database_url, "admin_token": admin_token or ""}
+        self.environment = clean_environment(
+            **{f"TRUEBOARD_{name.upper()}": v for name, v in settings.items()}
+        )
+        self._command = [
+            sys.executable,
+            "-m",
+            "trueboard",
+            "serve",
+            f"--port={self.port}",
+            f"--workers={workers}",
+        ]
+        self.http = httpx.Client(base_url=f"{self.url}/api/v1", timeout=120, trust_env=False)
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *exception):
+        self.stop()
+        self.http.close()
+
+    def start(self, wait=True):
+        with self.log_path.open("ab") as log:
+            self.process = subprocess.Popen(
+                self._command, env=self.environment, stdout=log, stderr=log, start_new_session=True
+            )
+        return self.wait() if wait else self
+
+    def wait(self):
+        wait_until(self._is_ready)
+        return self
+
+    def _is_ready(self):
+        assert self.process.poll() is None, self.log_path.read_text()
+        try:
+            return self.http.get(f"{self.url}/ready").is_success
+        except httpx.TransportError:
+            return False
+
+    def stop(self):
+        self.process.terminate()
+        try:
+            return self.process.wait(40)
+        except subprocess.TimeoutExpired:
+            self.kill()
+            raise
+
+    def kill(self):
+        os.killpg(self.process.pid, signal.SIGKILL)  # its own group: it and its workers
+        self.process.wait()
+
+    @property
+    def admin(self):
+        return Client(self.url, self.admin_token)
+
+    def create(self, solution=None, **settings):
+        """A competition with a fresh slug, which is returned. By default it is small, synthetic and exact."""
+        settings.setdefault("mechanism", "exact")
+        if isinstance(settings["mechanism"], str):
+            settings["mechanism"] = {"kind": settings["mechanism"]}
+        if solution is None:
+            settings.setdefault("synthetic", {"test_size": 200, "heldback_size": 600})
+        slug = settings.pop("slug", None) or f"c-{secrets.token_hex(5)}"
+        with self.admin as admin:
+            return admin.create_competition(slug, solution, **settings).slug
+
+    def team(self, slug, name=None, **options):
+        """A client that has joined."""
+        client = Client(self.url, "", **options)
+        client.join(slug, name or f"team-{secrets.token_hex(4)}")
+        return client
+
+
+def bearer(token, **headers):
+    return {"Authorization": f"Bearer {token}", **{name.replace("_", "-"): v for name, v in headers.items()}}
+
+
+def postgres_folder():
+    """Where initdb and pg_ctl are, or None."""
+    on_path = shutil.which("initdb")
+    found = [Path(on_path)] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    return found[-1].resolve().parent if found else None
+
+
+class Postgres:
+    def __init__(self, parent=None):
+        self._programs = postgres_folder()
+        # PostgreSQL refuses to run as root.
+        self._user = "nobody" if os.geteuid() == 0 else None
+        self.folder = Path(tempfile.mkdtemp(prefix="trueboard-pg-", dir=parent))
+        if self._user:
+            shutil.chown(self.folder, self._user)
+        self.port = free_port("127.0.0.1")
+
+    def __enter__(self):
+        self._run("initdb", "-U", "trueboard", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C")
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        self._run("pg_ctl", "start", "-w", "-l", self.folder / "log", "-o", options)
+
+    def stop(self):
+        """As in a crash: with no checkpoint, so the next start recovers from the log."""
+        self._run("pg_ctl", "stop", "-w", "-m", "immediate")
+
+    def url(self, database):
+        return f"postgresql://trueboard@127.0.0.1:{self.port}/{database}"
+
+    def execute(self, statement):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
+
+    def new_database(self, options=""):
+        name = f"test_{secrets.token_hex(5)}"
+        self.execute(f"CREATE DATABASE {name} {options}")
+        return self.url(name)
+
+    def _run(self, program, *arguments):
+        command = [self._programs / program, "-D", self.folder / "data", *arguments]
+        done = subprocess.run(command, user=self._user, cwd=self.folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
