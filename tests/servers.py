@@ -57,7 +57,9 @@ class Server:
             f"--port={self.port}",
             f"--workers={workers}",
         ]
-        self.http = httpx.Client(base_url=f"{self.url}/api/v1", timeout=120, trust_env=False)
+        self.http = httpx.Client(
+            base_url=f"{self.url}/api/v1", timeout=120, trust_env=False, limits=httpx.Limits()
+        )
 
     def __enter__(self):
         return self.start()

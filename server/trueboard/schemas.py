@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ValidationError
 
 from trueboard.core.metrics import Interval
+from trueboard.core.parameters import Parameters
 from trueboard.errors import Invalid
 
 T = TypeVar("T")
@@ -16,8 +17,8 @@ Model = TypeVar("Model", bound=BaseModel)
 LARGEST_ID = 2**31 - 1
 
 
-class Input(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+class Input(Parameters):
+    """A request's body or query."""
 
 
 class Page(BaseModel, Generic[T]):

@@ -101,6 +101,8 @@ def _attack(server: Scratch, number: int, strategy: str, kind: str, test_size: i
 
 
 def _report(runs: list[_Run], submissions: int) -> None:
+    from trueboard.core.mechanisms.base import rounded_up
+
     say("\nThe attacker's final model. The labels are coin flips, so no model's true error is below 0.5.\n")
     print_table(
         ["mechanism", "strategy", "released", "test", "population", "max_gap", "certified width"],
@@ -116,7 +118,7 @@ def _report(runs: list[_Run], submissions: int) -> None:
         f"{split.competition.test_size // submissions:,} rows, and one was off by "
         f"{split.stored.max_gap:.2f} (max_gap, the "
         f"largest distance from a released to a population score). Under gaussian, every released score is within "
-        f"{guarantee.width:.3f} of its population score with 95% confidence, whatever the attacker does; "
+        f"{rounded_up(guarantee.width or 1)} of its population score with 95% confidence, whatever the attacker does; "
         "the worst here "
         f"was {gaussian.stored.max_gap:.3f}. The price is noise of {guarantee.sigma:.3f} on honest scores too, which "
         "blurs close ranks: `trueboard plan` shows that trade."

@@ -1,7 +1,9 @@
 """`serve` and `backup`."""
 
 import os
+import signal
 import socket
+import sys
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -42,6 +44,8 @@ def serve(
     _prepare(settings, admin_token)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     print(f"trueboard is starting at {url}", flush=True)
+    # uvicorn raises the signal again once it has finished its requests. Being asked to stop is no failure.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with tempfile.TemporaryDirectory() as metrics_folder:
         if workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
@@ -55,6 +59,7 @@ def serve(
             access_log=False,
             server_header=False,
             ws="none",
+            timeout_keep_alive=30,  # longer than clients keep an idle connection, so they close it first
             timeout_graceful_shutdown=20,
             timeout_worker_healthcheck=60,  # a worker that is busy reading a large file is not dead
         )

@@ -14,7 +14,7 @@ def order_predicts(values: Array) -> bool:
     """Looks for a drift along the order, and for neighbours that agree too often or too seldom."""
     if len(values) < 20:
         return False
-    groups = _grouped(values)
+    groups = _grouped(values.view(np.uint8) if values.dtype == bool else values)
     return _drifts(groups) or _neighbours_agree(groups)
 
 

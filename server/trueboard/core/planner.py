@@ -80,16 +80,16 @@ def recommend(
         except ParameterError:
             continue
         width = mechanism.guarantee.width
-        if width is not None and width <= USEFUL_WIDTH * (setting.metric.bound or 0):
-            instant.append((_gap(mechanism), spec, width))
+        is_sharp = _gap(mechanism) <= max(rounds_gap, _USEFUL_GAP)
+        if is_sharp and width is not None and width <= USEFUL_WIDTH * (setting.metric.bound or 0):
+            instant.append((width, spec))
     if instant:
-        gap, spec, width = min(instant, key=lambda each: each[0])
-        if gap <= max(rounds_gap, _USEFUL_GAP):
-            return Advice(
-                spec,
-                f"{spec.kind} scores each submission at once, certifies it to within {rounded_up(width)}, and "
-                "at these sizes still ranks close models well.",
-            )
+        width, spec = min(instant, key=lambda each: each[0])
+        return Advice(
+            spec,
+            f"{spec.kind} scores each submission at once, certifies it to within {rounded_up(width)}, and "
+            "at these sizes still ranks close models well.",
+        )
     if setting.why_uncertified:
         why = f"{setting.why_uncertified} Fresh rows still give an attacker nothing to build on"
     elif setting.budget is None:

@@ -24,6 +24,7 @@ def unpack(content: bytes, limit: int) -> bytes:
         EOFError,
         ValueError,
         RuntimeError,
+        OverflowError,
         zlib.error,
         lzma.LZMAError,
         zipfile.BadZipFile,
@@ -78,4 +79,4 @@ def _from_zip(content: bytes, limit: int) -> bytes:
 
 def _is_clutter(member: zipfile.ZipInfo) -> bool:
     path = PurePosixPath(member.filename.replace("\\", "/"))
-    return member.is_dir() or "__MACOSX" in path.parts or path.name.startswith(".")
+    return member.filename.endswith("/") or "__MACOSX" in path.parts or path.name.startswith(".")

@@ -75,8 +75,9 @@ class Ids:
         """Each cell's place in the pool, or −1. It takes any text, at a cost."""
         if not self.are_integers:
             exact = self._look_up(cells)
-            return np.where(exact < 0, self._look_up(without_zero_fraction(cells)), exact)
-        cells = pc.replace_substring_regex(cells, r"^\+?(-?\d+)([.,]0+)?$", r"\1")
+            loose = pc.index_in(without_zero_fraction(cells), without_zero_fraction(self.values))
+            return np.where(exact < 0, np.asarray(loose.fill_null(-1)), exact)
+        cells = pc.replace_substring_regex(_without_exponents(cells), r"^\+?(-?\d+)([.,]0+)?$", r"\1")
         readable = matches(cells, r"^-?\d{1,19}$")
         parsed = _as_integers(pc.if_else(readable, cells, "0"))
         if parsed is None:  # one of them is past 64 bits
@@ -121,6 +122,16 @@ def sorted_ids(cells: Cells, ignored: NDArray[np.bool_]) -> tuple[Ids, NDArray[A
     # Pool order is numeric if the pool's own ids are integers, whatever the ignored ones are.
     pool, order = sorted_ids(cells.filter(~ignored), np.zeros((~ignored).sum(), bool))
     return Ids(pool.values, cells.filter(ignored).combine_chunks()), np.flatnonzero(~ignored)[order]
+
+
+def _without_exponents(cells: Cells) -> Cells:
+    """`1e+05` as `100000`: R and numpy.savetxt write whole numbers so."""
+    scientific = matches(cells, r"^-?\d(\.\d+)?[eE]\+?\d{1,2}$")
+    if not scientific.any():
+        return cells
+    numbers = np.asarray(pc.if_else(scientific, cells, "0").cast(pa.float64()))
+    whole = scientific & (numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)
+    return pc.if_else(whole, pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string()), cells)
 
 
 def _as_integers(cells: Cells) -> Any:

@@ -96,13 +96,15 @@ def _plausibility(rows: list[_Row], expected: set[str]) -> tuple[bool, float]:
 def _header_position(rows: list[_Row], expected: set[str]) -> int:
     width = _usual_width(rows)
     several_filled = sum(any(row.cells[1:]) for row in rows) > len(rows) / 2
-    candidates = []
+    candidates: list[int] = []
     for position, row in enumerate(rows):
         is_title = several_filled and not any(row.cells[1:])
-        if not is_title and _is_named(row, expected):
+        if is_title:
+            continue
+        if candidates and NUMBER.fullmatch(row.cells[0]):  # the data has begun, and a cell may read "id"
+            break
+        if _is_named(row, expected):
             return position
-        if not is_title and abs(len(row.cells) - width) <= (width > 1):
+        if abs(len(row.cells) - width) <= (width > 1):
             candidates.append(position)
-            if NUMBER.fullmatch(row.cells[0]):  # the data has begun
-                break
     return candidates[0] if candidates else 0

@@ -51,11 +51,20 @@ class Solution:
 def read_solution(content: bytes, reading: Reading) -> Solution:
     given = [name for name in (reading.id_column, reading.target) if name]
     table = read_table(content, LARGEST_BODY, [*given, "id", "usage", *_TARGET_NAMES])
-    if all(NUMBER.fullmatch(name) for name in table.names[:1]) and not given and table.find("id") is None:
+    if table.find(*given, "id", "usage") is None and _header_is_data(table):
         raise InvalidFile(f"The first row ({table.listing}) looks like data. Add a header, such as id,label.")
     if reading.train_fraction is None:
         return _from_solution(table, reading)
     return _from_labelled_table(table, reading, reading.train_fraction)
+
+
+def _header_is_data(table: Table) -> bool:
+    if table.is_unnamed(0):
+        return False
+    return any(
+        NUMBER.fullmatch(name) or pc.any(pc.equal(column, name)).as_py()
+        for name, column in zip(table.names, table.columns, strict=True)
+    )
 
 
 def _from_solution(table: Table, reading: Reading) -> Solution:

@@ -7,13 +7,14 @@ from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
 from trueboard.core.certificate import CONFIDENCE
 from trueboard.core.errors import ParameterError
 from trueboard.core.holdout import Evaluation
 from trueboard.core.metrics import Interval, Metric
 from trueboard.core.noise import Sampler
+from trueboard.core.parameters import Parameters
 
 Coverage = Literal["all_answers", "best_score"]
 
@@ -76,10 +77,10 @@ class Turn:
     state: NDArray[np.float64] | None = None
 
 
-class Spec(BaseModel):
+class Spec(Parameters):
     """A mechanism's parameters, as a host writes them."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True)
 
     def build(self, setting: Setting) -> "Mechanism":
         raise NotImplementedError

@@ -1,0 +1,71 @@
+import json
+import os
+import signal
+import subprocess
+
+import httpx
+import pytest
+
+from tests.servers import clean_environment
+
+SMALL = ["trueboard", "demo", "--test-size", "2000", "--submissions", "1000", "--strategy", "weighted"]
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts the demo in a process group of its own, and afterwards checks that it left nothing behind."""
+    (scratch := tmp_path / "scratch").mkdir()
+    started = []
+
+    def run(*arguments):
+        # A real database in the user's settings must stay untouched.
+        environment = clean_environment(TMPDIR=scratch, TRUEBOARD_DATABASE_URL=f"sqlite:///{scratch}/real.db")
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        # A shell that runs the tests in the background has them ignore Ctrl-C, and children inherit that.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        started.append(
+            subprocess.Popen(
+                [*SMALL, *arguments], cwd=tmp_path, env=environment, start_new_session=True, **pipes
+            )
+        )
+        signal.signal(signal.SIGINT, before)
+        return started[0]
+
+    yield run
+    with pytest.raises(ProcessLookupError):
+        os.killpg(started[0].pid, signal.SIGKILL)
+    assert list(scratch.iterdir()) == []
+
+
+def test_the_demo_reports_each_mechanism(start, tmp_path):
+    """Each margin is over five standard deviations."""
+    output, errors = start("--json").communicate()
+    exact, split, gaussian = json.loads(output)["runs"]
+    assert [run["mechanism"] for run in (exact, split, gaussian)] == ["exact", "split", "gaussian"], errors
+    assert exact["score"] == exact["test_score"] < 0.32 < 0.47 < exact["population_score"]
+    assert (exact["width"], split["max_gap"] > 0.45) == (None, True)
+    assert gaussian["max_gap"] < gaussian["width"] < 0.3
+    assert (tmp_path / "trueboard-demo.svg").stat().st_size > 1000
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_demo_leaves_no_process(start, stop):
+    demo = start()
+    assert any("Attacking split" in line for line in demo.stderr)
+    demo.send_signal(stop)
+    assert "Traceback" not in demo.communicate()[1]
+    assert demo.returncode != 0
+
+
+def test_a_failed_attack_ends_in_one_line(start):
+    demo = start("--strategy", "unheard-of")
+    assert demo.communicate()[1].splitlines()[-1].startswith("Error: The attacker failed:")
+
+
+def test_serve_keeps_the_comparison_up(start):
+    demo = start("--serve")
+    address = next(line for line in demo.stderr if "/compare" in line).split()[-1]
+    page = httpx.get(address, trust_env=False, timeout=60)
+    demo.send_signal(signal.SIGINT)
+    assert "certified width" in demo.communicate()[0]
+    assert (page.status_code, "gaussian" in page.text) == (200, True)

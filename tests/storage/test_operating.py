@@ -1,0 +1,87 @@
+import http.client
+import json
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.pools import model, post
+from tests.servers import Server, bearer, wait_until
+from trueboard.backend import Cache
+
+
+def test_a_backup_taken_under_load_is_consistent(trueboard, tmp_path):
+    with Server(tmp_path / "home") as server, ThreadPoolExecutor(1) as pool:
+        slug = server.create(mechanism="gaussian", max_submissions=100_000)
+        team = server.team(slug)
+        sent = [team.submit(slug, model(0))]
+        (tmp_path / "restored").mkdir()
+        backup = pool.submit(trueboard, "backup", "restored/trueboard.db")
+        while not backup.done():
+            sent.append(team.submit(slug, model(len(sent))))
+        backup.result()
+        assert "exists already" in trueboard("backup", "restored/trueboard.db", ok=False).stderr
+    with Server(tmp_path / "restored") as restored:
+        kept = restored.admin.results(slug, peek=True).items
+        assert restored.admin.competition(slug).remaining == 100_000 - len(kept) < 100_000
+        assert [each.score for each in kept] == [each.score for each in sent[: len(kept)]]
+
+
+def test_sigterm_lets_a_request_finish(tmp_path):
+    with Server(tmp_path) as server:
+        slug = server.create()
+        headers = bearer(
+            server.team(slug).token, Content_Type="application/octet-stream", Content_Length="100"
+        )
+        connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=30)
+        connection.request("POST", f"/api/v1/competitions/{slug}/submissions", model(0)[:50], headers)
+        server.http.get(f"{server.url}/ready")  # by now the server has taken the request up
+        server.process.send_signal(signal.SIGTERM)
+
+        def has_stopped_listening():
+            try:
+                return not httpx.get(f"{server.url}/health", trust_env=False)
+            except httpx.TransportError:
+                return True
+
+        wait_until(has_stopped_listening)
+        connection.send(model(0)[50:])
+        assert connection.getresponse().status == 201
+        assert server.process.wait(30) == 0
+    assert not (tmp_path / "trueboard.db-wal").exists()
+
+
+def test_metrics_add_up_across_workers_and_logs_are_json(tmp_path):
+    with Server(tmp_path, workers=2) as server:
+        slug = server.create()
+        token = server.team(slug).token
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda seed: post(server, slug, token, model(seed), Connection="close"), range(30)))
+
+        def counted():
+            families = text_string_to_metric_families(server.http.get(f"{server.url}/metrics").text)
+            samples = [
+                each
+                for family in families
+                for each in family.samples
+                if each.name == "trueboard_requests_total"
+            ]
+            return sum(each.value for each in samples if each.labels["route"].endswith("/submissions"))
+
+        assert wait_until(lambda: counted() == 30)
+    entries = [json.loads(line) for line in server.log_path.read_text().splitlines() if line.startswith("{")]
+    assert (
+        sum(entry.get("competition") == slug and entry["route"].endswith("/submissions") for entry in entries)
+        == 30
+    )
+    assert server.process.returncode == 0
+
+
+def test_the_cache_keeps_within_its_bound_and_drops_the_least_recent():
+    cache = Cache(10, len)
+    for key in "abac":
+        cache.get(key, lambda: "1234")
+    assert [cache.peek(key) is not None for key in "abc"] == [True, False, True]
+    cache.get("huge", lambda: "x" * 50)
+    assert [cache.peek(key) is not None for key in ("a", "c", "huge")] == [False, False, True]
