@@ -13,12 +13,15 @@ from trueboard.files.cells import quoted
 from trueboard.files.roster import RosterEntry, read_roster
 from trueboard.schemas import Page, Window, moment, validated
 from trueboard.storage.tables import competitions, submissions, teams
+from trueboard.teams import retries
 from trueboard.teams.access import Member
 from trueboard.teams.schemas import NewTeam, Team, TeamToken, name_key
 from trueboard.tokens import new_token, token_hash
 
 
-def join(backend: Backend, competition: Competition, team: NewTeam, address: str) -> TeamToken:
+def join(
+    backend: Backend, competition: Competition, team: NewTeam, address: str, retry_key: str | None = None
+) -> TeamToken:
     backend.registrations.count(address)
     with backend.database.write() as connection:
         ledger = lock(connection, competition.id)
@@ -34,10 +37,12 @@ def join(backend: Backend, competition: Competition, team: NewTeam, address: str
             invite_hash, token_hash(team.invite_code or "")
         ):
             raise Forbidden("Joining needs the host's invite code (--invite-code).", "invite_required")
-        return _add(connection, ledger, [RosterEntry(team.name, None)])[0]
+        return _add(connection, ledger, [RosterEntry(team.name, None)], retry_key)[0]
 
 
-def import_roster(backend: Backend, competition: Competition, content: bytes) -> list[TeamToken]:
+def import_roster(
+    backend: Backend, competition: Competition, content: bytes, retry_key: str | None = None
+) -> list[TeamToken]:
     entries = read_roster(content)
     for number, entry in enumerate(entries, 1):
         try:
@@ -56,11 +61,16 @@ def import_roster(backend: Backend, competition: Competition, content: bytes) ->
         ledger = lock(connection, competition.id)
         ledger.require_open("no team can join")
         connection.execute(update(competitions).filter_by(id=competition.id).values(registration="roster"))
-        return _add(connection, ledger, entries)
+        return _add(connection, ledger, entries, retry_key)
 
 
-def _add(connection: Connection, ledger: Ledger, entries: Sequence[RosterEntry]) -> list[TeamToken]:
+def _add(
+    connection: Connection, ledger: Ledger, entries: Sequence[RosterEntry], retry_key: str | None
+) -> list[TeamToken]:
     keys = [name_key(entry.name) for entry in entries]
+    tokens = [retries.token_for(retry_key, ledger, key) if retry_key else new_token("team") for key in keys]
+    if retry_key and (made := retries.already_made(connection, ledger, tokens)):
+        return made
     same_names = (
         select(teams.c.name).filter_by(competition_id=ledger.competition_id).where(teams.c.name_key.in_(keys))
     )
@@ -70,8 +80,8 @@ def _add(connection: Connection, ledger: Ledger, entries: Sequence[RosterEntry])
             "name_taken",
         )
     made = [
-        TeamToken(id=number, name=entry.name, token=new_token("team"), roster_id=entry.roster_id)
-        for number, entry in enumerate(entries, ledger.teams + 1)
+        TeamToken(id=number, name=entry.name, token=token, roster_id=entry.roster_id)
+        for number, (entry, token) in enumerate(zip(entries, tokens, strict=True), ledger.teams + 1)
     ]
     start = {
         "disqualified": False,
