@@ -10,7 +10,6 @@ from starlette.exceptions import HTTPException
 from trueboard.api import documentation, operations
 from trueboard.api.headers import StandardHeaders
 from trueboard.api.observing import Observed
-from trueboard.api.problems import problem_response
 from trueboard.backend import Backend
 from trueboard.competitions.routes import router as competitions
 from trueboard.errors import Problem
@@ -19,6 +18,7 @@ from trueboard.planning.routes import router as planning
 from trueboard.settings import Settings
 from trueboard.submissions.routes import router as submissions
 from trueboard.teams.routes import router as teams
+from trueboard.web.site import add_pages, error_response
 
 _HEAVY_JOBS_AT_ONCE = 2
 
@@ -47,8 +47,9 @@ def create_app() -> FastAPI:
     for router in (submissions, competitions, teams, leaderboard, planning):
         app.include_router(router, prefix="/api/v1")
     app.include_router(operations.router)
+    add_pages(app)
     for kind in (Problem, RequestValidationError, HTTPException, Exception):
-        app.add_exception_handler(kind, problem_response)
+        app.add_exception_handler(kind, error_response)
     app.add_middleware(StandardHeaders)
     app.add_middleware(Observed, log_requests=backend.settings.log_requests)
     app.openapi = lambda: documentation.openapi(app)  # type: ignore[method-assign]

@@ -1,0 +1,104 @@
+"""The form that creates a competition: its fields as settings, and the review that comes before creating."""
+
+import csv
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+from trueboard.backend import Backend
+from trueboard.competitions.cautions import warnings_for
+from trueboard.competitions.drafting import Draft
+from trueboard.competitions.schemas import DataFile, NewCompetition
+from trueboard.core.mechanisms import GaussianSpec
+from trueboard.core.mechanisms.base import Guarantee
+from trueboard.planning.service import Plan, Question, plan
+from trueboard.schemas import validated
+from trueboard.web.forms import Fields, as_utc
+from trueboard.web.promises import Promise, promise_of
+
+_USUAL_BUDGET = 2000  # what the planner assumes where the host set none
+
+_GENERAL = (
+    *("slug", "title", "description", "metric", "top_k", "loss_bound", "positive_class", "max_submissions"),
+    *("rank_by", "publish_results", "registration", "team_quota", "daily_quota"),
+)
+_ABOUT_THE_FILE = ("id_column", "target", "train_fraction", "test_fraction", "resplit")
+_PARAMETERS = {"gaussian": ("sigma", "epsilon", "delta"), "ladder": ("step", "scope"), "rounds": ("rounds",)}
+
+
+def settings_from(fields: Fields) -> NewCompetition:
+    """A browser also sends the fields that the host's choices have hidden. Those are left out."""
+
+    def given(*names: str) -> dict[str, Any]:
+        return {name: fields[name] for name in names if name in fields}
+
+    settings = given(*_GENERAL)
+    if fields.get("source") == "synthetic":
+        settings["synthetic"] = given("test_size", "heldback_size")
+    else:
+        settings |= given(*_ABOUT_THE_FILE)
+        if classes := " ".join(fields.get("classes", "").splitlines()):
+            settings["classes"] = next(csv.reader([classes], skipinitialspace=True))
+    if kind := fields.get("mechanism"):
+        settings["mechanism"] = {"kind": kind, **given(*_PARAMETERS.get(kind, ()))}
+    if kind == "rounds":
+        times = map(str.strip, fields.get("release_times", "").splitlines())
+        settings["release_times"] = [as_utc(time) for time in times if time]
+    if fields.get("registration") == "invite":
+        settings["invite_code"] = fields.get("invite_code", "")
+    if "deadline" in fields:
+        settings["deadline"] = as_utc(fields["deadline"])
+    return validated(NewCompetition, settings)
+
+
+def fingerprint(draft: Draft, solution: bytes | None) -> str:
+    """The button that confirms carries this, so that what is created is what was reviewed."""
+    digest = hashlib.sha256(f"{draft.settings.model_dump_json()}{draft.rules.files}".encode())
+    digest.update(solution or b"")
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Review:
+    fingerprint: str
+    settings: NewCompetition
+    mechanism: str
+    guarantee: Guarantee
+    promise: Promise
+    classes: list[str] | None
+    files: list[DataFile]
+    advice: str | None
+    warnings: list[str]
+    plan: Plan
+
+
+def review(backend: Backend, draft: Draft, solution: bytes | None) -> Review:
+    rules = draft.rules
+    return Review(
+        fingerprint=fingerprint(draft, solution),
+        settings=draft.settings,
+        mechanism=rules.requested_mechanism.kind,
+        guarantee=rules.mechanism.guarantee,
+        promise=promise_of(rules.mechanism.guarantee, rules.metric),
+        classes=rules.classes,
+        files=rules.files,
+        advice=draft.advice,
+        warnings=warnings_for(backend.database, draft),
+        plan=plan(_question(draft)),
+    )
+
+
+def _question(draft: Draft) -> Question:
+    rules = draft.rules
+    question = {
+        **rules.model_dump(include={"test_size", "heldback_size", "random_split", "loss_bound"}),
+        "metric": rules.metric_name,
+        "submissions": rules.max_submissions or _USUAL_BUDGET,
+    }
+    if rules.classes:
+        question["class_count"] = len(rules.classes)
+    if rules.rounds:
+        question["rounds"] = rules.rounds.rounds
+    if isinstance(rules.requested_mechanism, GaussianSpec):
+        question |= rules.requested_mechanism.model_dump(exclude={"kind"})
+    return validated(Question, question)

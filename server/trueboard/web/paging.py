@@ -1,0 +1,34 @@
+"""One page of a list that is held whole."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+from urllib.parse import urlencode
+
+from trueboard.teams.schemas import name_key
+
+T = TypeVar("T")
+
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Sheet(Generic[T]):
+    rows: Sequence[T]
+    number: int
+    pages: int
+    total: int
+    search: str
+
+    def query(self, number: int) -> str:
+        return urlencode({"page": number, **({"q": self.search} if self.search else {})})
+
+
+def sheet_of(rows: Sequence[T], number: int, search: str = "", name: str = "team") -> Sheet[T]:
+    """`search` keeps the rows whose attribute `name` holds it. A number past the end gives the last page."""
+    if wanted := name_key(search):
+        rows = [row for row in rows if wanted in name_key(getattr(row, name))]
+    pages = max(1, math.ceil(len(rows) / PAGE_SIZE))
+    number = min(number, pages)
+    return Sheet(rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, pages, len(rows), search)

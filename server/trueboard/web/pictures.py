@@ -1,0 +1,108 @@
+"""Exact scores and their plots, for those who may see them. Both are cached, and drawn off the event loop."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import anyio
+
+from trueboard.backend import Backend, Cache
+from trueboard.competitions.service import Competition
+from trueboard.leaderboard import service
+from trueboard.schemas import Window
+from trueboard.sizes import MB
+from trueboard.web.promises import promise_of
+from trueboard.web.visits import Visit
+
+Theme = Literal["light", "dark"]
+Plot = Literal["agreement", "history"]
+
+
+class Point(NamedTuple):
+    score: float | None
+    test_score: float
+    population_score: float
+    improved: bool | None
+
+
+@dataclass(frozen=True)
+class Exact:
+    """A competition's exact scores in the order of submission."""
+
+    points: Sequence[Point]
+    max_gap: float | None
+    best_on_test: Point | None
+
+
+_exact: Cache[Exact] = Cache(300_000, lambda exact: 1 + len(exact.points))
+_drawn: Cache[bytes] = Cache(16 * MB, len)
+# One at a time, and apart from other work: anyone may ask for a published plot.
+_drawing = anyio.CapacityLimiter(1)
+
+
+def exact_scores(visit: Visit, competition: Competition, peek: bool = False) -> Exact:
+    version = _version_if_allowed(visit, competition, peek)
+    return _exact.get(version, lambda: _load(visit.backend, competition, visit.is_host, peek))
+
+
+async def plot(visit: Visit, competition: Competition, name: Plot, theme: Theme, peek: bool) -> bytes:
+    def draw() -> bytes:
+        from trueboard import plots
+
+        guarantee, metric = competition.guarantee, competition.rules.metric
+        # A Ladder's repeated score is that of another submission.
+        points = [
+            each._replace(score=None) if each.improved is False else each
+            for each in exact_scores(visit, competition, peek).points
+        ]
+        panel = plots.Panel("", metric.name, metric.higher_is_better, points)
+        if name == "history":
+            return plots.history(panel, theme)
+        is_certified = promise_of(guarantee, metric) == "all_answers"
+        return plots.agreement(panel, guarantee.width if is_certified else None, theme)
+
+    return await _cached((name, theme, _version_if_allowed(visit, competition, peek)), draw)
+
+
+async def comparison(visit: Visit, competitions: Sequence[Competition], columns: int, theme: Theme) -> bytes:
+    def draw() -> bytes:
+        from trueboard import plots
+
+        panels = [
+            plots.Panel(
+                each.title,
+                each.rules.metric_name,
+                each.rules.metric.higher_is_better,
+                exact_scores(visit, each).points,
+            )
+            for each in competitions
+        ]
+        return plots.comparison(panels, columns=columns, theme=theme)
+
+    versions = [(_version_if_allowed(visit, each), each.title) for each in competitions]
+    return await _cached((columns, theme, *versions), draw)
+
+
+def _version_if_allowed(visit: Visit, competition: Competition, peek: bool = False) -> str:
+    """Every cache key comes from here, so nothing cached is reached without the check."""
+    service.require_results(competition, is_admin=visit.is_host, peek=peek)
+    return f"{competition.id}/{competition.ledger.submissions}/{competition.ledger.released_rounds}"
+
+
+async def _cached(parts: tuple[object, ...], draw: Callable[[], bytes]) -> bytes:
+    key = repr(parts)
+    return _drawn.peek(key) or await anyio.to_thread.run_sync(_drawn.get, key, draw, limiter=_drawing)
+
+
+def _load(backend: Backend, competition: Competition, is_host: bool, peek: bool) -> Exact:
+    points: list[Point] = []
+    window = Window(limit=10_000)
+    while True:
+        page = service.results(backend, competition, window, is_admin=is_host, peek=peek)
+        points += [Point(*(getattr(each, name) for name in Point._fields)) for each in page.items]
+        if page.next is None:
+            key = competition.rules.metric.rank_key
+            return Exact(
+                points, page.max_gap, min(points, key=lambda each: key(each.test_score), default=None)
+            )
+        window.after = int(page.next)

@@ -1,0 +1,39 @@
+"""The home page, and a competition with its live board."""
+
+from fastapi import APIRouter, Response
+
+from trueboard.competitions import service as competitions
+from trueboard.leaderboard import service as boards
+from trueboard.schemas import EVERYTHING
+from trueboard.web.board import Closeness, axis_for
+from trueboard.web.paging import sheet_of
+from trueboard.web.visits import PageNumber, Search, TheCompetitionVisit, TheVisit
+
+router = APIRouter()
+
+
+@router.get("/")
+def home(visit: TheVisit, page: PageNumber = 1) -> Response:
+    newest_first = competitions.listing(visit.backend, EVERYTHING).items[::-1]
+    open_first = sorted(newest_first, key=lambda each: each.status == "closed")
+    return visit.page("home.html", sheet=sheet_of(open_first, page))
+
+
+@router.get("/competitions/{slug}")
+def live_board(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "") -> Response:
+    competition = visit.competition
+    standings = boards.live(visit.backend, competition, EVERYTHING).items
+    sheet = sheet_of(standings, page, q)
+    own = [each for each in standings if visit.team and each.team == visit.team.name]
+    # A team sees its own line on every page.
+    rows = sorted(
+        [*sheet.rows, *(each for each in own if each not in sheet.rows)], key=lambda each: each.rank
+    )
+    return visit.page(
+        "board.html",
+        sheet=sheet,
+        rows=rows,
+        leader=standings[0] if standings else None,
+        closeness=Closeness(standings, competition.rules.metric, competition.guarantee.sigma),
+        axis=axis_for(rows),
+    )

@@ -1,0 +1,67 @@
+"""Creating a competition: the same form is sent once to be reviewed, and again to confirm."""
+
+from fastapi import APIRouter, Response
+from fastapi.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+
+from trueboard.api import bodies
+from trueboard.competitions import creation, service
+from trueboard.competitions.drafting import draft
+from trueboard.core.metrics import TRAITS
+from trueboard.errors import Conflict, NotFound, Problem
+from trueboard.sizes import LARGEST_BODY
+from trueboard.tokens import new_token
+from trueboard.web import new_competition, wording
+from trueboard.web.forms import Fields, Refusal, chosen_file, chosen_files, text_fields
+from trueboard.web.rendering import redirect
+from trueboard.web.visits import HOST, TheVisit, Visit
+
+router = APIRouter(prefix="/host/new")
+
+
+@router.get("")
+def blank_form(visit: TheVisit) -> Response:
+    if not visit.is_host:
+        return visit.page("sign_in.html", then="/host/new")
+    return _page(visit, Fields())
+
+
+@router.post("", dependencies=[HOST])
+async def review_or_create(visit: TheVisit) -> Response:
+    fields = Fields()
+    try:
+        async with bodies.form(visit.request, LARGEST_BODY) as data:
+            fields = text_fields(data)
+            return await bodies.run_heavy(visit.request, lambda: _review_or_create(visit, data, fields))
+    except Problem as problem:
+        return await run_in_threadpool(_page, visit, fields, Refusal("new", problem, fields))
+
+
+def _review_or_create(visit: Visit, data: FormData, fields: Fields) -> Response:
+    settings = new_competition.settings_from(fields)
+    _require_unused(visit, settings.slug)
+    solution = None if settings.synthetic else chosen_file(data, "solution", "solution file").file.read()
+    files = [(each.filename or "", each.file) for each in chosen_files(data, "data")]
+    drafted = draft(settings, solution, files)
+    if fields.get("confirm") != new_competition.fingerprint(drafted, solution):
+        return _page(visit, fields, review=new_competition.review(visit.backend, drafted, solution))
+    creation.create(visit.backend, drafted)
+    return redirect(f"/competitions/{settings.slug}/host")
+
+
+def _require_unused(visit: Visit, slug: str) -> None:
+    """Creating checks this too. Here it saves reviewing a competition that cannot be made."""
+    try:
+        service.find(visit.backend, slug)
+    except NotFound:
+        return
+    raise Conflict(f"A competition called {slug!r} exists. Choose another slug.", "slug_taken")
+
+
+def _page(
+    visit: Visit, fields: Fields, refusal: Refusal | None = None, review: new_competition.Review | None = None
+) -> Response:
+    # The invite code is made with the form, so the host has it whatever becomes of the last response.
+    typed = {"invite_code": new_token("invite"), **fields}
+    metrics = {name: wording.metric(name) for name in TRAITS}
+    return visit.page("new.html", refusal, typed=typed, review=review, metrics=metrics)

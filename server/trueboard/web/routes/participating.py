@@ -1,0 +1,139 @@
+"""A team's page: joining, signing in, submitting and picking the finals."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from fastapi.concurrency import run_in_threadpool
+
+from trueboard.api import bodies
+from trueboard.api.dependencies import address_of, refuse_token
+from trueboard.backend import Backend
+from trueboard.errors import Invalid, Problem
+from trueboard.files.predictions import body_limit
+from trueboard.schemas import LARGEST_ID, Window, validated
+from trueboard.submissions import service as submissions
+from trueboard.submissions import uploads
+from trueboard.submissions.schemas import Envelope, Submission
+from trueboard.teams import access
+from trueboard.teams import service as teams
+from trueboard.teams.schemas import Finals, NewTeam
+from trueboard.tokens import token_hash
+from trueboard.web.forms import Fields, Refusal, TheFields, chosen_file, retry_key_of, text_fields
+from trueboard.web.paging import PAGE_SIZE
+from trueboard.web.rendering import redirect
+from trueboard.web.sessions import team_cookie
+from trueboard.web.visits import MEMBER, CompetitionVisit, TheCompetitionVisit
+
+router = APIRouter(prefix="/competitions/{slug}/team")
+
+SubmissionId = Annotated[int, Query(ge=0, le=LARGEST_ID - 1)]
+
+
+@router.get("")
+def team_page(visit: TheCompetitionVisit, before: SubmissionId = 0, sent: SubmissionId = 0) -> Response:
+    return _page(visit, before=before, sent=sent)
+
+
+def _page(
+    visit: CompetitionVisit, refusal: Refusal | None = None, before: int = 0, sent: int = 0
+) -> Response:
+    backend, member = visit.backend, visit.member
+    if member is None or visit.team is None:
+        return visit.page("join.html", refusal)
+    page = submissions.own_submissions(
+        backend, member, Window(limit=PAGE_SIZE, after=before), newest_first=True
+    )
+    # The finals are listed on every page, or saving the form would drop those on another.
+    elsewhere = _own(backend, member, set(visit.team.finals) - {each.id for each in page.items})
+    return visit.page(
+        "team.html",
+        refusal,
+        submissions=sorted([*page.items, *elsewhere], key=lambda each: -each.id),
+        before=before,
+        older=page.next,
+        receipt=next(iter(_own(backend, member, [sent])), None) if sent else None,
+        most_bytes=body_limit(submissions.pool_for(backend, member).shape, "table"),
+    )
+
+
+def _own(backend: Backend, member: access.Member, ids: Iterable[int]) -> list[Submission]:
+    return [
+        found
+        for wanted in ids
+        for found in submissions.own_submissions(backend, member, Window(limit=1, after=wanted - 1)).items
+        if found.id == wanted
+    ]
+
+
+@router.post("/join")
+def join(visit: TheCompetitionVisit, fields: TheFields) -> Response:
+    try:
+        wanted = validated(
+            NewTeam, {"name": fields.get("name", ""), "invite_code": fields.get("invite_code")}
+        )
+        made = teams.join(
+            visit.backend, visit.competition, wanted, address_of(visit.request), retry_key_of(fields)
+        )
+    except Problem as problem:
+        return visit.page("join.html", Refusal("join", problem, fields))
+    # No redirect: the token is shown in this response, and goes into no address.
+    return _signed_in(visit, visit.page("joined.html", made=made, team=made), token_hash(made.token))
+
+
+@router.post("/sign-in")
+def sign_in(visit: TheCompetitionVisit, fields: TheFields) -> Response:
+    hashed = token_hash(fields.get("token", ""))
+    try:
+        member = access.member_for(visit.backend.database, hashed)
+        if member is None or member.competition_id != visit.competition.id:
+            refuse_token(
+                visit.request, "That is not the token of a team here. The host can reissue a lost one."
+            )
+    except Problem as problem:
+        return visit.page("join.html", Refusal("sign-in", problem))
+    return _signed_in(visit, redirect(f"{visit.path}/team"), hashed)
+
+
+def _signed_in(visit: CompetitionVisit, response: Response, hashed: bytes) -> Response:
+    return team_cookie(visit.competition.slug).sign_in(
+        visit.backend.database, visit.request, response, hashed
+    )
+
+
+@router.post("/sign-out")
+def sign_out(visit: TheCompetitionVisit) -> Response:
+    cookie = team_cookie(visit.competition.slug)
+    return cookie.sign_out(visit.backend.database, visit.request, redirect(visit.path))
+
+
+@router.post("/submit", dependencies=[MEMBER])
+async def submit(visit: TheCompetitionVisit) -> Response:
+    """Sending the form twice costs nothing more: the same predictions get the stored answer."""
+    request, backend, member, fields = visit.request, visit.backend, visit.require_member(), Fields()
+    try:
+        with uploads.counting_refusals(backend, member):
+            limit = await uploads.limit_for(backend, member, "table")
+            async with bodies.form(request, limit) as data:
+                fields = text_fields(data)
+                envelope = validated(Envelope, dict(fields))
+                content = chosen_file(data, "file", "file of predictions").file.read
+                [receipt] = await uploads.score(
+                    request, backend, member, content, "table", envelope, most_bytes=limit
+                )
+    except Problem as problem:
+        return await run_in_threadpool(_page, visit, Refusal("submit", problem, fields))
+    return redirect(f"{visit.path}/team?sent={receipt.id}")
+
+
+@router.post("/finals", dependencies=[MEMBER])
+def pick_finals(visit: TheCompetitionVisit, fields: TheFields, before: SubmissionId = 0) -> Response:
+    picks = [] if "default" in fields else fields.getlist("final")
+    try:
+        if len(picks) > 2:
+            raise Invalid(f"Pick at most two submissions. You picked {len(picks)}.")
+        finals = validated(Finals, {"submission_ids": picks})
+        teams.pick_finals(visit.backend, visit.require_member(), finals.submission_ids)
+    except Problem as problem:
+        return _page(visit, Refusal("finals", problem, fields), before)
+    return redirect(f"{visit.path}/team#submissions")

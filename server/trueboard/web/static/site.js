@@ -1,0 +1,102 @@
+// Every page works without this. It refreshes the board, keeps a form's files, and stops a double click.
+"use strict";
+
+const REFRESH_MS = 5000;
+
+async function pageFrom(response) {
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+function replaceKeepingFocus(region, fresh) {
+  const focused = [...region.querySelectorAll("a")].indexOf(document.activeElement);
+  region.replaceWith(fresh);
+  fresh.querySelectorAll("a")[focused]?.focus({ preventScroll: true });
+}
+
+async function refresh() {
+  const response = await fetch(location.href, { headers: { Accept: "text/html" }, signal: AbortSignal.timeout(30000) });
+  if (!response.ok) throw new Error(response.statusText);
+  const page = await pageFrom(response);
+  for (const region of document.querySelectorAll("[data-live]")) {
+    const fresh = page.getElementById(region.id);
+    if (fresh && !fresh.isEqualNode(region)) replaceKeepingFocus(region, fresh);
+  }
+}
+
+// It ends when the competition closes, since the regions that then arrive are no longer marked live.
+async function keepFresh(status) {
+  const say = (text) => status.textContent === text || (status.textContent = text);
+  say("It refreshes by itself.");
+  while (document.querySelector("[data-live]")) {
+    await new Promise((resume) => setTimeout(resume, REFRESH_MS));
+    if (document.hidden) continue;
+    await refresh().then(
+      () => say("It refreshes by itself."),
+      () => say("It cannot be refreshed, and may be out of date."),
+    );
+  }
+  say("");
+}
+
+function alertOf(text) {
+  return Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", tabIndex: -1, textContent: text });
+}
+
+// A new page would empty the form's file inputs, so only the part that answers it is replaced.
+async function sendInPlace(form, button) {
+  const outcome = document.getElementById(form.dataset.inPlace);
+  try {
+    const body = new FormData(form, button);
+    const response = await fetch(form.action, { method: "POST", body, headers: { Accept: "text/html" } });
+    if (response.redirected) return location.assign(response.url);
+    const page = await pageFrom(response);
+    const answer = page.getElementById(outcome.id);
+    answer?.querySelector("noscript")?.remove();
+    outcome.replaceChildren(...(answer?.children ?? [alertOf(page.querySelector("[role=alert]").textContent)]));
+  } catch {
+    outcome.replaceChildren(alertOf("The form could not be sent. If you have changed a file, choose it again."));
+  }
+  form.ariaBusy = null;
+  outcome.firstElementChild.focus({ preventScroll: true });
+  outcome.scrollIntoView();
+}
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return event.preventDefault();
+  form.ariaBusy = "true";
+  if (form.dataset.inPlace) {
+    event.preventDefault();
+    sendInPlace(form, event.submitter);
+  }
+});
+
+// Going back to a page, or stopping its upload, must leave its forms usable.
+function freeForms() {
+  for (const form of document.forms) if (!form.dataset.inPlace) form.ariaBusy = null;
+}
+addEventListener("pageshow", freeForms);
+window.navigation?.addEventListener("navigateerror", freeForms);
+
+document.addEventListener("input", ({ target }) => {
+  if (target.form?.ariaBusy) freeForms();
+  // A review is of the settings as they were.
+  document.getElementById(target.form?.dataset.inPlace)?.querySelector("section")?.remove();
+  // The server hangs up on a file that is too large, and a browser then shows no reason.
+  if (target.dataset.mostBytes) {
+    const isTooLarge = target.files[0]?.size > Number(target.dataset.mostBytes);
+    target.setCustomValidity(isTooLarge ? "This file is too large to be a submission here." : "");
+  }
+});
+
+for (const button of document.querySelectorAll("[data-copy]")) {
+  button.hidden = !navigator.clipboard;
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent);
+    button.textContent = "Copied";
+  });
+}
+
+const freshness = document.getElementById("freshness");
+if (freshness) keepFresh(freshness);

@@ -1,0 +1,93 @@
+"""Who asks for a page. These dependencies read cookies only, so they run before any body is read."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Query, Request, Response
+
+from trueboard.api.dependencies import TheBackend, TheCompetition
+from trueboard.backend import Backend
+from trueboard.competitions.service import Competition, public
+from trueboard.errors import Unauthorized
+from trueboard.teams import access
+from trueboard.teams import service as teams
+from trueboard.teams.schemas import Team
+from trueboard.web.forms import Refusal
+from trueboard.web.promises import promise_of
+from trueboard.web.rendering import render
+from trueboard.web.sessions import HOST_COOKIE, team_cookie
+
+PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
+Search = Annotated[str, Query(max_length=200)]
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: Request
+    backend: Backend
+    is_host: bool
+
+    def page(self, template: str, refusal: Refusal | None = None, **context: Any) -> Response:
+        return render(template, refusal, is_host=self.is_host, **context)
+
+
+@dataclass(frozen=True)
+class CompetitionVisit(Visit):
+    competition: Competition
+    member: access.Member | None
+    team: Team | None
+
+    @property
+    def path(self) -> str:
+        return f"/competitions/{self.competition.slug}"
+
+    def page(self, template: str, refusal: Refusal | None = None, **context: Any) -> Response:
+        """Templates get the API's public type, which has no field for a secret."""
+        competition = self.competition
+        shared = {
+            "competition": public(competition),
+            "promise": promise_of(competition.guarantee, competition.rules.metric),
+            "now": competition.ledger.now,
+            "path": self.path,
+            "team": self.team,
+        }
+        return super().page(template, refusal, **(shared | context))
+
+    def require_member(self) -> access.Member:
+        if self.member is None:
+            raise Unauthorized("You are not signed in to a team here. Sign in with its token, and try again.")
+        return self.member
+
+
+def _visit(request: Request, backend: TheBackend) -> Visit:
+    hashed = HOST_COOKIE.token_hash(backend.database, request)
+    return Visit(request, backend, hashed is not None and access.is_admin(backend.database, hashed))
+
+
+TheVisit = Annotated[Visit, Depends(_visit)]
+
+
+def _competition_visit(visit: TheVisit, competition: TheCompetition) -> CompetitionVisit:
+    backend = visit.backend
+    hashed = team_cookie(competition.slug).token_hash(backend.database, visit.request)
+    member = access.member_for(backend.database, hashed) if hashed else None
+    if member is None or member.competition_id != competition.id:
+        return CompetitionVisit(visit.request, backend, visit.is_host, competition, None, None)
+    team = teams.own_team(backend, member)
+    return CompetitionVisit(visit.request, backend, visit.is_host, competition, member, team)
+
+
+TheCompetitionVisit = Annotated[CompetitionVisit, Depends(_competition_visit)]
+
+
+async def _require_host(visit: TheVisit) -> None:
+    if not visit.is_host:
+        raise Unauthorized("This is for the host. Sign in with the admin token, and try again.")
+
+
+async def _require_member(visit: TheCompetitionVisit) -> None:
+    visit.require_member()
+
+
+HOST = Depends(_require_host)
+MEMBER = Depends(_require_member)

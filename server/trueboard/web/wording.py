@@ -1,0 +1,71 @@
+"""Numbers, times and names as the pages write them."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
+
+from trueboard.core.metrics import Interval
+from trueboard.sizes import in_words
+
+MECHANISMS = {
+    "exact": "Each score is the exact score on the test set.",
+    "split": "Each submission is scored on test rows of its own.",
+    "gaussian": "Each score is the test score plus random noise.",
+    "ladder": "A new score is released only when it clearly beats the best so far.",
+    "rounds": "Entries wait, and each release scores them all on fresh rows.",
+}
+_METRICS = {"top_k_error": "top-k error", "roc_auc": "ROC AUC", "brier": "Brier score", "f1": "F1"}
+_DIGITS = 5
+
+
+def score(value: float | None, rounding: str = ROUND_HALF_EVEN) -> str:
+    """Five decimals, or five significant digits for a value that is very large or very small."""
+    if value is None:
+        return "–"
+    exact = Decimal(f"{value:.15g}")
+    if value == 0 or 1e-3 <= abs(value) < 1e6:
+        return f"{exact.quantize(Decimal(10) ** -_DIGITS, rounding):,}"
+    return f"{exact.quantize(Decimal(10) ** (exact.adjusted() - _DIGITS + 1), rounding):e}"
+
+
+def interval(ends: Interval | None) -> str:
+    """Rounded outward, so that the written interval holds the true one."""
+    if ends is None:
+        return "–"
+    low, high = score(ends[0], ROUND_FLOOR), score(ends[1], ROUND_CEILING)
+    if ends[0] is None:
+        return f"at most {high}"
+    return f"at least {low}" if ends[1] is None else f"{low} to {high}"
+
+
+def figure(value: float | None) -> str:
+    return "–" if value is None else f"{value:.3g}"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def metric(name: str) -> str:
+    return _METRICS.get(name, name.upper() if name in ("mae", "mse", "rmse") else name.replace("_", " "))
+
+
+def utc(time: datetime) -> str:
+    time = time.astimezone(UTC)
+    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+
+
+def time_left(time: datetime, now: float) -> str:
+    """Rounded down, so that nobody counts on time that is not there."""
+    seconds = time.timestamp() - now
+    for unit, length, fewest in (("day", 86_400, 2), ("hour", 3600, 2), ("minute", 60, 1)):
+        if seconds >= fewest * length:
+            return f"in {counted(int(seconds // length), unit)}"
+    return "in under a minute"
+
+
+FILTERS: dict[str, Callable[..., str]] = {
+    **{each.__name__: each for each in (score, interval, figure, counted, metric, utc, time_left)},
+    "number": "{:,}".format,
+    "size": in_words,
+}
