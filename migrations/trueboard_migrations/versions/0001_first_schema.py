@@ -153,7 +153,6 @@ def upgrade() -> None:
             "blind",
             name=op.f("uq_submissions_competition_id_team_id_digest_blind"),
         ),
-        sqlite_with_rowid=False,
     )
     with op.batch_alter_table("submissions", schema=None) as batch_op:
         batch_op.create_index(

@@ -3,6 +3,7 @@
 from typing import Annotated, NoReturn
 
 from fastapi import Depends, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from trueboard.backend import Backend
@@ -75,6 +76,21 @@ def _member(request: Request, slug: str, credentials: _Credentials) -> access.Me
             request, f"The token is not that of a team in {slug!r}. Join, or ask the host to reissue yours."
         )
     return member
+
+
+async def member_of(request: Request) -> access.Member:
+    """`TheMember`, for a route that takes no dependencies."""
+    backend, slug, credentials = (
+        await backend_of(request),
+        request.path_params["slug"],
+        await _bearer(request),
+    )
+    # A read of SQLite waits for no writer and no network, and is quicker than the way to a thread and back.
+    if backend.database.sqlite_path and credentials:
+        member = access.member_for(backend.database, token_hash(credentials.credentials))
+        if member is not None and member.slug == slug:
+            return member
+    return await run_in_threadpool(_member, request, slug, credentials)
 
 
 def _competition(backend: TheBackend, slug: str) -> service.Competition:

@@ -8,13 +8,15 @@ from sqlalchemy import Connection, bindparam, select, update
 from trueboard.competitions.rules import Rules
 from trueboard.errors import Conflict, NotFound
 from trueboard.storage.database import Now
+from trueboard.storage.statements import Statement
 from trueboard.storage.tables import ledgers
 
 LEDGER_COLUMNS = [*ledgers.c, Now().label("now")]
 
-_LOCK = select(*LEDGER_COLUMNS).where(ledgers.c.competition_id == bindparam("competition")).with_for_update()
-_SAVE = update(ledgers).where(ledgers.c.competition_id == bindparam("competition"))
-_NOW = select(Now())
+_THIS_ONE = ledgers.c.competition_id == bindparam("competition")
+_LOCK = Statement(select(*LEDGER_COLUMNS).where(_THIS_ONE).with_for_update())
+_SAVE = Statement(update(ledgers).where(_THIS_ONE))
+_NOW = Statement(select(Now()))
 
 
 @dataclass
@@ -56,16 +58,16 @@ class Ledger:
         return self.release_is_due(rules) or (self.is_over and self.closed_at is None)
 
     def save(self, connection: Connection, **changes: Any) -> None:
-        connection.execute(_SAVE, {"competition": self.competition_id, **changes})
+        _SAVE.run(connection, [{"competition": self.competition_id, **changes}])
         vars(self).update(changes)
 
 
 def lock(connection: Connection, competition_id: str) -> Ledger:
     """Call it first in a write transaction. SQLite has no FOR UPDATE, and holds its one lock already."""
-    row = connection.execute(_LOCK, {"competition": competition_id}).first()
+    row = _LOCK.first(connection, competition=competition_id)
     if row is None:
         raise NotFound("The competition has been deleted.")
     ledger = Ledger(*row)
     if connection.dialect.name == "postgresql":  # it may have read its clock before waiting for the lock
-        ledger.now = connection.execute(_NOW).scalar_one()
+        [ledger.now] = _NOW.first(connection)
     return ledger

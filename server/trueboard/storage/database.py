@@ -16,6 +16,7 @@ from trueboard.errors import Invalid, Unavailable
 _log = logging.getLogger("trueboard")
 
 _PATIENCE = 30  # seconds to wait for a lock or a connection
+_OUTAGES = ("OperationalError", "InterfaceError", "InternalError")
 
 
 class Now(FunctionElement[float]):
@@ -41,6 +42,11 @@ class Database:
         parsed = _parse(url)
         self.sqlite_path = Path(parsed.database or "") if parsed.drivername == "sqlite" else None
         self.engine = _sqlite_engine(parsed) if self.sqlite_path else _postgresql_engine(parsed)
+        # A `Statement` raises the driver's own errors, and everything else SQLAlchemy's.
+        self._outages: tuple[type[Exception], ...] = (
+            exc.TimeoutError,
+            *(getattr(source, name) for source in (exc, self.engine.dialect.dbapi) for name in _OUTAGES),
+        )
         # SQLite's waiting writers poll. A process's threads queue here instead.
         self._writer = threading.Lock() if self.sqlite_path else nullcontext()
 
@@ -49,7 +55,7 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError) as error:
+        except self._outages as error:
             _log.warning("storage failed: %s", getattr(error, "orig", error))
             detail = "The database is unavailable. Send the same request again shortly."
             raise Unavailable(detail, retry_after=1) from error
@@ -59,7 +65,7 @@ class Database:
         """A transaction that is durable once the block has ended. On SQLite it holds the one write lock."""
         with self._writer, self.read() as connection, connection.begin():
             if self.sqlite_path:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                connection.connection.cursor().execute("BEGIN IMMEDIATE")
             yield connection
 
     def exclude_other_starts(self, connection: Connection) -> None:

@@ -125,7 +125,6 @@ submissions = Table(
     Column("sealed", LargeBinary),  # under `rounds`, the loss on each fold as little-endian doubles
     UniqueConstraint("competition_id", "team_id", "digest", "blind"),
     Index(None, "competition_id", "team_id", "id"),
-    sqlite_with_rowid=False,
 )
 
 idempotency_keys = Table(

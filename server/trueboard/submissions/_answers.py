@@ -18,6 +18,7 @@ from trueboard.core.mechanisms.base import Answer, Turn
 from trueboard.core.noise import discrete_gaussian
 from trueboard.errors import Conflict, Forbidden, TooMany, Unauthorized
 from trueboard.schemas import moment
+from trueboard.storage.statements import Statement
 from trueboard.storage.tables import idempotency_keys, mechanism_states, submissions, teams
 from trueboard.submissions.rows import PUBLIC_COLUMNS, Stored, public_fields, released_columns, secret_columns
 from trueboard.submissions.schemas import Envelope, Receipt
@@ -25,24 +26,30 @@ from trueboard.submissions.standing import STANDING_COLUMNS, advance
 
 _DAY = 86_400
 _COUNTS = ("submissions", "day", "day_submissions", "latest_id", "entry_id")
+_TEAM_COLUMNS = ("id", "disqualified", *_COUNTS, *STANDING_COLUMNS)
 
-_TEAM = select(*(teams.c[name] for name in ("id", "disqualified", *_COUNTS, *STANDING_COLUMNS))).where(
-    teams.c.competition_id == bindparam("competition"), teams.c.token_hash == bindparam("token")
+_TEAM = Statement(
+    select(*(teams.c[name] for name in _TEAM_COLUMNS)).where(
+        teams.c.competition_id == bindparam("competition"), teams.c.token_hash == bindparam("token")
+    )
 )
-_SAVE_TEAM = update(teams).where(
-    teams.c.competition_id == bindparam("competition"), teams.c.id == bindparam("team")
+_SAVE_TEAM = Statement(
+    update(teams).where(teams.c.competition_id == bindparam("competition"), teams.c.id == bindparam("team"))
 )
 _OWN = select(*PUBLIC_COLUMNS, submissions.c.digest).where(
     submissions.c.competition_id == bindparam("competition"), submissions.c.team_id == bindparam("team")
 )
+_WITH_DIGEST = Statement(_OWN.where(submissions.c.digest == bindparam("digest")))
 _WITH_DIGESTS = _OWN.where(submissions.c.digest.in_(bindparam("digests", expanding=True)))
-_KEY = select(idempotency_keys.c.request_digest, idempotency_keys.c.submission_ids).where(
-    idempotency_keys.c.competition_id == bindparam("competition"),
-    idempotency_keys.c.team_id == bindparam("team"),
-    idempotency_keys.c.key == bindparam("key"),
+_KEY = Statement(
+    select(idempotency_keys.c.request_digest, idempotency_keys.c.submission_ids).where(
+        idempotency_keys.c.competition_id == bindparam("competition"),
+        idempotency_keys.c.team_id == bindparam("team"),
+        idempotency_keys.c.key == bindparam("key"),
+    )
 )
-_STORE = insert(submissions)
-_STORE_KEY = insert(idempotency_keys)
+_STORE = Statement(insert(submissions))
+_STORE_KEY = Statement(insert(idempotency_keys))
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,7 @@ def answer(connection: Connection, ledger: Ledger, rules: Rules, delivery: Deliv
     team = _team(connection, ledger, delivery)
     owner = {"competition": ledger.competition_id, "team": team["id"]}
     envelope, digests = delivery.envelope, [each.digest for each in delivery.evaluations]
-    earlier = connection.execute(_WITH_DIGESTS, {**owner, "digests": digests}).mappings().all()
+    earlier = _sent_before(connection, owner, digests)
 
     if (ids := _replayed_ids(connection, owner, delivery)) is not None:
         by_id = {row["id"]: row for row in earlier}
@@ -87,48 +94,50 @@ def answer(connection: Connection, ledger: Ledger, rules: Rules, delivery: Deliv
         # Going back to an earlier entry is harmless here: the next release uses fresh rows.
         team["entry_id"] = team["latest_id"] = stored[digests[-1]]["id"]
     if team != before:
-        connection.execute(
-            _SAVE_TEAM, {**owner, **{name: team[name] for name in (*_COUNTS, *STANDING_COLUMNS)}}
-        )
+        _SAVE_TEAM.run(connection, [owner | {name: team[name] for name in (*_COUNTS, *STANDING_COLUMNS)}])
     if envelope.idempotency_key:
         _remember_key(connection, owner, delivery, [stored[digest]["id"] for digest in digests])
     return [_receipt(stored[digest], ledger, rules) for digest in digests]
 
 
 def _team(connection: Connection, ledger: Ledger, delivery: Delivery) -> dict[str, Any]:
-    row = connection.execute(
-        _TEAM, {"competition": ledger.competition_id, "token": delivery.token_hash}
-    ).first()
+    row = _TEAM.first(connection, competition=ledger.competition_id, token=delivery.token_hash)
     if row is None:
         raise Unauthorized("This token has been replaced. Ask the host for the new one.")
-    if row.disqualified:
+    team = dict(zip(_TEAM_COLUMNS, row, strict=True))
+    if team["disqualified"]:
         raise Forbidden("The host has disqualified this team.", "team_disqualified")
-    return row._asdict()
+    return team
+
+
+def _sent_before(connection: Connection, owner: dict[str, Any], digests: list[bytes]) -> Sequence[Stored]:
+    if len(digests) == 1 and not _WITH_DIGEST.first(connection, **owner, digest=digests[0]):
+        return []  # the usual case, at the least cost
+    return connection.execute(_WITH_DIGESTS, {**owner, "digests": digests}).mappings().all()
 
 
 def _replayed_ids(connection: Connection, owner: dict[str, Any], delivery: Delivery) -> list[int] | None:
     key = delivery.envelope.idempotency_key
-    row = connection.execute(_KEY, {**owner, "key": key}).first() if key else None
+    row = _KEY.first(connection, **owner, key=key) if key else None
     if row is None:
         return None
-    if row.request_digest != delivery.digest:
+    request_digest, submission_ids = row
+    if request_digest != delivery.digest:
         raise Conflict(
             "This Idempotency-Key was used for another submission. Use a new key.", "idempotency_key_reused"
         )
-    return list(json.loads(row.submission_ids))
+    return list(json.loads(submission_ids))
 
 
 def _remember_key(connection: Connection, owner: dict[str, Any], delivery: Delivery, ids: list[int]) -> None:
-    connection.execute(
-        _STORE_KEY,
-        {
-            "competition_id": owner["competition"],
-            "team_id": owner["team"],
-            "key": delivery.envelope.idempotency_key,
-            "request_digest": delivery.digest,
-            "submission_ids": json.dumps(ids),
-        },
-    )
+    row = {
+        "competition_id": owner["competition"],
+        "team_id": owner["team"],
+        "key": delivery.envelope.idempotency_key,
+        "request_digest": delivery.digest,
+        "submission_ids": json.dumps(ids),
+    }
+    _STORE_KEY.run(connection, [row])
 
 
 def _sent_today(team: dict[str, Any], ledger: Ledger) -> int:
@@ -184,7 +193,7 @@ def _store(
         {"id": number, **shared, **released_columns(rules, given), **secret_columns(rules, evaluation, given)}
         for number, (evaluation, given) in enumerate(zip(fresh, answers, strict=True), first_id)
     ]
-    connection.execute(_STORE, rows)
+    _STORE.run(connection, rows)
     for row in rows:
         advance(team, rules, row)
     team.update(

@@ -1,15 +1,22 @@
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Request, Response
 
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import ADMIN, TheBackend, TheCompetition, TheMember, TheWindow, backend_of
+from trueboard.api.dependencies import (
+    ADMIN,
+    TheBackend,
+    TheCompetition,
+    TheMember,
+    TheWindow,
+    backend_of,
+    member_of,
+)
 from trueboard.errors import Unsupported
 from trueboard.files.predictions import Format
 from trueboard.schemas import Page, validated
 from trueboard.submissions import service, uploads
 from trueboard.submissions.schemas import Envelope, Receipt, Receipts, Release, ReleaseRequest, Submission
-from trueboard.teams.access import Member
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["submissions"])
 
@@ -45,27 +52,35 @@ def _documented(content: dict[str, Any]) -> dict[str, Any]:
         {"name": name, "in": "query", "schema": fields[name]} for name in ("note", "blind", "order")
     ]
     parameters.append({"name": "Idempotency-Key", "in": "header", "schema": fields["idempotency_key"]})
+    parameters.append({"name": "slug", "in": "path", "required": True, "schema": {"type": "string"}})
     content = {**content, "application/octet-stream": documentation.FILE}
-    return {**documentation.request_body(content), "parameters": parameters}
+    return {**documentation.request_body(content), "parameters": parameters, "security": [{"token": []}]}
 
 
 _ONE = _documented({"application/json": _PREDICTIONS, **documentation.TABLE})
+_SEVERAL = _documented({"application/json": _BATCH})
 
 
-@router.post("/submissions", status_code=201, openapi_extra=_ONE)
-async def submit(request: Request, member: TheMember) -> Receipt:
+# These two ask FastAPI for nothing: resolving its dependencies would take longer than scoring does.
+@router.post("/submissions", status_code=201, response_model=Receipt, openapi_extra=_ONE)
+async def submit(request: Request) -> Response:
     """Submit predictions for every row of the pool. Sending the same ones again returns the stored answer."""
-    [receipt] = await _receive(request, member, batch=False)
-    return receipt
+    [receipt] = await _receive(request, batch=False)
+    return _created(receipt)
 
 
-@router.post("/submissions/batch", status_code=201, openapi_extra=_documented({"application/json": _BATCH}))
-async def submit_batch(request: Request, member: TheMember) -> Receipts:
+@router.post("/submissions/batch", status_code=201, response_model=Receipts, openapi_extra=_SEVERAL)
+async def submit_batch(request: Request) -> Response:
     """Up to 1,000 submissions, answered in order: all of them, or none."""
-    return Receipts(items=await _receive(request, member, batch=True))
+    return _created(Receipts(items=await _receive(request, batch=True)))
 
 
-async def _receive(request: Request, member: Member, batch: bool) -> list[Receipt]:
+def _created(answer: Receipt | Receipts) -> Response:
+    return Response(answer.model_dump_json(), 201, media_type="application/json")
+
+
+async def _receive(request: Request, batch: bool) -> list[Receipt]:
+    member = await member_of(request)
     backend, media_type = await backend_of(request), bodies.media_type(request)
     with uploads.counting_refusals(backend, member):
         form = _FORMATS.get(media_type)

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, delete, insert, select
 
 from trueboard.storage.database import Database
+from trueboard.storage.statements import Statement
 from trueboard.storage.tables import competitions, credentials, teams
 from trueboard.tokens import token_hash
 
-_MEMBER = (
+_MEMBER = Statement(
     select(teams.c.competition_id, competitions.c.slug, teams.c.id)
     .join_from(teams, competitions)
     .where(teams.c.token_hash == bindparam("token"))
@@ -30,8 +31,8 @@ class Member:
 
 def member_for(database: Database, hashed: bytes) -> Member | None:
     with database.read() as connection:
-        row = connection.execute(_MEMBER, {"token": hashed}).first()
-    return None if row is None else Member(row.competition_id, row.slug, row.id, hashed)
+        row = _MEMBER.first(connection, token=hashed)
+    return None if row is None else Member(row[0], row[1], row[2], hashed)
 
 
 def is_admin(database: Database, hashed: bytes) -> bool:

@@ -1,0 +1,1 @@
+"""Speed, measured beside its baseline in one run: `python -m benchmarks [NAME…]`."""

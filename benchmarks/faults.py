@@ -1,0 +1,15 @@
+"""The whole fault run, on each database. CI runs the same with fewer kills."""
+
+from collections.abc import Iterator
+
+from benchmarks.measuring import Finding
+from tests.faults.ordeal import discrepancies, ordeal
+
+
+def run() -> Iterator[Finding]:
+    for database in ("sqlite", "postgresql"):
+        with ordeal(database, kills=100) as (server, crowd):
+            found = discrepancies(server, crowd)
+        counts = {**crowd.counts, "stored": len(crowd.told), "discrepancies": len(found)}
+        figures = ", ".join([*(f"{name} {number:,}" for name, number in sorted(counts.items())), *found])
+        yield Finding(f"Faults on {database}", figures, "no discrepancy", not found)

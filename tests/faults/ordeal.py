@@ -1,0 +1,97 @@
+"""Break a server in every way under a crowd of clients, and then check its books."""
+
+import tempfile
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+
+from tests import storage_view
+from tests.faults.crowd import Crowd
+from tests.faults.small_disk import filled, small_disk
+from tests.pools import model
+from tests.servers import Postgres, Server
+from trueboard.storage import tables
+
+_FOLD = 10
+
+
+@contextmanager
+def ordeal(database, kills):
+    """Gives the server, still running, and the crowd once it has gone through everything."""
+    with ExitStack() as stack:
+        disk = stack.enter_context(small_disk())
+        postgres = stack.enter_context(Postgres(disk)) if database == "postgresql" else None
+        url = postgres.new_database() if postgres else f"sqlite:///{disk / 'trueboard.db'}"
+        server = stack.enter_context(Server(stack.enter_context(tempfile.TemporaryDirectory()), url))
+        with Crowd(server, _competitions(server, kills)) as crowd:
+            crowd.wait_for("answered", 50)
+            with filled(disk):
+                crowd.wait_for("unavailable", 100)
+            crowd.counts["full disks"] += 1
+            for _ in range(1 + kills // 10 if postgres else 0):
+                postgres.stop()
+                crowd.wait_for("unavailable", 50)
+                postgres.start()
+                crowd.counts["database restarts"] += 1
+                crowd.wait_for("answered", 50)
+            for _ in range(kills):
+                crowd.wait_for("answered", 50)
+                server.kill()
+                server.start()
+                crowd.counts["kills"] += 1
+            crowd.wait_for("budget_exhausted", 10)
+            for slug in ("noisy", "folds"):
+                server.admin.close_competition(slug)
+            crowd.wait_for("competition_closed", 100)
+        yield server, crowd
+
+
+def _competitions(server, kills):
+    """Two that last until they are closed, and one whose budget runs out on the way."""
+    folds = 5000 + 200 * kills
+    plans = {
+        "noisy": ("gaussian", 1_000_000, 10_000),
+        "folds": ("split", folds, _FOLD * folds),
+        "scarce": ("gaussian", 200 + 15 * kills, 10_000),
+    }
+    for slug, (mechanism, budget, size) in plans.items():
+        sizes = {"test_size": size, "heldback_size": 1000}
+        server.create(slug=slug, mechanism=mechanism, max_submissions=budget, synthetic=sizes)
+    return {slug: size + 1000 for slug, (_, _, size) in plans.items()}
+
+
+def discrepancies(server, crowd):
+    """Every way in which what is stored differs from what it must be."""
+    found = set()
+    for slug in ("noisy", "folds", "scarce"):
+        [ledger] = storage_view.rows(server, slug, tables.ledgers)
+        stored = storage_view.rows(server, slug, tables.submissions)
+        told = {seed: answers for (own, seed), answers in crowd.told.items() if own == slug}
+        budget = server.admin.competition(slug).max_submissions
+        checks = {
+            "a retry saw a second value": all(len(answers) == 1 for answers in told.values()),
+            "the stored answers are not the acknowledged ones": (
+                set().union(*told.values()) == {(row.id, row.score) for row in stored}
+            ),
+            "the charge is not the stored answers": ledger.answered == len(stored),
+            "the budget was passed": ledger.answered <= budget,
+            "the budget was refused before it was spent": slug != "scarce" or ledger.answered == budget,
+            "an answer followed the close": all(
+                row.created_at <= (ledger.closed_at or np.inf) for row in stored
+            ),
+            "a score is not from its own fold": slug != "folds" or _each_has_its_own_fold(server, told),
+        }
+        found |= {fault for fault, holds in checks.items() if not holds}
+    return found
+
+
+def _each_has_its_own_fold(server, told):
+    """Scores every model again, from the stored labels, on the fold that goes with its number."""
+    secrets = storage_view.holdout(server, "folds")
+    for seed, answers in told.items():
+        predictions = np.unpackbits(np.frombuffer(model(seed, len(secrets.labels)), np.uint8))
+        for number, score in answers:
+            rows = secrets.test_rows[(number - 1) * _FOLD : number * _FOLD]
+            if score != np.mean(predictions[rows] != secrets.labels[rows]):
+                return False
+    return len({number for answers in told.values() for number, _ in answers}) == len(told)
