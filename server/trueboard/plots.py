@@ -45,14 +45,13 @@ class _Palette(NamedTuple):
     ink: str
     faint: str
     rule: str
-    test: str
+    test: str  # for released scores too
     population: str
-    released: str
 
 
 _PALETTES = {
-    "light": _Palette("#ffffff", "#17202c", "#5a6676", "#e2e6ec", "#c2410c", "#1d4ed8", "#0f766e"),
-    "dark": _Palette("#171c24", "#e6eaf0", "#9aa6b6", "#2b3441", "#fb923c", "#7ea6ff", "#3ccfbc"),
+    "light": _Palette("#ffffff", "#17202c", "#5a6676", "#e2e6ec", "#c2410c", "#1d4ed8"),
+    "dark": _Palette("#171c24", "#e6eaf0", "#9aa6b6", "#2b3441", "#fb923c", "#7ea6ff"),
 }
 _MOST_SHAPES = 300  # more points than this are drawn as one bitmap, which keeps an SVG small
 _settings_lock = threading.Lock()  # matplotlib's settings belong to the process
@@ -82,7 +81,7 @@ def agreement(panel: Panel, width: float | None, theme: Theme = "light") -> byte
     released, population = panel.column("score"), panel.column("population_score")
     with _figure(4.8, 3.9, theme) as (figure, palette):
         axes = figure.subplots()
-        _dots(axes, population, released, palette.released, "a submission")
+        _dots(axes, population, released, palette.test, "a submission")
         scores = np.concatenate([population, released[~np.isnan(released)]])
         line = np.linspace(scores.min(), scores.max(), 100) if len(scores) else scores
         axes.plot(line, line, color=palette.faint, linewidth=1, linestyle="--", label="equal")
@@ -92,7 +91,7 @@ def agreement(panel: Panel, width: float | None, theme: Theme = "light") -> byte
                 line, low, high, color=palette.population, alpha=0.14, lw=0, label="certified band"
             )
         axes.set(xlabel=f"population {panel.metric}", ylabel=f"released {panel.metric}")
-        axes.xaxis.set_major_locator(MaxNLocator(6))
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         _legend(figure, axes, 3)
         return _saved(figure, "svg")
 
@@ -102,7 +101,7 @@ def history(panel: Panel, theme: Theme = "light") -> bytes:
     order = np.arange(1.0, len(panel.results) + 1)
     with _figure(4.8, 3.9, theme) as (figure, palette):
         axes = figure.subplots()
-        _dots(axes, order, panel.column("score"), palette.released, "released")
+        _dots(axes, order, panel.column("score"), palette.test, "released")
         _dots(axes, order, panel.column("population_score"), palette.population, "population", marker="D")
         _count_submissions(axes)
         axes.set_ylabel(panel.metric)

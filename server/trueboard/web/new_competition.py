@@ -11,6 +11,7 @@ from trueboard.competitions.drafting import Draft
 from trueboard.competitions.schemas import DataFile, NewCompetition
 from trueboard.core.mechanisms import GaussianSpec
 from trueboard.core.mechanisms.base import Guarantee
+from trueboard.errors import Invalid
 from trueboard.planning.service import Plan, Question, plan
 from trueboard.schemas import validated
 from trueboard.web.forms import Fields, as_utc
@@ -37,8 +38,8 @@ def settings_from(fields: Fields) -> NewCompetition:
         settings["synthetic"] = given("test_size", "heldback_size")
     else:
         settings |= given(*_ABOUT_THE_FILE)
-        if classes := " ".join(fields.get("classes", "").splitlines()):
-            settings["classes"] = next(csv.reader([classes], skipinitialspace=True))
+        if "classes" in fields:
+            settings["classes"] = _classes(fields["classes"])
     if kind := fields.get("mechanism"):
         settings["mechanism"] = {"kind": kind, **given(*_PARAMETERS.get(kind, ()))}
     if kind == "rounds":
@@ -49,6 +50,13 @@ def settings_from(fields: Fields) -> NewCompetition:
     if "deadline" in fields:
         settings["deadline"] = as_utc(fields["deadline"])
     return validated(NewCompetition, settings)
+
+
+def _classes(typed: str) -> list[str]:
+    try:
+        return next(csv.reader([typed], skipinitialspace=True))
+    except csv.Error as error:
+        raise Invalid("classes: must be one line of short names, separated by commas.") from error
 
 
 def fingerprint(draft: Draft, solution: bytes | None) -> str:

@@ -1,14 +1,20 @@
 """Putting the pages into the application."""
 
+import re
 from http import HTTPStatus
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
 from trueboard.api.problems import as_problem, problem_response
+from trueboard.errors import NotFound
 from trueboard.web.forms import Refusal, refuse_other_sites
-from trueboard.web.rendering import STATIC, render
+from trueboard.web.rendering import STATIC, redirect, render
 from trueboard.web.routes import browsing, creating, hosting, participating, reference, results, signing_in
+
+# A form's address begins with that of its page, which offers to sign in to whoever is not.
+_PAGE_OF_FORM = re.compile(r"/host/new|/competitions/[a-z0-9_-]+/(host|team)")
 
 
 def add_pages(app: FastAPI) -> None:
@@ -22,7 +28,14 @@ def add_pages(app: FastAPI) -> None:
 
 async def error_response(request: Request, error: Exception) -> Response:
     """A page for a browser outside the API, and problem details for everyone else."""
-    if request.scope["path"].startswith("/api/") or "text/html" not in request.headers.get("Accept", ""):
+    path = request.scope["path"]
+    if path.startswith("/api/") or "text/html" not in request.headers.get("Accept", ""):
         return await problem_response(request, error)
-    status = HTTPStatus(as_problem(error).status)
-    return render("error.html", Refusal("page", error), status=status, is_host=None)
+    status, page = HTTPStatus(as_problem(error).status), _PAGE_OF_FORM.match(path)
+    if page and status == HTTPStatus.METHOD_NOT_ALLOWED:  # a form's address, opened from the history
+        return redirect(page[0])
+    if isinstance(error, HTTPException) and status == HTTPStatus.NOT_FOUND:
+        error = NotFound("There is no page at this address.")
+    sign_in = page[0] if page and status == HTTPStatus.UNAUTHORIZED else None
+    # It does not ask who is signed in, since the database may be what failed.
+    return render("error.html", Refusal("page", error), status=status, sign_in=sign_in, is_host=False)

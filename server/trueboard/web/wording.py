@@ -24,8 +24,8 @@ def score(value: float | None, rounding: str = ROUND_HALF_EVEN) -> str:
         return "–"
     exact = Decimal(f"{value:.15g}")
     if value == 0 or 1e-3 <= abs(value) < 1e6:
-        return f"{exact.quantize(Decimal(10) ** -_DIGITS, rounding):,}"
-    return f"{exact.quantize(Decimal(10) ** (exact.adjusted() - _DIGITS + 1), rounding):e}"
+        return f"{exact.quantize(Decimal(1).scaleb(-_DIGITS), rounding):,}"
+    return f"{exact.quantize(Decimal(1).scaleb(exact.adjusted() - _DIGITS + 1), rounding):e}"
 
 
 def interval(ends: Interval | None) -> str:
@@ -50,9 +50,12 @@ def metric(name: str) -> str:
     return _METRICS.get(name, name.upper() if name in ("mae", "mse", "rmse") else name.replace("_", " "))
 
 
+def day(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%d %b %Y}".removeprefix("0")
+
+
 def utc(time: datetime) -> str:
-    time = time.astimezone(UTC)
-    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+    return f"{day(time)}, {time.astimezone(UTC):%H:%M} UTC"
 
 
 def time_left(time: datetime, now: float) -> str:
@@ -65,7 +68,7 @@ def time_left(time: datetime, now: float) -> str:
 
 
 FILTERS: dict[str, Callable[..., str]] = {
-    **{each.__name__: each for each in (score, interval, figure, counted, metric, utc, time_left)},
+    **{each.__name__: each for each in (score, interval, figure, counted, metric, day, utc, time_left)},
     "number": "{:,}".format,
     "size": in_words,
 }

@@ -52,6 +52,7 @@ async function sendInPlace(form, button) {
     const page = await pageFrom(response);
     const answer = page.getElementById(outcome.id);
     answer?.querySelector("noscript")?.remove();
+    answer?.firstElementChild.removeAttribute("autofocus"); // it is focused below
     outcome.replaceChildren(...(answer?.children ?? [alertOf(page.querySelector("[role=alert]").textContent)]));
   } catch {
     outcome.replaceChildren(alertOf("The form could not be sent. If you have changed a file, choose it again."));
