@@ -1,4 +1,5 @@
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
@@ -21,6 +22,7 @@ from trueboard.teams.routes import router as teams
 from trueboard.web.site import add_pages, error_response
 
 _HEAVY_JOBS_AT_ONCE = 2
+_LIGHT_JOBS_AT_ONCE = 8  # fewer than a worker's connections to PostgreSQL
 
 
 def create_app() -> FastAPI:
@@ -30,7 +32,8 @@ def create_app() -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.heavy_work = anyio.CapacityLimiter(_HEAVY_JOBS_AT_ONCE)
-        yield
+        with ThreadPoolExecutor(_LIGHT_JOBS_AT_ONCE) as app.state.light_work:
+            yield
         backend.database.engine.dispose()
 
     app = FastAPI(

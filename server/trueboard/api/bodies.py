@@ -93,6 +93,11 @@ async def upload(request: Request, limit: int) -> AsyncIterator[tuple[Callable[[
         yield spool.read, size
 
 
+async def run_light(request: Request, work: Callable[[], T]) -> T:
+    """Submissions wait for a lock in threads of their own, so a rush of them holds up no page."""
+    return await asyncio.get_running_loop().run_in_executor(request.app.state.light_work, work)
+
+
 async def run_heavy(request: Request, work: Callable[[], T]) -> T:
     """Work that can take much memory waits its turn, and holds none of the threads that other requests use."""
     return await anyio.to_thread.run_sync(work, limiter=request.app.state.heavy_work)

@@ -23,14 +23,9 @@ class Pool:
 
     @property
     def size_in_memory(self) -> int:
-        ids, holdout = self.shape.ids, self.holdout
-        indexes = 18 * len(ids)  # the most that the masks and the table of ids grow to
-        return int(
-            ids.values.nbytes
-            + ids.ignored.nbytes
-            + holdout.labels.nbytes
-            + holdout.test_rows.nbytes
-            + indexes
+        masks = 2 * len(self.shape.ids)
+        return (
+            self.shape.ids.size_in_memory + self.holdout.labels.nbytes + self.holdout.test_rows.nbytes + masks
         )
 
 

@@ -78,6 +78,8 @@ class Holdout:
             canonical: Array = predictions.astype("<u2", copy=False)
         else:
             canonical = np.add(predictions, 0.0, dtype=np.float64)  # adding turns −0.0 into 0.0
+        if metric.is_zero_one:
+            return _CountEvaluation(self, canonical)
         return (_MeanEvaluation if metric.is_mean else _WholeEvaluation)(self, canonical)
 
     @cached_property
@@ -110,6 +112,24 @@ class _BitEvaluation(Evaluation):
         return self._test_mistakes * RESOLUTION
 
 
+class _CountEvaluation(Evaluation):
+    """Any other 0-1 loss. Counting under a mask is far quicker than gathering the test rows."""
+
+    def __init__(self, holdout: Holdout, predictions: Array) -> None:
+        super().__init__(holdout, predictions)
+        self._wrong = holdout.metric.row_losses(predictions, holdout.labels)
+        heldback_mistakes = int(np.count_nonzero(self._wrong & holdout.is_heldback))
+        self._test_mistakes = int(np.count_nonzero(self._wrong)) - heldback_mistakes
+        self.test_loss = self._test_mistakes / holdout.test_size
+        self.heldback_loss = heldback_mistakes / holdout.heldback_size
+
+    def row_losses(self, fold: slice = slice(None)) -> Array:
+        return np.asarray(self._wrong[self._holdout.test_rows[fold]])
+
+    def test_units(self) -> int:
+        return self._test_mistakes * RESOLUTION
+
+
 class _MeanEvaluation(Evaluation):
     def __init__(self, holdout: Holdout, predictions: Array) -> None:
         super().__init__(holdout, predictions)
@@ -120,7 +140,7 @@ class _MeanEvaluation(Evaluation):
                 float(losses[holdout.test_rows].mean()),
                 float(losses[holdout.is_heldback].mean()),
             )
-        if metric.bound is not None and not metric.is_zero_one:
+        if metric.bound is not None:
             losses = np.clip(losses, 0, metric.bound)
         self._test_losses = losses[holdout.test_rows]
         self.test_loss = float(self._test_losses.mean())

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from trueboard.errors import InvalidFile
 from trueboard.files.cells import Cells, complaint, matches, quoted
+from trueboard.files.fingerprints import raw_text
 from trueboard.files.layout import NUMBER
 
 _TRUTH = {"true": Decimal(1), "false": Decimal(0)}
@@ -45,6 +46,8 @@ class Classes:
         return self._by_name[name] if name in self._by_name else self._by_value.get(_value(name))
 
     def indices(self, cells: Cells, what: str) -> NDArray[np.uint16]:
+        if (by_byte := self._single_characters(cells)) is not None:
+            return by_byte
         found = pc.index_in(cells, self._array)
         if found.null_count:
             # Past a few spellings for each class they are not spellings, and the file is refused anyway.
@@ -54,6 +57,17 @@ class Classes:
         if found.null_count:
             raise self._refusal(cells, np.asarray(pc.is_null(found)), what)
         return np.asarray(found.to_numpy(), np.uint16)
+
+    def _single_characters(self, cells: Cells) -> NDArray[np.uint16] | None:
+        """Classes such as 0 and 1 need no hashing: each cell's one byte picks its index from a table."""
+        if not all(len(name.encode()) == 1 for name in self.names):
+            return None
+        by_byte = np.array([self._by_name.get(chr(byte), len(self)) for byte in range(256)], np.uint16)
+        parts = [raw_text(chunk) for chunk in cells.chunks if len(chunk)]
+        if not parts or any((np.diff(offsets) != 1).any() for offsets, _ in parts):
+            return None
+        found = np.concatenate([by_byte.take(text) for _, text in parts])
+        return found if found.max() < len(self) else None
 
     @cached_property
     def _by_value(self) -> dict[Decimal | None, int]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from trueboard.errors import InvalidFile
 from trueboard.files.cells import Cells, complaint, matches, quoted, require_short_text, without_zero_fraction
+from trueboard.files.fingerprints import fingerprints
 
 _PLAIN_INTEGER = r"^(0|-?[1-9]\d{0,18})$"
 
@@ -30,15 +31,24 @@ class Ids:
         own = 20 if self.are_integers else pc.max(pc.binary_length(self.values)).as_py()
         return int(max(own, pc.max(pc.binary_length(self.ignored)).as_py() or 0))
 
+    @cached_property
+    def size_in_memory(self) -> int:
+        """With the most that the look-up tables grow to."""
+        digits = max(len(str(self.values[end])) for end in (0, -1)) + 4 if self.are_integers else 0
+        tables = 4 * (self._span if self._is_dense else len(self))
+        return int(self.values.nbytes + self.ignored.nbytes + digits * len(self) + tables)
+
     def knows(self, text: str) -> bool:
         cells = pa.chunked_array([[text]])
         return bool(self._positions(cells)[0] >= 0 or self._is_ignored(cells)[0])
 
     def arrange(self, cells: Cells) -> NDArray[np.integer] | None:
         """For each row of the pool, which of these rows has its id; None if they are in pool order already."""
-        parsed = self._parsed(cells)
-        if parsed is not None and len(parsed) == len(self) and parsed.equals(pa.chunked_array([self.values])):
+        if len(cells) == len(self) and cells.equals(self._text):
             return None
+        parsed = self._parsed(cells)
+        if parsed is not None and (guessed := self._by_sorting(parsed)) is not None:
+            return guessed
         positions = self._positions(cells) if parsed is None else self._look_up(parsed)
         if parsed is not None and positions.min() < 0:
             positions = np.where(positions < 0, self._positions(cells), positions)
@@ -48,6 +58,25 @@ class Ids:
         if len(cells) != len(self) or rows.min() < 0:
             self._refuse_misfits(cells, positions, rows)
         return rows
+
+    def _by_sorting(self, parsed: Any) -> NDArray[np.int32] | None:
+        """The rows, if these are the pool's ids shuffled. Two sorts take less time and memory than a hash table."""
+        if self._is_dense or len(parsed) != len(self):
+            return None
+        rows = np.empty(len(self), np.int32)
+        rows[self._sorted_places] = np.argsort(self._sort_keys(parsed))
+        return rows if parsed.take(rows).equals(pa.chunked_array([self.values])) else None
+
+    def _sort_keys(self, parsed: Any) -> NDArray[Any]:
+        return np.asarray(parsed) if self.are_integers else fingerprints(parsed, self.longest)
+
+    @cached_property
+    def _sorted_places(self) -> NDArray[np.int32]:
+        return np.argsort(self._sort_keys(pa.chunked_array([self.values]))).astype(np.int32)
+
+    @cached_property
+    def _text(self) -> Cells:
+        return pa.chunked_array([self.values.cast(pa.string())])
 
     def _refuse_misfits(self, cells: Cells, positions: NDArray[Any], rows: NDArray[Any]) -> None:
         unknown = (positions < 0) & ~self._is_ignored(cells)
@@ -81,24 +110,30 @@ class Ids:
         readable = matches(cells, r"^-?\d{1,19}$")
         parsed = _as_integers(pc.if_else(readable, cells, "0"))
         if parsed is None:  # one of them is past 64 bits
-            return np.asarray(pc.index_in(cells, self.values.cast(pa.string())).fill_null(-1))
+            return np.asarray(pc.index_in(cells, self._text).fill_null(-1))
         return np.where(readable, self._look_up(parsed), -1)
 
     def _look_up(self, parsed: Any) -> NDArray[Any]:
-        if self._slots is None:
+        if not self._is_dense:
             return np.asarray(pc.index_in(parsed, self.values).fill_null(-1))
+        offsets = parsed.to_numpy() - self.values[0].as_py()
         # An offset below the first id wraps around, so one comparison covers both ends.
-        offsets = (parsed.to_numpy() - self.values[0].as_py()).view(np.uint64)
-        return np.asarray(self._slots[np.minimum(offsets, len(self._slots) - 1).view(np.int64)])
+        offsets[offsets.view(np.uint64) >= self._span] = -1
+        return np.asarray(offsets if self._span == len(self) else self._slots[offsets])
 
     @cached_property
-    def _slots(self) -> NDArray[np.int32] | None:
-        """For dense integer ids, each one's position by its offset from the first, and then a −1."""
-        if not self.are_integers or self.values[-1].as_py() - self.values[0].as_py() > 4 * len(self):
-            return None
-        offsets = self.values.to_numpy() - self.values[0].as_py()
-        slots = np.full(offsets[-1] + 2, -1, np.int32)
-        slots[offsets] = np.arange(len(self), dtype=np.int32)
+    def _span(self) -> int:
+        return int(self.values[-1].as_py() - self.values[0].as_py() + 1)
+
+    @property
+    def _is_dense(self) -> bool:
+        return self.are_integers and self._span <= 4 * len(self)
+
+    @cached_property
+    def _slots(self) -> NDArray[np.int32]:
+        """For dense ids, each one's position by its offset from the first, and then a −1."""
+        slots = np.full(self._span + 1, -1, np.int32)
+        slots[self.values.to_numpy() - self.values[0].as_py()] = np.arange(len(self), dtype=np.int32)
         return slots
 
     def _is_ignored(self, cells: Cells) -> NDArray[np.bool_]:

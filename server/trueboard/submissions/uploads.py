@@ -53,4 +53,4 @@ async def score(
 
     # Parsed JSON takes many times its size in memory.
     is_heavy = most_bytes > (LARGEST_JSON / 8 if form == "json" else LARGEST_JSON)
-    return await (bodies.run_heavy(request, work) if is_heavy else run_in_threadpool(work))
+    return await (bodies.run_heavy(request, work) if is_heavy else bodies.run_light(request, work))

@@ -1,0 +1,47 @@
+"""Work is counted in SQLite's own instructions, which a busy machine cannot change."""
+
+import pytest
+
+from tests.pools import model
+from tests.servers import Server
+from trueboard.backend import Backend
+from trueboard.competitions.service import find
+from trueboard.leaderboard.service import live
+from trueboard.schemas import Window
+from trueboard.settings import Settings
+from trueboard.submissions import service
+from trueboard.submissions.schemas import Envelope
+from trueboard.teams.access import member_for
+from trueboard.tokens import token_hash
+
+JOBS = {
+    "submit": lambda backend, member: service.submit(
+        backend, member, model(0), "packed", Envelope(idempotency_key="k")
+    ),
+    "batch": lambda backend, member: service.submit(
+        backend, member, model(1) + model(2), "packed", Envelope(), batch=True
+    ),
+    "list": lambda backend, member: service.own_submissions(backend, member, Window(limit=100, after=0)),
+    "board": lambda backend, member: live(backend, find(backend, member.slug), Window(limit=100, after=0)),
+}
+
+
+@pytest.fixture(scope="module")
+def crowded(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("crowded")) as server:
+        slug = server.create()
+        for number in range(5):
+            server.team(slug).submit_batch(slug, model(number, 800 * 1000))
+        token = server.team(slug).token
+    backend = Backend(Settings(database_url=server.database_url))
+    return backend, member_for(backend.database, token_hash(token))
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_no_request_reads_other_teams_submissions(crowded, job):
+    backend, member = crowded
+    steps = []
+    with backend.database.read() as connection:  # the one connection that the job will get too
+        connection.connection.set_progress_handler(lambda: steps.append(None), 1)
+    JOBS[job](backend, member)
+    assert 10 < len(steps) < 5000  # less than one for each stored submission
