@@ -63,7 +63,7 @@ def comparison(
     """The picture of an attack: test against population score, one panel for each competition."""
     columns = min(columns, len(panels))
     rows = math.ceil(len(panels) / columns)
-    with _figure(3.6 * columns + 0.4, 2.9 * rows + 0.5, theme) as (figure, palette):
+    with _figure(3.6 * columns + 0.4, 3.0 * rows + 0.6, theme) as (figure, palette):
         one_metric = len({panel.metric for panel in panels}) == 1
         grid = figure.subplots(rows, columns, sharey=one_metric, squeeze=False)
         for index, (axes, panel) in enumerate(zip(grid.flat, panels, strict=False)):
@@ -202,7 +202,7 @@ def _figure(width: float, height: float, theme: Theme) -> Iterator[tuple[Figure,
     }
     with _settings_lock, matplotlib.rc_context(settings):
         figure = Figure(figsize=(width, height), layout="constrained")
-        figure.set_layout_engine("constrained", h_pad=0.09, w_pad=0.07)
+        figure.set_layout_engine("constrained", h_pad=0.14, w_pad=0.09)
         yield figure, palette
 
 

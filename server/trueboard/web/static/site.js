@@ -1,7 +1,7 @@
 // Every page works without this. It refreshes the board, keeps a form's files, and stops a double click.
 "use strict";
 
-const REFRESH_MS = 5000;
+const REFRESH_MS = 10000;
 
 async function pageFrom(response) {
   return new DOMParser().parseFromString(await response.text(), "text/html");
