@@ -146,18 +146,12 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("competition_id", "id", name=op.f("pk_submissions")),
-        sa.UniqueConstraint(
-            "competition_id",
-            "team_id",
-            "digest",
-            "blind",
-            name=op.f("uq_submissions_competition_id_team_id_digest_blind"),
-        ),
+        sa.UniqueConstraint("digest", "blind", name=op.f("uq_submissions_digest_blind")),
     )
     with op.batch_alter_table("submissions", schema=None) as batch_op:
         batch_op.create_index(
-            batch_op.f("ix_submissions_competition_id_team_id_id"),
-            ["competition_id", "team_id", "id"],
+            batch_op.f("ix_submissions_team_id_competition_id_id"),
+            ["team_id", "competition_id", "id"],
             unique=False,
         )
 

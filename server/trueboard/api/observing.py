@@ -70,7 +70,8 @@ class Observed:
         _seconds.labels(route).observe(seconds)
         if self._log_requests:
             fields = {"method": method, "route": route, "status": status, "ms": round(1000 * seconds, 1)}
-            if status not in (401, 403, 404) and "slug" in scope.get("path_params", ()):
+            # With any other status the slug may be no competition's.
+            if (status < 300 or status == 409) and "slug" in scope.get("path_params", ()):
                 fields["competition"] = scope["path_params"]["slug"][:64]
             _log.info("request", extra={"fields": fields})
 

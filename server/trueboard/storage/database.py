@@ -47,6 +47,8 @@ class Database:
             exc.TimeoutError,
             *(getattr(source, name) for source in (exc, self.engine.dialect.dbapi) for name in _OUTAGES),
         )
+        # Neither driver begins anything by itself. READ COMMITTED keeps current what is read after a lock.
+        self._begin = "BEGIN IMMEDIATE" if self.sqlite_path else "BEGIN ISOLATION LEVEL READ COMMITTED"
         # SQLite's waiting writers poll. A process's threads queue here instead.
         self._writer = threading.Lock() if self.sqlite_path else nullcontext()
 
@@ -64,8 +66,7 @@ class Database:
     def write(self) -> Iterator[Connection]:
         """A transaction that is durable once the block has ended. On SQLite it holds the one write lock."""
         with self._writer, self.read() as connection, connection.begin():
-            if self.sqlite_path:
-                connection.connection.cursor().execute("BEGIN IMMEDIATE")
+            connection.connection.cursor().execute(self._begin)
             yield connection
 
     def exclude_other_starts(self, connection: Connection) -> None:
@@ -90,7 +91,6 @@ def _parse(url: str) -> URL:
 def _sqlite_engine(url: URL) -> Engine:
     engine = create_engine(
         url,
-        # With no isolation level the driver begins nothing by itself, and `write` says BEGIN IMMEDIATE.
         connect_args={"isolation_level": None, "timeout": _PATIENCE},
         pool_size=8,
         max_overflow=-1,
@@ -116,7 +116,7 @@ def _postgresql_engine(url: URL) -> Engine:
     return create_engine(
         url,
         connect_args={"connect_timeout": 5, "options": options},
-        isolation_level="READ COMMITTED",  # what is read after the lock must be current
+        isolation_level="AUTOCOMMIT",
         pool_size=10,
         max_overflow=0,
         pool_timeout=_PATIENCE,

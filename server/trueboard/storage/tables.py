@@ -109,7 +109,7 @@ submissions = Table(
     _of_competition(),
     _number("id"),
     Column("team_id", Integer, nullable=False),
-    Column("digest", LargeBinary, nullable=False),
+    Column("digest", LargeBinary, nullable=False),  # of the competition, the team and the predictions
     Column("blind", Boolean, nullable=False),
     Column("note", Text),
     Column("created_at", Double, nullable=False),
@@ -123,8 +123,8 @@ submissions = Table(
     Column("unclipped_test_score", Double),
     Column("unclipped_population_score", Double),
     Column("sealed", LargeBinary),  # under `rounds`, the loss on each fold as little-endian doubles
-    UniqueConstraint("competition_id", "team_id", "digest", "blind"),
-    Index(None, "competition_id", "team_id", "id"),
+    UniqueConstraint("digest", "blind"),
+    Index(None, "team_id", "competition_id", "id"),
 )
 
 idempotency_keys = Table(

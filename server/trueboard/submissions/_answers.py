@@ -26,21 +26,16 @@ from trueboard.submissions.standing import STANDING_COLUMNS, advance
 
 _DAY = 86_400
 _COUNTS = ("submissions", "day", "day_submissions", "latest_id", "entry_id")
-_TEAM_COLUMNS = ("id", "disqualified", *_COUNTS, *STANDING_COLUMNS)
+_TEAM_COLUMNS = ("competition_id", "id", "disqualified", *_COUNTS, *STANDING_COLUMNS)
 
-_TEAM = Statement(
-    select(*(teams.c[name] for name in _TEAM_COLUMNS)).where(
-        teams.c.competition_id == bindparam("competition"), teams.c.token_hash == bindparam("token")
-    )
-)
-_SAVE_TEAM = Statement(
-    update(teams).where(teams.c.competition_id == bindparam("competition"), teams.c.id == bindparam("team"))
-)
-_OWN = select(*PUBLIC_COLUMNS, submissions.c.digest).where(
-    submissions.c.competition_id == bindparam("competition"), submissions.c.team_id == bindparam("team")
-)
-_WITH_DIGEST = Statement(_OWN.where(submissions.c.digest == bindparam("digest")))
-_WITH_DIGESTS = _OWN.where(submissions.c.digest.in_(bindparam("digests", expanding=True)))
+# Each of these fits one index alone. Given a choice, a database with no statistics on a new competition
+# may pick an index that reads all of it.
+_HOLDS_TOKEN = teams.c.token_hash == bindparam("token")
+_TEAM = Statement(select(*(teams.c[name] for name in _TEAM_COLUMNS)).where(_HOLDS_TOKEN))
+_SAVE_TEAM = Statement(update(teams).where(_HOLDS_TOKEN))
+_EARLIER = select(*PUBLIC_COLUMNS, submissions.c.digest)
+_WITH_DIGEST = Statement(_EARLIER.where(submissions.c.digest == bindparam("digest")))
+_WITH_DIGESTS = _EARLIER.where(submissions.c.digest.in_(bindparam("digests", expanding=True)))
 _KEY = Statement(
     select(idempotency_keys.c.request_digest, idempotency_keys.c.submission_ids).where(
         idempotency_keys.c.competition_id == bindparam("competition"),
@@ -71,8 +66,8 @@ def answer(connection: Connection, ledger: Ledger, rules: Rules, delivery: Deliv
     """Every check comes before any change, and none of them looks at a secret."""
     team = _team(connection, ledger, delivery)
     owner = {"competition": ledger.competition_id, "team": team["id"]}
-    envelope, digests = delivery.envelope, [each.digest for each in delivery.evaluations]
-    earlier = _sent_before(connection, owner, digests)
+    envelope, digests = delivery.envelope, [_own_digest(team, each) for each in delivery.evaluations]
+    earlier = _sent_before(connection, digests)
 
     if (ids := _replayed_ids(connection, owner, delivery)) is not None:
         by_id = {row["id"]: row for row in earlier}
@@ -83,7 +78,11 @@ def answer(connection: Connection, ledger: Ledger, rules: Rules, delivery: Deliv
         (row for row in earlier if envelope.blind or not row["blind"]), key=lambda row: -row["blind"]
     )
     stored: dict[bytes, Stored] = {row["digest"]: row for row in usable}
-    fresh = list({each.digest: each for each in delivery.evaluations if each.digest not in stored}.values())
+    fresh = {
+        digest: each
+        for digest, each in zip(digests, delivery.evaluations, strict=True)
+        if digest not in stored
+    }
     before = dict(team)
     if fresh:
         ledger.require_open("it takes no more submissions")
@@ -94,15 +93,16 @@ def answer(connection: Connection, ledger: Ledger, rules: Rules, delivery: Deliv
         # Going back to an earlier entry is harmless here: the next release uses fresh rows.
         team["entry_id"] = team["latest_id"] = stored[digests[-1]]["id"]
     if team != before:
-        _SAVE_TEAM.run(connection, [owner | {name: team[name] for name in (*_COUNTS, *STANDING_COLUMNS)}])
+        changes = {name: team[name] for name in (*_COUNTS, *STANDING_COLUMNS)}
+        _SAVE_TEAM.run(connection, [{"token": delivery.token_hash, **changes}])
     if envelope.idempotency_key:
         _remember_key(connection, owner, delivery, [stored[digest]["id"] for digest in digests])
     return [_receipt(stored[digest], ledger, rules) for digest in digests]
 
 
 def _team(connection: Connection, ledger: Ledger, delivery: Delivery) -> dict[str, Any]:
-    row = _TEAM.first(connection, competition=ledger.competition_id, token=delivery.token_hash)
-    if row is None:
+    row = _TEAM.first(connection, token=delivery.token_hash)
+    if row is None or row[0] != ledger.competition_id:
         raise Unauthorized("This token has been replaced. Ask the host for the new one.")
     team = dict(zip(_TEAM_COLUMNS, row, strict=True))
     if team["disqualified"]:
@@ -110,10 +110,15 @@ def _team(connection: Connection, ledger: Ledger, delivery: Delivery) -> dict[st
     return team
 
 
-def _sent_before(connection: Connection, owner: dict[str, Any], digests: list[bytes]) -> Sequence[Stored]:
-    if len(digests) == 1 and not _WITH_DIGEST.first(connection, **owner, digest=digests[0]):
+def _own_digest(team: dict[str, Any], evaluation: Evaluation) -> bytes:
+    """Stands for these predictions from this team. No other team's can be equal to it."""
+    return hashlib.sha256(f"{team['competition_id']}/{team['id']}/".encode() + evaluation.digest).digest()
+
+
+def _sent_before(connection: Connection, digests: list[bytes]) -> Sequence[Stored]:
+    if len(digests) == 1 and not _WITH_DIGEST.first(connection, digest=digests[0]):
         return []  # the usual case, at the least cost
-    return connection.execute(_WITH_DIGESTS, {**owner, "digests": digests}).mappings().all()
+    return connection.execute(_WITH_DIGESTS, {"digests": digests}).mappings().all()
 
 
 def _replayed_ids(connection: Connection, owner: dict[str, Any], delivery: Delivery) -> list[int] | None:
@@ -172,7 +177,7 @@ def _store(
     ledger: Ledger,
     rules: Rules,
     team: dict[str, Any],
-    fresh: list[Evaluation],
+    fresh: dict[bytes, Evaluation],
     envelope: Envelope,
 ) -> list[dict[str, Any]]:
     """Charge, answer and store."""
@@ -180,7 +185,9 @@ def _store(
     charge = 0 if envelope.blind else len(fresh)
     ledger.save(connection, answered=ledger.answered + charge, submissions=ledger.submissions + len(fresh))
     answers = (
-        _ask(connection, ledger, rules, team["id"], fresh, turn) if charge else [Answer(None)] * len(fresh)
+        _ask(connection, ledger, rules, team["id"], list(fresh.values()), turn)
+        if charge
+        else [Answer(None)] * len(fresh)
     )
     shared = {
         "competition_id": ledger.competition_id,
@@ -190,8 +197,10 @@ def _store(
         "created_at": ledger.now,
     }
     rows = [
-        {"id": number, **shared, **released_columns(rules, given), **secret_columns(rules, evaluation, given)}
-        for number, (evaluation, given) in enumerate(zip(fresh, answers, strict=True), first_id)
+        {"id": number, "digest": digest, **shared}
+        | released_columns(rules, given)
+        | secret_columns(rules, fresh[digest], given)
+        for number, (digest, given) in enumerate(zip(fresh, answers, strict=True), first_id)
     ]
     _STORE.run(connection, rows)
     for row in rows:

@@ -26,7 +26,6 @@ def released_columns(rules: Rules, answer: Answer) -> dict[str, Any]:
 def secret_columns(rules: Rules, evaluation: Evaluation, given: Answer) -> dict[str, Any]:
     score, unclipped = rules.metric.score, evaluation.unclipped
     return {
-        "digest": evaluation.digest,
         "test_score": score(evaluation.test_loss),
         "population_score": score(evaluation.heldback_loss),
         "unclipped_test_score": score(unclipped[0]) if unclipped else None,
