@@ -9,7 +9,7 @@ from functools import partial
 from benchmarks.measuring import Finding, fresh_server, medians, peak_megabytes
 from benchmarks.pools import solution_and_submissions
 from benchmarks.throughput import COMPETITION, send, submissions_url
-from tests.servers import Server, bearer
+from tests.servers import Server
 
 
 def run() -> Iterator[Finding]:
@@ -30,13 +30,10 @@ def _jobs(server: Server, rows: int) -> dict[str, Callable[[], object]]:
     path = server.home / "solution.csv"
     path.write_bytes(solution)
     slug = server.create(path)
-    headers = bearer(server.team(slug).token, Content_Type="text/csv")
-
-    def submit(content: bytes) -> None:
-        # A repeat is read and scored in full before it is known to be one.
-        server.http.post(submissions_url(server, slug), content=content, headers=headers).raise_for_status()
-
-    jobs = {order: partial(submit, content) for order, content in submissions.items()}
+    team, jobs = server.team(slug), {}
+    for order, content in submissions.items():
+        (file := server.home / f"{order}.csv").write_bytes(content)
+        jobs[order] = partial(team.submit, slug, file)  # a repeat too is read and scored in full
     return {**jobs, "creation": partial(server.create, path)}
 
 

@@ -9,6 +9,17 @@ import httpx
 from trueboard_client.errors import ApiError, TransportError
 
 _LONGEST_PAUSE = 10.0
+_PIECE = 2**18
+
+
+class _Pieces:
+    """A body that can be sent more than once, a piece at a time."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+
+    def __iter__(self) -> Iterator[bytes]:
+        return (self._content[start : start + _PIECE] for start in range(0, len(self._content), _PIECE))
 
 
 class Connection:
@@ -37,6 +48,10 @@ class Connection:
             if not (self.token.isascii() and self.token.strip().isprintable()):
                 raise ApiError(401, "unauthorized", "That token holds characters that no token has.")
             headers["Authorization"] = f"Bearer {self.token.strip()}"
+        if len(content := options.get("content", b"")) > _PIECE:
+            # Given one large body, httpx copies all that is left of it after every write.
+            options["content"] = _Pieces(content)
+            headers["Content-Length"] = str(len(content))
         attempt = 0
         while True:
             pause, last = 0.1 * 2**attempt, attempt == self._retries

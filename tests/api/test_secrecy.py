@@ -182,6 +182,7 @@ def test_tokens_are_neither_stored_nor_logged(tmp_path):
         assert post(server, "c", token, b"ab").status_code == 201
         server.http.get(f"/competitions/{token}/leaderboard?token={token}")
         server.http.get(f"/{token}")
+        server.http.put(f"/competitions/{token}")
         stored = server.http.get(f"{server.url}/metrics").content
         server.stop()
         server.start()

@@ -2,8 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,35 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
     return "CAST(EXTRACT(EPOCH FROM clock_timestamp()) AS double precision)"
 
 
+class _KeptOpen:
+    """SQLite's connections cannot go stale, and the way through the engine's pool costs more than a query."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._idle: list[Connection] = []
+        event.listen(engine, "engine_disposed", self._close)
+
+    @contextmanager
+    def lend(self) -> Iterator[Connection]:
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = self._engine.connect()
+        try:
+            yield connection
+        except BaseException:
+            connection.close()
+            raise
+        connection.rollback()
+        self._idle.append(connection)
+
+    def _close(self, _: Engine) -> None:
+        while self._idle:
+            connection = self._idle.pop()
+            connection.detach()  # or closing would only hand it back to the pool
+            connection.close()
+
+
 class Database:
     def __init__(self, url: str) -> None:
         parsed = _parse(url)
@@ -49,13 +78,16 @@ class Database:
         )
         # Neither driver begins anything by itself. READ COMMITTED keeps current what is read after a lock.
         self._begin = "BEGIN IMMEDIATE" if self.sqlite_path else "BEGIN ISOLATION LEVEL READ COMMITTED"
+        self._connect: Callable[[], AbstractContextManager[Connection]] = (
+            _KeptOpen(self.engine).lend if self.sqlite_path else self.engine.connect
+        )
         # SQLite's waiting writers poll. A process's threads queue here instead.
         self._writer = threading.Lock() if self.sqlite_path else nullcontext()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         try:
-            with self.engine.connect() as connection:
+            with self._connect() as connection:
                 yield connection
         except self._outages as error:
             _log.warning("storage failed: %s", getattr(error, "orig", error))
