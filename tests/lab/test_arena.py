@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+from trueboard.planning.service import Question, plan
 from trueboard_attacker import strategies
 from trueboard_lab.studies import arena
 
@@ -38,3 +39,14 @@ def test_an_unknown_attack_gets_one_line():
     assert done.returncode == 1
     assert done.stderr.startswith("Error: There is no attack 'nope'.")
     assert done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("budget", [200, 1500])
+def test_the_planner_expects_what_the_best_attack_gains(budget):
+    sizes = {"test_size": 1000, "heldback_size": 1000, "submissions": budget}
+    expected = plan(Question(**sizes)).mechanisms
+    for kind in ("exact", "gaussian", "rounds"):
+        attacks = ["reconstruct", "random"]
+        rows = arena.run(np.random.default_rng(0), trials=3, attack=attacks, mechanism=[kind], **sizes).tables
+        best = max(row["board_gain"] for row in rows["arena"])
+        assert expected[kind].attack_gain == pytest.approx(best, rel=0.15), kind

@@ -1,16 +1,11 @@
-"""What each mechanism would cost and guarantee at given sizes, and which one to choose.
-
-Widths, σ and ε are the mechanisms' own. `attack_gain` and `resolvable_gap` are estimates for a two-class error
-rate; docs/planner.md gives their assumptions.
-"""
+"""What each mechanism would cost and guarantee at given sizes, and which one to choose."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 
-from trueboard.core import certificate
 from trueboard.core.errors import ParameterError
+from trueboard.core.estimates import attack_gain, resolvable_gap
 from trueboard.core.mechanisms import (
     ExactSpec,
     GaussianSpec,
@@ -19,18 +14,12 @@ from trueboard.core.mechanisms import (
     RoundsSpec,
     SplitSpec,
 )
-from trueboard.core.mechanisms.base import Guarantee, Mechanism, Setting, rounded_up
-from trueboard.core.mechanisms.gaussian import Gaussian
-from trueboard.core.mechanisms.ladder import Ladder
+from trueboard.core.mechanisms.base import Guarantee, Setting, rounded_up
 from trueboard.core.mechanisms.rounds import Rounds
-from trueboard.core.mechanisms.split import Split
 
 USEFUL_WIDTH = 0.1  # of the loss bound; a wider interval tells a participant little
 _USEFUL_GAP = 0.01
-_DISAGREEMENT = 0.08  # the share of rows on which two good models differ
-_GOOD_ERROR = 0.1
 _LARGEST = 10**9
-_normal = NormalDist()
 
 
 @dataclass(frozen=True)
@@ -71,7 +60,7 @@ def recommend(
 ) -> Advice:
     """Prefer a score at once, if some mechanism can certify it without blurring the ranks. Otherwise, rounds."""
     rounds = rounds or RoundsSpec(rounds=min(4, setting.test_size))
-    rounds_gap = _gap(rounds.build(setting))
+    rounds_gap = resolvable_gap(rounds.build(setting))
     instant = []
     specs: list[MechanismSpec] = [ExactSpec(), gaussian or GaussianSpec(), SplitSpec()]
     for spec in specs:
@@ -80,7 +69,7 @@ def recommend(
         except ParameterError:
             continue
         width = mechanism.guarantee.width
-        is_sharp = _gap(mechanism) <= max(rounds_gap, _USEFUL_GAP)
+        is_sharp = resolvable_gap(mechanism) <= max(rounds_gap, _USEFUL_GAP)
         if is_sharp and width is not None and width <= USEFUL_WIDTH * (setting.metric.bound or 0):
             instant.append((width, spec))
     if instant:
@@ -118,7 +107,7 @@ def needs(spec: MechanismSpec, setting: Setting, wanted: float, teams: int | Non
     """The test size (with the held-back set in proportion) or the budget that gives a width, to within 2%."""
 
     def fits(changed: Setting) -> bool:
-        width = _option(spec, changed, teams).guarantee.width
+        width = _option(spec, changed, teams, estimated=False).guarantee.width
         return width is not None and width <= wanted
 
     def scaled(size: int) -> Setting:
@@ -142,7 +131,7 @@ def _edge(holds: Callable[[int], bool], good: int, bad: int) -> int | None:
     return good
 
 
-def _option(spec: MechanismSpec, setting: Setting, teams: int | None) -> Option:
+def _option(spec: MechanismSpec, setting: Setting, teams: int | None, estimated: bool = True) -> Option:
     try:
         mechanism = spec.build(setting)
     except ParameterError as error:
@@ -155,37 +144,6 @@ def _option(spec: MechanismSpec, setting: Setting, teams: int | None) -> Option:
             guarantee = replace(
                 guarantee, note=f"{guarantee.note} That is for {teams:,} entries; more widen it a little."
             )
-    if not (setting.metric.is_zero_one and setting.metric.class_count == 2):
+    if not (estimated and setting.metric.is_zero_one and setting.metric.class_count == 2):
         return Option(spec, guarantee)
-    return Option(spec, guarantee, _gain(mechanism, budget), _gap(mechanism))
-
-
-def _gap(mechanism: Mechanism) -> float:
-    """The smallest true difference between two good models that the board gets right 19 times in 20."""
-    z, setting = _normal.inv_cdf(certificate.CONFIDENCE), mechanism.setting
-    bound = setting.metric.bound or 1
-    if isinstance(mechanism, Split):  # the two are scored on different rows
-        return min(
-            1.0,
-            max(
-                1 / mechanism.fold_size,
-                z * math.sqrt(2 * _GOOD_ERROR * (1 - _GOOD_ERROR) / mechanism.fold_size),
-            ),
-        )
-    rows = mechanism.fold_size if isinstance(mechanism, Rounds) else setting.test_size
-    sigma = mechanism.sigma / bound if isinstance(mechanism, Gaussian) else 0.0
-    step = (mechanism.step or 0) / bound if isinstance(mechanism, Ladder) else 0.0
-    return min(1.0, step + z * math.sqrt(_DISAGREEMENT / rows + 2 * sigma**2))
-
-
-def _gain(mechanism: Mechanism, budget: int) -> float:
-    """How far below one half an attacker with many accounts and the whole budget gets a worthless model's score."""
-    size = mechanism.setting.test_size
-    rows = mechanism.fold_size if isinstance(mechanism, Split | Rounds) else size
-    sigma = mechanism.sigma if isinstance(mechanism, Gaussian) else 0.0
-    signal, spread = 1 / (4 * rows), 1 / (4 * rows) + sigma**2
-    luck = math.sqrt(spread) * _normal.inv_cdf((budget - 0.375) / (budget + 0.25))  # the best of k draws
-    if isinstance(mechanism, Split | Rounds | Ladder):
-        return min(0.5, luck)
-    vote = _normal.cdf(math.sqrt((budget - 1) / size * signal / spread)) - 0.5
-    return min(0.5, max(luck, vote))
+    return Option(spec, guarantee, attack_gain(mechanism, budget), resolvable_gap(mechanism))
