@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,7 @@ def _parse(content: bytes, competition: Competition, ids: list[str]) -> tuple[Ar
         row = rows.index(cells[id_at], number)
         if model[row] >= 0:
             raise AttackError(f"line {number} repeats the id {cells[id_at]!r}.")
-        model[row] = classes.index(cells[class_at], number)
+        model[row] = classes.index(unicodedata.normalize("NFC", cells[class_at]), number)
         if confidence_at is not None:
             doubt[row] = 1 - _confidence(cells[confidence_at], number)
     if len(missing := np.flatnonzero(model < 0)):

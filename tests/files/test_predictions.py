@@ -2,6 +2,7 @@ import contextlib
 import gzip
 import io
 import json
+import unicodedata
 
 import numpy as np
 import pyarrow as pa
@@ -184,7 +185,8 @@ def test_any_ids_and_classes_survive_writing_and_reading_in_any_order(rows, rand
 
     solution = read_solution(written(rows.items()), Reading())
     ids = solution.ids.values.to_pylist()
-    assert dict(zip(ids, (solution.classes[index] for index in solution.labels), strict=True)) == rows
+    composed = {key: unicodedata.normalize("NFC", name) for key, name in rows.items()}
+    assert dict(zip(ids, (solution.classes[index] for index in solution.labels), strict=True)) == composed
     shuffled = random.sample(sorted(rows.items()), len(rows))
     assert read(written(shuffled), classes=solution.classes, ids=ids) == solution.labels.tolist()
 
@@ -241,3 +243,15 @@ def test_any_json_is_read_whole_or_refused(ids, predictions, metric):
         values = read(json.dumps({"ids": ids, "predictions": predictions}), True, "json", metric=metric)
         assert len(values) == 3
         assert np.isfinite(values).all()
+
+
+def test_a_class_may_be_written_with_combining_accents():
+    assert np.array_equal(read("id,label\n1,cafe\u0301\n2,tea\n3,café\n", classes=("café", "tea")), [0, 1, 0])
+
+
+def test_a_class_column_may_be_in_another_case_unless_two_classes_differ_only_so():
+    rows = "1,.5,.3,.2\n2,1,0,0\n3,0,1,0\n"
+    found = read(f"ID,DOG,Cat,EEL\n{rows}", metric="log_loss", classes=("cat", "dog", "eel"))
+    assert np.array_equal(found[0], [0.3, 0.5, 0.2])
+    with pytest.raises(InvalidPredictions, match="none for 'Cat'"):
+        read(f"id,CAT,cat,eel\n{rows}", metric="log_loss", classes=("Cat", "cat", "eel"))

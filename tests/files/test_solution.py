@@ -117,3 +117,7 @@ def test_a_report_keeps_text_as_text_and_numbers_as_numbers():
         report_csv(["team", "move"], rows)
         == b'team,move\r\n"\'=1+1",-3\r\n"\'@x",0.5\r\n"\' +1",1\r\n"a;=b",2\r\n'
     )
+
+
+def test_a_no_break_space_in_a_roster_is_a_space():
+    assert read_roster("name\nrandom\xa0forest\nridge\n".encode())[0].name == "random forest"

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option, Typer, prompt
 
 from trueboard.cli import options
-from trueboard.cli.output import cell, print_json, say
+from trueboard.cli.output import print_json, say
 from trueboard.cli.saved import host_client
 from trueboard.errors import Invalid
 
@@ -25,8 +25,10 @@ def release(
     as_json: options.AsJson = False,
 ) -> None:
     """Under rounds, score every team's latest entry on fresh rows."""
+    from trueboard.core.mechanisms.base import rounded_up
+
     done = host_client(url, home, admin_token).release(slug, number)
-    width = f", each certified to within {cell(done.width)}" if done.width else ""
+    width = f", each certified to within {rounded_up(done.width)}" if done.width else ""
     print_json(done) if as_json else say(
         f"Round {done.round} is out. Entries scored: {done.entries:,}{width}."
     )

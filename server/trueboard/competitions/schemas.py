@@ -27,7 +27,7 @@ class Synthetic(Input):
 
 
 class NewCompetition(Input):
-    """docs/hosts.md explains each setting."""
+    """A competition's settings. Afterwards only the title, the description and the deadline can change."""
 
     slug: str = Field(pattern=SLUG)
     title: Name | None = None

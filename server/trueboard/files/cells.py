@@ -48,9 +48,7 @@ def require_short_text(cells: Cells, what: str) -> None:
         raise InvalidFile(complaint(f"an empty {what}", cells, lengths == 0))
     odd = (lengths > LONGEST_CELL) | matches(cells, r"[\x00-\x1f]")
     if odd.any():
-        problem = (
-            f"a line break or over {LONGEST_CELL} bytes in the {what}, as after a quote that is not closed"
-        )
+        problem = f"a control character or over {LONGEST_CELL} bytes in the {what} (is a quote left open?)"
         raise InvalidFile(complaint(problem, cells, odd))
 
 

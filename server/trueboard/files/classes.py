@@ -1,10 +1,12 @@
 """Class names, and the other ways in which people's tools write them."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,14 +16,16 @@ from numpy.typing import NDArray
 from trueboard.errors import InvalidFile
 from trueboard.files.cells import Cells, complaint, matches, quoted
 from trueboard.files.fingerprints import raw_text
-from trueboard.files.layout import NUMBER
+from trueboard.files.layout import NUMBER, name_key
+
+Key = TypeVar("Key")
 
 _TRUTH = {"true": Decimal(1), "false": Decimal(0)}
 
 
 def class_name(text: str) -> str:
-    """`1.0` and `1` are one class. `007` and `7` are two."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip(), flags=re.ASCII)
+    """`1.0` and `1` are one class, as are both of Unicode's ways to write `é`. `007` and `7` are two."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", unicodedata.normalize("NFC", text.strip()), flags=re.ASCII)
 
 
 def sorted_classes(names: Iterable[str]) -> list[str]:
@@ -44,6 +48,11 @@ class Classes:
         """By name, or else by value where that leaves no doubt: `+1`, `1e0` and `TRUE` can all mean `1`."""
         name = class_name(text)
         return self._by_name[name] if name in self._by_name else self._by_value.get(_value(name))
+
+    def heading(self, text: str) -> int | None:
+        """As `index`, for a column's name, which may be in another case."""
+        index = self.index(text)
+        return self._by_heading.get(name_key(class_name(text))) if index is None else index
 
     def indices(self, cells: Cells, what: str) -> NDArray[np.uint16]:
         if (by_byte := self._single_characters(cells)) is not None:
@@ -71,11 +80,11 @@ class Classes:
 
     @cached_property
     def _by_value(self) -> dict[Decimal | None, int]:
-        values = [_value(name) for name in self.names]
-        counts = Counter(values)
-        return {
-            value: index for index, value in enumerate(values) if value is not None and counts[value] == 1
-        }
+        return _unambiguous([_value(name) for name in self.names])
+
+    @cached_property
+    def _by_heading(self) -> dict[str, int]:
+        return _unambiguous([name_key(name) for name in self.names])
 
     def _refusal(self, cells: Cells, unknown: NDArray[np.bool_], what: str) -> InvalidFile:
         empty = np.asarray(pc.equal(cells, ""))
@@ -85,6 +94,11 @@ class Classes:
         advice = "These look like probabilities, and this metric takes classes. " if fractions.any() else ""
         detail = complaint("an unknown class", cells, unknown)
         return InvalidFile(f"{detail} {advice}The classes are {quoted(self.names, 10)}.")
+
+
+def _unambiguous(keys: list[Key]) -> dict[Key, int]:
+    counts = Counter(keys)
+    return {key: index for index, key in enumerate(keys) if key is not None and counts[key] == 1}
 
 
 def _value(text: str) -> Decimal | None:

@@ -118,9 +118,9 @@ def _class_columns(table: Table, among: list[int], classes: Classes | None) -> d
     found: dict[int, int] = {}
     for column in among:
         name = table.names[column]
-        index = classes.index(name)
+        index = classes.heading(name)
         if index is None and "_" in name:
-            index = classes.index(name.partition("_")[2])
+            index = classes.heading(name.partition("_")[2])
         if index in found:
             raise InvalidFile(f"Two columns stand for one class: {table.names[found[index]]!r} and {name!r}.")
         if index is not None:

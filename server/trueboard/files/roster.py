@@ -26,7 +26,7 @@ def read_roster(content: bytes) -> list[RosterEntry]:
             f"A roster needs a column called 'name', and may have 'id'. The file has {table.listing}."
         )
     require_short_text(table.columns[name_index], "name")
-    names = table.columns[name_index].to_pylist()
+    names = [" ".join(name.split()) for name in table.columns[name_index].to_pylist()]
     if id_index is None:
         if table.named(besides=[name_index]):
             raise InvalidFile(
