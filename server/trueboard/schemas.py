@@ -42,7 +42,9 @@ EVERYTHING = Window(limit=LARGEST_ID - 1)
 
 
 def _one_line(text: str) -> str:
-    if any(unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") for character in text):
+    if not text.isprintable() and any(
+        unicodedata.category(each) in ("Cc", "Cs", "Zl", "Zp") for each in text
+    ):
         raise ValueError("must be one line, with no control characters")
     return text
 

@@ -135,7 +135,7 @@ class Reader:
         if rows is not None and len(rows) < len(columns.values[0]):
             columns = _with_ignored_rows_replaced(columns, rows, self.shape)
         values = _parse(columns, self.shape.metric, self.shape.classes)
-        return values if rows is None else values[rows]
+        return values if rows is None else values.take(rows, axis=0)
 
 
 def _with_ignored_rows_replaced(columns: Columns, rows: NDArray[Any], shape: Shape) -> Columns:

@@ -68,27 +68,27 @@ def read_table(content: bytes, limit: int, expected_names: Collection[str]) -> T
     if content.startswith(b"PAR1") and b"\0" in content:
         table = Table(*read_parquet(content, limit))
     else:
-        table = _read_text(_as_utf8(content), expected_names)
+        table = _read_text(content, expected_names)
     return _without_empty(table)
 
 
 def _as_utf8(content: bytes) -> bytes:
     """Follows a byte-order mark, as spreadsheets and PowerShell write one."""
-    encoding = json.detect_encoding(content)
     try:
-        return content if encoding == "utf-8" and content.isascii() else content.decode(encoding).encode()
+        return content.decode(json.detect_encoding(content)).encode()
     except UnicodeError as error:
         raise InvalidFile(_NOT_TEXT) from error
 
 
 def _read_text(content: bytes, expected_names: Collection[str]) -> Table:
-    if b"\0" in content:
+    is_ascii = content.isascii() and b"\0" not in content
+    if not is_ascii and b"\0" in (content := _as_utf8(content)):
         raise InvalidFile(_NOT_TEXT)
     layout = find_layout(content, expected_names)
     columns = _parse_body(content, layout)
     # Looking for the bytes first is far quicker than trimming a clean file.
     padding = [space for space in (b" ", b"\t") if space != layout.delimiter.encode()]
-    if not content.isascii() or any(content.find(space, layout.body_start) >= 0 for space in padding):
+    if not is_ascii or any(content.find(space, layout.body_start) >= 0 for space in padding):
         columns = [pc.utf8_trim_whitespace(column) for column in columns]
         if b' "' in content:  # the parser takes a quote after a space for text
             columns = [pc.replace_substring_regex(column, r'^"([^"]*)"$', r"\1") for column in columns]
