@@ -96,12 +96,13 @@ class Client:
         return dict(self._connection.json("GET", "/plan", params=_given(question)))
 
     def join(self, slug: str, name: str, *, invite_code: str | None = None) -> models.TeamToken:
-        """Register a team. A client with no token speaks for that team from then on."""
+        """Register a team. Unless it is the host's, this client speaks for that team from then on."""
         body = _given({"name": name, "invite_code": invite_code})
         team = models.TeamToken(
             **self._connection.json("POST", _at(slug, "teams"), json=body, repeatable=False)
         )
-        self.token = self.token or team.token
+        if not self.token or self.token.startswith("tb_team_"):
+            self.token = team.token
         return team
 
     # For a team
@@ -137,12 +138,12 @@ class Client:
         order: Literal["pool"] | None = None,
         idempotency_key: str | None = None,
     ) -> list[models.Receipt]:
-        """Submit up to 1,000 lists or arrays in pool order, or packed rows one after another: all or none."""
+        """Submit up to 1,000 Series by id, or lists, arrays or packed rows in pool order: all or none."""
         query = {"note": note, "blind": blind or None, "order": order}
         if isinstance(predictions, bytes):
             content_type, content = "application/octet-stream", predictions
         else:
-            content_type, content = _as_json({"submissions": [{"predictions": each} for each in predictions]})
+            content_type, content = _as_json({"submissions": list(map(_in_batch, predictions))})
         answer = self._send(_at(slug, "submissions", "batch"), content_type, content, query, idempotency_key)
         return [models.Receipt(**item) for item in answer["items"]]
 
@@ -245,6 +246,12 @@ class Client:
 def _at(slug: str, *rest: str) -> str:
     # Dots too are escaped, or a name such as ".." would move up the path.
     return "/competitions/" + "/".join(quote(part, safe="").replace("..", "%2E%2E") for part in (slug, *rest))
+
+
+def _in_batch(predictions: Any) -> dict[str, Any]:
+    if hasattr(predictions, "to_csv") and frames.has_own_index(predictions):
+        return {"ids": predictions.index, "predictions": predictions}
+    return {"predictions": predictions}
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -49,13 +49,13 @@ def predict(model: Any, features: Any, competition: Competition) -> Any:
         values = model.predict(features)
     table = pandas.DataFrame(values).set_axis(features.index)
     classes = list(getattr(model, "classes_", competition.classes or []))
+    if table.shape[1] == 1 and competition.takes == "scores" and hasattr(model, "decision_function"):
+        table.insert(0, "first", -table.iloc[:, 0])  # it is about the model's last class, and turns at zero
     if competition.takes in ("class", "number") or table.shape[1] == 1:
-        # One column of scores is about the model's last class, which need not be the positive one.
-        scored_class = classes[-1:] if competition.takes == "scores" and hasattr(model, "classes_") else None
-        return table.set_axis(scored_class or [competition.target], axis="columns")
+        return table.set_axis([competition.target], axis="columns")
     if len(classes) != table.shape[1]:
         raise TrueboardError(f"The model gave {table.shape[1]} columns for {len(classes)} classes.")
-    return table.set_axis(classes, axis="columns")
+    return table.set_axis(_headings(classes, competition), axis="columns")
 
 
 def to_csv(predictions: Any, competition: Competition) -> bytes:
@@ -69,19 +69,36 @@ def to_csv(predictions: Any, competition: Competition) -> bytes:
         )
         predictions = predictions.to_frame(predictions.name if named_for_class else competition.target)
     has_ids = {id_column.casefold(), "id"} & {str(name).strip().casefold() for name in predictions.columns}
-    text: str = predictions.to_csv(index=not has_ids, index_label=id_column)
+    label = id_column if has_own_index(predictions) else ""
+    text: str = predictions.to_csv(index=not has_ids, index_label=label)
     return text.encode()
 
 
+def has_own_index(table: Any) -> bool:
+    """The numbers that pandas gives rows are no ids, even where the pool's ids are those numbers."""
+    return table.index.name is not None or table.index.tolist() != list(range(len(table)))
+
+
+def _headings(classes: list[Any], competition: Competition) -> list[Any]:
+    taken = {"id", "prediction", competition.id_column.casefold(), competition.target.casefold()}
+    return (
+        [f"prob_{name}" for name in classes]
+        if taken & {str(name).casefold() for name in classes}
+        else classes
+    )
+
+
 def _mapping_to_csv(predictions: Mapping[Any, Any], competition: Competition) -> bytes:
-    first = next(iter(predictions.values()), None)
+    first: Any = next(iter(predictions.values()), None)
     for_each_class = hasattr(first, "__len__") and not isinstance(first, str)
     text = io.StringIO()
     writer = csv.writer(text)
-    if for_each_class:
+    if for_each_class and competition.id_column in predictions and len(first) >= competition.pool_size:
+        writer.writerows([predictions.keys(), *zip(*predictions.values(), strict=True)])  # whole columns
+    elif for_each_class:
         classes = competition.classes or []
         columns = list(first) if isinstance(first, Mapping) else classes
-        writer.writerow([competition.id_column, *columns])
+        writer.writerow([competition.id_column, *_headings(columns, competition)])
         for key, row in predictions.items():
             writer.writerow([key, *(map(row.get, columns) if isinstance(row, Mapping) else row)])
     else:

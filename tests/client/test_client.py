@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from tests import storage_view
-from tests.pools import model
+from tests.pools import model, solution_file
 from tests.servers import clean_environment
 from trueboard.cli.serving import free_port
 from trueboard_client import ApiError, Client, TransportError, TrueboardError
@@ -73,6 +73,12 @@ def test_every_kind_of_object_is_the_same_submission(server, tmp_path):
             RidgeClassifier(),
             {"metric": "roc_auc", "positive_class": "0"},
             lambda m, x, y: metrics.roc_auc_score(y, m.decision_function(x)),
+        ),
+        (
+            load_breast_cancer,
+            RidgeClassifier(),
+            {"metric": "top_k_error", "top_k": 1},
+            lambda m, x, y: 1 - m.score(x, y),
         ),
         (
             load_diabetes,
@@ -147,3 +153,38 @@ def test_the_walkthrough(server):
     final = output.partition("Final board\n")[2].splitlines()
     assert (len(final), final[-1][:8]) == (3, "3. stump")
     assert float(final[0].split()[-1]) > 0.85
+
+
+def test_row_numbers_are_never_sent_as_ids(server, tmp_path):
+    slug = server.create(solution_file(tmp_path, "aabb"))
+    team, ids, right = server.team(slug), [2, 0, 3, 1], list("baba")
+    with pytest.raises(ApiError, match="order=pool"):
+        team.submit(slug, pd.Series(right))
+    receipts = [
+        team.submit(slug, pd.Series(list("aabb")), order="pool"),
+        team.submit(slug, pd.DataFrame({"row_id": ids, "y": right})),
+        team.submit(slug, {"id": ids, "y": right}),
+        *team.submit_batch(slug, [pd.Series(right, ids), list("aabb")], order="pool"),
+    ]
+    assert {(each.id, each.score) for each in receipts} == {(1, 0)}
+
+
+def test_a_class_called_id_has_a_column_of_its_own(server, tmp_path):
+    labels = ["en", "fr", "id"] * 30
+    pd.DataFrame({"x": [0, 5, 9] * 30, "label": labels}).to_csv(tmp_path / "table.csv", index=False)
+    slug = server.create(tmp_path / "table.csv", train_fraction=0, metric="brier")
+    fitted = GaussianNB().fit(pd.DataFrame({"x": [0, 5, 9] * 30}), labels)
+    assert server.team(slug).submit(slug, fitted).score == pytest.approx(0)
+
+
+def test_a_client_speaks_for_the_team_that_it_joined_last_unless_it_is_the_hosts(server):
+    client, host, slug = server.team(server.create()), server.admin, server.create()
+    client.join(slug, "second")
+    host.join(slug, "third")
+    assert (client.team(slug).name, host.token) == ("second", server.admin_token)
+
+
+def test_a_large_body_is_sent_whole_and_can_be_sent_again(server):
+    slug = server.create(synthetic={"test_size": 4000, "heldback_size": 4000})
+    team = Client(server.url, server.team(slug).token, transport=LosingAnswers(1))
+    assert [each.id for each in team.submit_batch(slug, model(0, 8000 * 600))] == list(range(1, 601))

@@ -121,3 +121,7 @@ def test_a_report_keeps_text_as_text_and_numbers_as_numbers():
 
 def test_a_no_break_space_in_a_roster_is_a_space():
     assert read_roster("name\nrandom\xa0forest\nridge\n".encode())[0].name == "random forest"
+
+
+def test_thousands_do_not_merge_classes():
+    assert len(read('id,label\n1,1\n2,"1,000"\n3,100\n4,"100,000"\n5,"1,0"\n').classes) == 4

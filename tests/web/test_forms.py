@@ -183,3 +183,10 @@ def test_a_mistake_in_a_new_competition_is_named_and_nothing_typed_is_lost(serve
     refused = send_new(host_of(server), {"slug": "mistaken", "title": 'A "title"', **fields})
     status, text = alert(refused)
     assert (status, says in text, value_of(refused, "title")) == (422, True, 'A "title"')
+
+
+def test_a_labelled_table_is_created_although_each_reading_shuffles_it_anew(server):
+    table = csv_text("text,label", ["x" * (1 + 7 * row) for row in range(400)], "abba" * 100)
+    host, fields = host_of(server), {"slug": secrets.token_hex(5), "train_fraction": "0.5"}
+    fields["confirm"] = value_of(send_new(host, fields, table), "confirm")
+    assert send_new(host, fields, table).url.path == f"/competitions/{fields['slug']}/host"

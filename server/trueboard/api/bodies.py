@@ -83,6 +83,10 @@ async def upload(request: Request, limit: int) -> AsyncIterator[tuple[Callable[[
     """The body, or the part `file` of a form: a function that loads it in a worker thread, and its size at most."""
     if media_type(request) == "multipart/form-data":
         async with form(request, limit) as data:
+            if unknown := set(data) - {"file"}:  # a `blind` that went unheard would spend the budget
+                raise Invalid(
+                    f"The form takes only the part 'file', not {min(unknown)[:50]!r}. Options go in the URL's query."
+                )
             yield lambda: part(data, "file"), limit
         return
     with SpooledTemporaryFile(4 * MB) as spool:

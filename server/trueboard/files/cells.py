@@ -15,7 +15,7 @@ Cells = Any
 """A pyarrow chunked array of trimmed strings, with "" for an empty cell."""
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_MAY_BE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+MAY_BE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
 
 def quoted(values: Sequence[Any], most: int = 5) -> str:
@@ -75,7 +75,7 @@ def _with_decimal_points(cells: Cells, what: str, delimiter: str) -> Cells:
         return cells
     # Semicolons mean decimal commas. Elsewhere, some cell must rule out a thousands separator.
     mixed = matches(cells, r"\.").any()
-    if mixed or (delimiter != ";" and matches(cells, _MAY_BE_THOUSANDS)[commas].all()):
+    if mixed or (delimiter != ";" and matches(cells, MAY_BE_THOUSANDS)[commas].all()):
         problem = f"a comma in the {what} that could mark decimals or thousands (write 1234.5)"
         raise InvalidFile(complaint(problem, cells, commas))
     return pc.replace_substring(cells, ",", ".")

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from trueboard.errors import InvalidFile
-from trueboard.files.cells import Cells, complaint, matches, quoted
+from trueboard.files.cells import MAY_BE_THOUSANDS, Cells, complaint, matches, quoted
 from trueboard.files.fingerprints import raw_text
 from trueboard.files.layout import NUMBER, name_key
 
@@ -24,8 +24,10 @@ _TRUTH = {"true": Decimal(1), "false": Decimal(0)}
 
 
 def class_name(text: str) -> str:
-    """`1.0` and `1` are one class, as are both of Unicode's ways to write `é`. `007` and `7` are two."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", unicodedata.normalize("NFC", text.strip()), flags=re.ASCII)
+    """`1.0` and `1` are one class, as are both of Unicode's ways to write `é`. `007`, `7` and `7,000` are three."""
+    return re.sub(
+        r"^(-?\d+)(\.0+|,(?!000$)0+)$", r"\1", unicodedata.normalize("NFC", text.strip()), flags=re.ASCII
+    )
 
 
 def sorted_classes(names: Iterable[str]) -> list[str]:
@@ -102,6 +104,8 @@ def _unambiguous(keys: list[Key]) -> dict[Key, int]:
 
 
 def _value(text: str) -> Decimal | None:
+    if re.fullmatch(MAY_BE_THOUSANDS, text):
+        return None
     try:
         return Decimal(text.replace(",", ".")) if NUMBER.fullmatch(text) else _TRUTH.get(text.casefold())
     except InvalidOperation:  # an absurd exponent

@@ -1,6 +1,6 @@
 """Which columns of a submitted table are the ids and the predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,10 +9,11 @@ import pyarrow as pa
 
 from trueboard.core.metrics import Metric
 from trueboard.errors import InvalidFile
-from trueboard.files.cells import Cells, quoted
+from trueboard.files.cells import Cells, matches, quoted
 from trueboard.files.classes import Classes
+from trueboard.files.headings import class_named, lone_class, names_an_id
 from trueboard.files.ids import Ids
-from trueboard.files.layout import NUMBER
+from trueboard.files.layout import NUMBER, name_key
 from trueboard.files.tables import Table
 
 
@@ -51,6 +52,7 @@ class Columns(NamedTuple):
 def choose_columns(table: Table, shape: Shape) -> Columns:
     if _lacks_header(table, shape):
         table = table.with_header_as_row()
+    table = _without_names_for_row_numbers(table, shape)
     id_index = _id_index(table, shape)
     ids = None if id_index is None else table.columns[id_index]
     others = table.named(besides=[id_index])
@@ -67,17 +69,31 @@ def choose_columns(table: Table, shape: Shape) -> Columns:
             f"{shape.metric.name} needs a column for each class. There is none for {quoted(missing)}."
         )
     index = _prediction_index(table, others, shape, len(by_class))
-    lone_class = next((each for each, column in by_class.items() if column == index), None)
-    if (
-        shape.has_class_columns
-        and table.names[index] == "0"
-        and lone_class not in (None, shape.metric.positive)
-    ):
+    return Columns(ids, [table.columns[index]], table.delimiter, _lone_class(table.names[index], shape))
+
+
+def _lone_class(name: str, shape: Shape) -> int | None:
+    if shape.classes is None or not shape.has_class_columns:
+        return None
+    if name_key(name) == name_key(shape.target):
+        return shape.classes.heading(name)
+    about = lone_class(name, shape.classes, shape.metric.positive)
+    if name == "0" and about != shape.metric.positive:
         raise InvalidFile(
             "The one column is called '0', which is both a class and pandas' name for an unnamed column. "
             f"Call it {shape.target!r} if it is about the positive class, or send a column for each class."
         )
-    return Columns(ids, [table.columns[index]], table.delimiter, lone_class)
+    return about
+
+
+def _without_names_for_row_numbers(table: Table, shape: Shape) -> Table:
+    """pandas' reset_index gives its row numbers a name, which makes them no more ids than before."""
+    automatic = {"index", "level_0"} - set(map(name_key, shape.column_names))
+    names = [
+        "" if name in automatic and _numbers_the_rows(cells) else name
+        for name, cells in zip(table.names, table.columns, strict=True)
+    ]
+    return replace(table, names=names)
 
 
 def _lacks_header(table: Table, shape: Shape) -> bool:
@@ -98,11 +114,22 @@ def _id_index(table: Table, shape: Shape) -> int | None:
     by_class = _class_columns(table, named, shape.classes) if shape.has_class_columns else {}
     spare = [index for index in named if index != target and index not in by_class.values()]
     if spare and len(named) > 1:
-        return next((index for index in spare if table.names[index].casefold().endswith("id")), spare[0])
+        return likeliest_ids(table, spare)
     # An unnamed first column holds the ids, unless it only numbers the rows as pandas and R do.
     if len(table.names) > 1 and table.is_unnamed(0) and not _numbers_the_rows(table.columns[0]):
         return 0
     return None
+
+
+def likeliest_ids(table: Table, among: list[int]) -> int:
+    """A column whose first rows hold no fraction, by its name or else the first."""
+
+    def evidence(index: int) -> tuple[bool, bool, bool]:
+        name = table.names[index]
+        has_fractions = matches(table.columns[index][:100], r"^-?\d*[.,]\d*[1-9]\d*$").any()
+        return names_an_id(name), not has_fractions, name.casefold().endswith("id")
+
+    return max(among, key=evidence)
 
 
 def _numbers_the_rows(cells: Cells) -> bool:
@@ -121,6 +148,8 @@ def _class_columns(table: Table, among: list[int], classes: Classes | None) -> d
         index = classes.heading(name)
         if index is None and "_" in name:
             index = classes.heading(name.partition("_")[2])
+        if index is None:
+            index = class_named(name, classes)
         if index in found:
             raise InvalidFile(f"Two columns stand for one class: {table.names[found[index]]!r} and {name!r}.")
         if index is not None:

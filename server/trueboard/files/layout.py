@@ -86,6 +86,12 @@ def _is_named(row: _Row, expected: set[str]) -> bool:
     return any(name_key(cell) in expected for cell in row.cells)
 
 
+def _recurs(row: _Row, rows: list[_Row], expected: set[str]) -> bool:
+    """A name that comes again in its column is a value, such as the language `id`."""
+    named = [(at, cell) for at, cell in enumerate(row.cells) if name_key(cell) in expected]
+    return all(sum(each.cells[at : at + 1] == [cell] for each in rows) > 1 for at, cell in named)
+
+
 def _plausibility(rows: list[_Row], expected: set[str]) -> tuple[bool, float]:
     named = any(len(row.cells) > 1 and _is_named(row, expected) for row in rows)
     width = _usual_width(rows)
@@ -103,7 +109,7 @@ def _header_position(rows: list[_Row], expected: set[str]) -> int:
             continue
         if candidates and NUMBER.fullmatch(row.cells[0]):  # the data has begun, and a cell may read "id"
             break
-        if _is_named(row, expected):
+        if _is_named(row, expected) and not (candidates and _recurs(row, rows, expected)):
             return position
         if abs(len(row.cells) - width) <= (width > 1):
             candidates.append(position)

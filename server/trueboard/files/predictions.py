@@ -1,5 +1,6 @@
 """A submission's body as predictions in pool order. Only public facts are used, so a refusal reveals nothing."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -17,7 +18,7 @@ from trueboard.files.cells import Cells, complaint, to_numbers
 from trueboard.files.classes import Classes
 from trueboard.files.columns import Columns, Shape, choose_columns
 from trueboard.files.tables import read_table
-from trueboard.sizes import LARGEST_BODY, LARGEST_JSON, MB, MOST_IN_BATCH
+from trueboard.sizes import LARGEST_BODY, LARGEST_JSON, MB, MOST_IN_BATCH, MOST_JSON_LISTS
 
 Format = Literal["table", "json", "packed"]
 
@@ -60,7 +61,7 @@ class Reader:
 
     def _packed(self, content: bytes, batch: bool) -> list[Predictions]:
         metric, size = self.shape.metric, _packed_size(self.shape)
-        if metric.takes != "class" or metric.class_count != 2:
+        if not metric.takes_bits:
             raise InvalidFile("Packed bits are only for predictions of two classes. Send a file as text/csv.")
         count, spare = divmod(len(content), size)
         if spare or not 1 <= count <= (MOST_IN_BATCH if batch else 1):
@@ -73,10 +74,7 @@ class Reader:
         return [Packed(bits) for bits in np.frombuffer(content, np.uint8).reshape(count, size)]
 
     def _json(self, content: bytes, batch: bool) -> list[Predictions]:
-        try:
-            body = from_json(content.removeprefix(b"\xef\xbb\xbf"))
-        except ValueError as error:
-            raise InvalidFile(f"The body is not valid JSON: {error}.") from error
+        body = _parse_json(content)
         if not batch:
             return [self._from_object(body)]
         items = body.get("submissions") if isinstance(body, dict) and len(body) == 1 else None
@@ -136,6 +134,21 @@ class Reader:
             columns = _with_ignored_rows_replaced(columns, rows, self.shape)
         values = _parse(columns, self.shape.metric, self.shape.classes)
         return values if rows is None else values.take(rows, axis=0)
+
+
+def _parse_json(content: bytes) -> Any:
+    if content.count(b"[") + content.count(b"{") > MOST_JSON_LISTS:
+        raise InvalidFile(
+            f"JSON may hold {MOST_JSON_LISTS:,} lists and objects at most. Send a file as text/csv."
+        )
+    # The parser holds up every thread, and collecting garbage among its lists would take most of its time.
+    gc.disable()
+    try:
+        return from_json(content.removeprefix(b"\xef\xbb\xbf"))
+    except ValueError as error:
+        raise InvalidFile(f"The body is not valid JSON: {error}.") from error
+    finally:
+        gc.enable()
 
 
 def _with_ignored_rows_replaced(columns: Columns, rows: NDArray[Any], shape: Shape) -> Columns:

@@ -14,8 +14,10 @@ from trueboard.core.noise import random_order
 from trueboard.errors import InvalidFile, TooLarge
 from trueboard.files.cells import Cells, complaint, matches, quoted, require_short_text, to_numbers
 from trueboard.files.classes import Classes, sorted_classes
+from trueboard.files.columns import likeliest_ids
+from trueboard.files.headings import names_an_id
 from trueboard.files.ids import Ids, sorted_ids
-from trueboard.files.layout import NUMBER
+from trueboard.files.layout import NUMBER, name_key
 from trueboard.files.tables import Table, read_table
 from trueboard.files.writing import data_csv
 from trueboard.sizes import LARGEST_BODY, MOST_CLASSES, MOST_ROWS
@@ -128,18 +130,35 @@ def _from_labelled_table(table: Table, reading: Reading, train_fraction: float) 
             "train.csv": data_csv([*names, target], [*(c[:train_size] for c in columns), known]),
             **files,
         }
-    dropped = [
-        name or "the unnamed one" for i, name in enumerate(table.names) if i not in (target_index, *features)
-    ]
-    notes = (
-        [f"Columns left out of the data, since old ids could give labels away: {quoted(dropped)}."]
-        if dropped
-        else []
-    )
+    notes = _about_old_ids(table, features, target_index)
     ids = Ids(pa.array(np.arange(train_size, len(table))))
     return Solution(
         ids, labels[order[train_size:]], classes, "id", target, None, files, {_fingerprint(labels)}, notes
     )
+
+
+def _about_old_ids(table: Table, features: list[int], target_index: int) -> list[str]:
+    dropped = [
+        name or "the unnamed one" for i, name in enumerate(table.names) if i not in (target_index, *features)
+    ]
+    # These stay, since participants may need them to find a row's image or text.
+    kept = [
+        name
+        for index in features
+        if (names_an_id(name := table.names[index]) or name_key(name) in ("index", "level_0", "row", "key"))
+        and pc.count_distinct(table.columns[index]).as_py() == len(table)
+    ]
+    notes = []
+    if dropped:
+        notes.append(
+            f"Columns left out of the data, since old ids could give labels away: {quoted(dropped)}."
+        )
+    if kept:
+        notes.append(
+            f"Published columns that look like old ids, which could give labels away: {quoted(kept)}. To leave "
+            "one out, name it with id_column (--id-column)."
+        )
+    return notes
 
 
 def _with_points(cells: Cells, delimiter: str) -> Cells:
@@ -158,7 +177,7 @@ def _id_and_target(table: Table, reading: Reading, usage_index: int | None) -> t
         spare = table.named(besides=[ids, target, usage_index])
     if ids is None:
         if len(spare) == (1 if target is not None else 2):
-            ids = next((index for index in spare if table.names[index].casefold().endswith("id")), spare[0])
+            ids = likeliest_ids(table, spare)
             spare.remove(ids)
         elif table.is_unnamed(0):
             ids = 0

@@ -61,7 +61,9 @@ def _classes(typed: str) -> list[str]:
 
 def fingerprint(draft: Draft, solution: bytes | None) -> str:
     """The button that confirms carries this, so that what is created is what was reviewed."""
-    digest = hashlib.sha256(f"{draft.settings.model_dump_json()}{draft.rules.files}".encode())
+    # Files made from a labelled table differ with each shuffle.
+    uploaded = [file for file in draft.rules.files if file.name not in draft.solution.files]
+    digest = hashlib.sha256(f"{draft.settings.model_dump_json()}{uploaded}".encode())
     digest.update(solution or b"")
     return digest.hexdigest()
 
@@ -73,6 +75,8 @@ class Review:
     mechanism: str
     guarantee: Guarantee
     promise: Promise
+    id_column: str
+    target: str
     classes: list[str] | None
     files: list[DataFile]
     advice: str | None
@@ -88,6 +92,8 @@ def review(backend: Backend, draft: Draft, solution: bytes | None) -> Review:
         mechanism=rules.requested_mechanism.kind,
         guarantee=rules.mechanism.guarantee,
         promise=promise_of(rules.mechanism.guarantee, rules.metric),
+        id_column=rules.id_column,
+        target=rules.target,
         classes=rules.classes,
         files=rules.files,
         advice=draft.advice,
