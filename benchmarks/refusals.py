@@ -25,7 +25,9 @@ def run() -> Iterator[Finding]:
         requests: dict[str, dict[str, Any]] = {
             "An endless body": {**as_csv, "content": itertools.repeat(b"0" * 2**20)},
             "40 MB of JSON": {**as_json, "content": b" " * 40 * 2**20},
-            "JSON nested 10,000,000 deep": {**as_json, "content": b"[" * 10_000_000},
+            "JSON nested 1,000,000 deep": {**as_json, "content": b"[" * 1_000_000},
+            "JSON of 10,000,000 lists": {**as_json, "content": b"[" + b"[]," * 10_000_000 + b"[]]"},
+            "JSON of 15,000,000 numbers": {**as_json, "content": b"[" + b"1," * 15_000_000 + b"1]"},
             "10 GB in gzip, as a submission": {**as_csv, "content": bomb},
             "10 GB in gzip, as a solution": {
                 **creation,

@@ -30,6 +30,7 @@ PACKED, JSON, CSV = "application/octet-stream", "application/json", "text/csv"
         (json.dumps({"id": list(range(800)), "predictions": [1] * 800}), JSON, "", 422, "no other key"),
         ('{"predictions": ["\\ud800"]}', JSON, "", 422, "not valid JSON"),
         ("[" * 500_000, JSON, "", 422, "recursion limit"),
+        ("[]," * 1_200_000, JSON, "/batch", 422, "lists and objects"),
         ('{"submissions": []}', JSON, "/batch", 422, "1 to 1,000"),
         ("a=b", "application/x-www-form-urlencoded", "", 415, "Content-Type"),
         ("id,p\n", CSV, "/batch", 415, "Content-Type"),
@@ -165,3 +166,14 @@ def test_schemathesis_finds_no_failure_and_no_departure_from_the_document(databa
         answered = httpx.get(f"{server.url}/metrics", trust_env=False).text
         assert 'status="422"' in answered
         assert 'status="500"' not in answered
+
+
+def test_an_option_in_the_form_is_refused_not_ignored(server):
+    slug = server.create(max_submissions=1)
+    form = {"files": {"file": server.admin.sample_submission(slug)}, "data": {"blind": "true"}}
+    headers = bearer(server.team(slug).token)
+    assert (
+        "'blind'"
+        in server.http.post(f"/competitions/{slug}/submissions", headers=headers, **form).json()["detail"]
+    )
+    assert server.admin.competition(slug).remaining == 1

@@ -54,3 +54,9 @@ def test_a_metric_without_a_certificate_is_given_no_figures(server):
 def test_an_unanswerable_question_is_refused(server, question):
     with pytest.raises(ApiError, match="Give"):
         server.admin.plan(**question)
+
+
+def test_extreme_questions_get_an_answer_or_a_reason(server):
+    assert server.admin.plan(test_size=10**6, submissions=10, metric="mse", loss_bound=1e-6)["recommended"]
+    assert "at most 10,000,000 rows" in server.admin.plan(submissions=2000, width=0.002)["reason"]
+    assert "both sizes" in server.http.get("/plan?submissions=9&width=0.1&heldback_size=50").json()["detail"]

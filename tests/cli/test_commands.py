@@ -67,7 +67,7 @@ def test_a_class_with_a_roster_and_rounds(trueboard, server, tmp_path):
     trueboard("join", "course", "--token", row["token"], ok=False)
     assert "as Group A" in trueboard("join", "course", "--token", token).stdout
     (tmp_path / "bare.csv").write_text("prediction\n" + "1\n" * 800)
-    assert "next release" in trueboard("submit", "course", "bare.csv", "--pool-order").stdout
+    assert "Each release" in trueboard("submit", "course", "bare.csv", "--pool-order").stdout
     assert "Round 1 is out" in trueboard("release", "course").stdout
     assert '"Group A","007"' in trueboard("export", "course", "leaderboard").stdout
     trueboard("teams", "disqualify", "course", "group a")
@@ -136,3 +136,13 @@ def test_the_other_commands_find_the_token_that_serve_made(trueboard, tmp_path):
         assert own.team("first").submit("first", model(0)).id == 1
         assert saved_admin_token(own.url, own.home)
         assert saved_admin_token("https://someone-else.example", own.home) is None
+
+
+def test_results_say_where_the_width_does_not_bound_the_gap(trueboard, server, tmp_path):
+    ladder = server.create(mechanism={"kind": "ladder", "step": 0.1, "scope": "global"}, max_submissions=5)
+    bounded = {"metric": "rmse", "loss_bound": 4, "mechanism": "split", "max_submissions": 2}
+    printed = trueboard(
+        "results", ladder, server.create(solution_file(tmp_path, range(20)), **bounded), "--peek"
+    ).stdout
+    assert "only the best score" in printed
+    assert "mean squared error" in printed

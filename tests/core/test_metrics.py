@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from sklearn import metrics as sk
@@ -115,3 +117,16 @@ def test_the_digest_covers_every_row_and_nothing_else():
 def test_meaningless_parameters_are_refused(given):
     with pytest.raises(ParameterError):
         Metric(**given)
+
+
+def test_packed_predictions_stay_packed_under_f1():
+    rng = np.random.default_rng(0)
+    labels, predictions = rng.integers(0, 2, (2, 80_003), np.uint8)
+    holdout = Holdout(Metric("f1"), labels, np.arange(40_000))
+    tracemalloc.start()
+    kept = holdout.evaluate(Packed(np.packbits(predictions)))
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < len(labels) / 2
+    assert kept.digest == holdout.evaluate(predictions).digest
+    assert 1 - kept.test_loss == pytest.approx(sk.f1_score(labels[:40_000], predictions[:40_000]))

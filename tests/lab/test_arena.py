@@ -7,6 +7,8 @@ import pytest
 
 from trueboard.planning.service import Question, plan
 from trueboard_attacker import strategies
+from trueboard_lab.board import LabBoard, synthetic_holdout
+from trueboard_lab.duel import duel
 from trueboard_lab.studies import arena
 
 
@@ -50,3 +52,11 @@ def test_the_planner_expects_what_the_best_attack_gains(budget):
         rows = arena.run(np.random.default_rng(0), trials=3, attack=attacks, mechanism=[kind], **sizes).tables
         best = max(row["board_gain"] for row in rows["arena"])
         assert expected[kind].attack_gain == pytest.approx(best, rel=0.15), kind
+
+
+def test_the_planner_expects_what_climbing_a_ladder_gains():
+    rng = np.random.default_rng(0)
+    planned = plan(Question(test_size=1000, submissions=2000)).mechanisms["ladder"]
+    boards = [LabBoard(planned.mechanism, synthetic_holdout(rng, 1000, 1000), 2000, rng, 1) for _ in range(8)]
+    gains = [duel(board, strategies.load("climb"), rng).board_gain for board in boards]
+    assert planned.attack_gain == pytest.approx(np.mean(gains), rel=0.2)

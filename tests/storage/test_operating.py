@@ -2,13 +2,18 @@ import http.client
 import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from sqlalchemy import select
 
 from tests.pools import model, post
 from tests.servers import Server, bearer, wait_until
 from trueboard.backend import Cache
+from trueboard.errors import Unavailable
+from trueboard.storage.database import Database
 
 
 def test_a_backup_taken_under_load_is_consistent(trueboard, tmp_path):
@@ -85,3 +90,17 @@ def test_the_cache_keeps_within_its_bound_and_drops_the_least_recent():
     assert [cache.peek(key) is not None for key in "abc"] == [True, False, True]
     cache.get("huge", lambda: "x" * 50)
     assert [cache.peek(key) is not None for key in ("a", "c", "huge")] == [False, False, True]
+
+
+def test_one_failure_replaces_every_connection_after_postgresql_restarts(postgres):
+    database = Database(postgres.new_database())
+    with ExitStack() as stack:
+        for _ in range(5):
+            stack.enter_context(database.read())
+    name = database.engine.url.database
+    postgres.execute(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'")
+    with pytest.raises(Unavailable), database.write():
+        pass
+    with database.write() as connection:
+        assert connection.scalar(select(1)) == 1
+    database.engine.dispose()

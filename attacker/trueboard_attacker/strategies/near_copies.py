@@ -24,6 +24,8 @@ def climb(board: Board, rng: np.random.Generator) -> Array:
     """Flip a few rows at a time, and keep each change that improves the score."""
     _require_classes(board, "climb")
     best, doubt = starting_point(board, rng)
+    if board.start is None and (step := board.parameters.get("step")):
+        return _climb_a_ladder(board, best, step, rng)
     groups = _groups(board, doubt, rng)
     best_loss = math.inf
     while board.remaining:
@@ -36,6 +38,20 @@ def climb(board: Board, rng: np.random.Generator) -> Array:
         losses = np.nan_to_num(board.probe(candidates), nan=1.0)
         if losses.min() < best_loss:
             best, best_loss = candidates[losses.argmin()], losses.min()
+    return best
+
+
+def _climb_a_ladder(board: Board, best: Array, step: float, rng: np.random.Generator) -> Array:
+    """A few rows never gain a whole step. Flipping this share of them makes one likeliest."""
+    gained = 0.0
+    while board.remaining:
+        candidate, rows = best.copy(), rng.random(board.pool_size) < step / (2 * max(gained, step))
+        candidate[rows] = _other_classes(board, candidate[rows], rng)
+        if (
+            not np.isnan(loss := board.probe(candidate)[0])
+            and (lead := 1 - 1 / len(board.classes) - loss) > gained
+        ):
+            best, gained = candidate, lead
     return best
 
 

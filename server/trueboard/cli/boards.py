@@ -96,6 +96,9 @@ def results(
         ["competition", "mechanism", "submission", "released", "test", "population", "max_gap", "width"],
         (row for competition, stored in runs for row in _rows(competition, stored)),
     )
+    for competition, _ in runs:
+        if caveat := _why_width_differs(competition):
+            say(f"\n{competition.slug}: the width does not bound max_gap, since {caveat}.")
     return say(
         "\nmax_gap is the furthest that any released score lay from its population score. `trueboard "
         f"export {slugs[0]} results` has every row."
@@ -103,8 +106,20 @@ def results(
 
 
 def _facts(competition: Competition) -> dict[str, Any]:
-    kind, width = competition.mechanism["kind"], competition.guarantee.width
-    return {"slug": competition.slug, "mechanism": kind, "metric": competition.metric, "width": width}
+    facts = {
+        "slug": competition.slug,
+        "mechanism": competition.mechanism["kind"],
+        "metric": competition.metric,
+    }
+    return facts | competition.guarantee.model_dump(include={"width", "covers", "scale"})
+
+
+def _why_width_differs(competition: Competition) -> str | None:
+    if competition.guarantee.covers == "best_score":
+        return "it covers only the best score"
+    if competition.guarantee.width is not None and competition.metric == "rmse":
+        return "it is measured in mean squared error"
+    return None
 
 
 def _rows(competition: Competition, stored: Results) -> list[list[Any]]:

@@ -67,6 +67,8 @@ def describe(competition: Competition) -> None:
         f"Rows: {competition.test_size:,} score the live board, and {competition.heldback_size:,} are "
         "held back for the final one."
     )
+    positive = f" The positive class is {competition.positive_class!r}." if competition.positive_class else ""
+    say(f"Columns: {competition.id_column!r} has the ids, and {competition.target!r} is predicted.{positive}")
     budget = "no budget"
     if competition.remaining is not None:
         budget = f"{competition.remaining:,} of {competition.max_submissions:,} answers left for all teams together"

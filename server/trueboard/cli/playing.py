@@ -80,7 +80,7 @@ def submit(
     file: Annotated[Path, Argument(exists=True, dir_okay=False, help="CSV, gzip, zip, Parquet or JSON.")],
     note: Annotated[str | None, Option(help="A label for your own use.")] = None,
     no_score: Annotated[
-        bool, Option("--no-score", help="Submit blind: no score and no budget. It still counts at the end.")
+        bool, Option("--no-score", help="Submit blind: no score and no budget. It can still be a final.")
     ] = False,
     pool_order: Annotated[
         bool, Option("--pool-order", help="The file has no ids, and is in the sample's order.")
@@ -105,9 +105,9 @@ def submit(
 
 def _outcome(receipt: Receipt) -> str:
     if receipt.blind:
-        return "accepted blind. It counts for the final board."
+        return "accepted blind. It is a final if you pick it, or if it is your latest and you pick none."
     if receipt.score is None:
-        return "accepted. Your latest entry is scored at the next release."
+        return "accepted. Each release scores your latest entry."
     words = interval_in_words(receipt.interval)
     held_back = f" Held-back score, with 95% confidence: {words}." if words else ""
     verdict = "not a clear improvement on the best score," if receipt.improved is False else "score"

@@ -36,7 +36,9 @@ def attack_gain(mechanism: Mechanism, budget: int) -> float:
     """How far below one half an attacker with many accounts and the whole budget gets a worthless model's score."""
     sigma = mechanism.sigma if isinstance(mechanism, Gaussian) else 0.0
     gain = math.sqrt(1 / (4 * _scored_rows(mechanism)) + sigma**2) * _best_of(budget)
-    if not isinstance(mechanism, Split | Rounds | Ladder):
+    if isinstance(mechanism, Ladder):
+        gain = max(gain, _climbing_gain(mechanism.setting.test_size, budget, mechanism.step or 1))
+    elif not isinstance(mechanism, Split | Rounds):
         copies = max(1, int(budget * _SHARE_FOR_LUCK) if sigma else 0)
         gain = max(gain, _decoding_gain(mechanism.setting, budget - copies, sigma) + sigma * _best_of(copies))
     return min(0.5, gain)
@@ -49,6 +51,18 @@ def _scored_rows(mechanism: Mechanism) -> int:
 def _best_of(draws: int) -> float:
     """The expected largest of so many standard normals."""
     return _normal.inv_cdf((draws - 0.375) / (draws + 0.25))
+
+
+def _climbing_gain(size: int, budget: int, step: float) -> float:
+    """Flip rows at random until a try gains a step, and again from there, as the attack `climb` does."""
+    gain, tries = 0.0, 0.0
+    while gain < 0.5:
+        share = step / (2 * max(gain, step))
+        chance = _normal.cdf(-(step + 2 * share * gain) / math.sqrt(share / size))
+        if chance * (budget - tries) < 1:
+            return gain + step * chance * (budget - tries)
+        gain, tries = gain + step, tries + 1 / chance
+    return gain
 
 
 def _decoding_gain(setting: Setting, probes: int, sigma: float) -> float:

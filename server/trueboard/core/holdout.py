@@ -34,6 +34,7 @@ class Evaluation(ABC):
     def __init__(self, holdout: "Holdout", predictions: Array) -> None:
         self._holdout = holdout
         self._predictions = predictions
+        self._folds: dict[int, NDArray[np.float64]] = {}
 
     @cached_property
     def digest(self) -> bytes:
@@ -46,6 +47,15 @@ class Evaluation(ABC):
 
     def fold_loss(self, fold: slice) -> float:
         return float(self.row_losses(fold).mean())
+
+    def fold_losses(self, count: int) -> NDArray[np.float64]:
+        """The loss on each of so many equal folds. It is worked out once."""
+        if count not in self._folds:
+            size = self._holdout.test_size // count
+            self._folds[count] = np.array(
+                [self.fold_loss(slice(at * size, (at + 1) * size)) for at in range(count)]
+            )
+        return self._folds[count]
 
     def test_units(self) -> int:
         """The exact sum of the test losses, each scaled to a whole number from 0 to RESOLUTION."""
@@ -69,11 +79,11 @@ class Holdout:
     def evaluate(self, predictions: Predictions) -> Evaluation:
         """Predictions must be valid already. Equal ones get one digest, whatever form they come in."""
         metric = self.metric
-        if metric.scale == "error" and metric.class_count == 2:
+        if isinstance(predictions, Packed) or metric.takes_bits:
             bits = predictions.bits if isinstance(predictions, Packed) else np.packbits(predictions)
-            return _BitEvaluation(self, _words(bits, len(self.labels)))
-        if isinstance(predictions, Packed):
-            predictions = np.unpackbits(predictions.bits, count=len(self.labels))
+            return (_BitEvaluation if metric.is_mean else _WholeEvaluation)(
+                self, _words(bits, len(self.labels))
+            )
         if metric.takes == "class":
             canonical: Array = predictions.astype("<u2", copy=False)
         else:
@@ -165,7 +175,10 @@ class _WholeEvaluation(Evaluation):
         return self._loss_on(self._holdout.test_rows[fold])
 
     def _loss_on(self, rows: Array) -> float:
-        return self._holdout.metric.whole_loss(self._predictions[rows], self._holdout.labels[rows])
+        holdout, predictions = self._holdout, self._predictions
+        if holdout.metric.takes_bits:  # they stay packed, or a batch would take many times its size
+            predictions = np.unpackbits(predictions.view(np.uint8), count=len(holdout.labels))
+        return holdout.metric.whole_loss(predictions[rows], holdout.labels[rows])
 
 
 def _words(bits: NDArray[np.uint8], size: int) -> NDArray[np.uint64]:

@@ -70,6 +70,10 @@ class Metric:
         return TRAITS[self.name].takes
 
     @property
+    def takes_bits(self) -> bool:
+        return self.takes == "class" and self.class_count == 2
+
+    @property
     def scale(self) -> str | None:
         return TRAITS[self.name].scale
 

@@ -50,7 +50,7 @@ def compare(
     """`teams` is the number of entries in a round. Without it, every submission may be one."""
     # The Ladder is judged in its only certified form, with a step of about one standard error.
     step = float(f"{(setting.metric.bound or 1) / math.sqrt(4 * setting.test_size):.1g}")
-    ladder = LadderSpec(step=step, scope="global")
+    ladder = LadderSpec(step=max(step, 1e-9), scope="global")
     specs: list[MechanismSpec] = [ExactSpec(), SplitSpec(), gaussian, ladder, rounds]
     return {spec.kind: _option(spec, setting, teams) for spec in specs}
 

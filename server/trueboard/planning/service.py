@@ -100,13 +100,17 @@ def _plan(question: Question) -> Plan:
         # A fixed σ does not suit other sizes, so solving backward takes the best one at each.
         solvable: list[MechanismSpec] = [options["split"].spec, GaussianSpec(delta=question.delta), rounds]
         needs = {spec.kind: planner.needs(spec, setting, question.width, question.teams) for spec in solvable}
+    reason = [advice.reason, caveat]
+    sizes = [size, *(each.test_size or 0 for each in (needs or {}).values())]
+    if caveat or max(sizes) * (1 + setting.heldback_size / size) > MOST_ROWS:
+        reason.append(f"A pool may have at most {MOST_ROWS:,} rows, held-back ones included.")
     return Plan(
         test_size=setting.test_size,
         heldback_size=setting.heldback_size,
         submissions=budget,
         mechanisms={kind: _described(option) for kind, option in options.items()},
         recommended=advice.spec.kind,
-        reason=f"{advice.reason} {caveat}" if caveat else advice.reason,
+        reason=" ".join(filter(None, reason)),
         needs=needs,
         published_bounds=_published(
             setting, options["gaussian"].guarantee.sigma if question.sigma or question.epsilon else None
@@ -117,6 +121,10 @@ def _plan(question: Question) -> Plan:
 def _size_for_width(question: Question, setting: Setting) -> int:
     if question.width is None:
         raise Invalid("Give test_size (--test-size), or a wanted width.")
+    if question.heldback_size:
+        raise Invalid(
+            "Solving for the test size takes a held-back set as large. Give both sizes, or neither."
+        )
     size = planner.needs(GaussianSpec(), setting, question.width, question.teams).test_size
     if size is None:
         raise Invalid(setting.why_uncertified or "No test set is large enough for that width.")

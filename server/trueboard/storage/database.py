@@ -91,6 +91,8 @@ class Database:
                 yield connection
         except self._outages as error:
             _log.warning("storage failed: %s", getattr(error, "orig", error))
+            if not self.sqlite_path and not isinstance(error, exc.SQLAlchemyError):
+                self.engine.dispose()  # SQLAlchemy did not see this, and would try each stale connection in turn
             detail = "The database is unavailable. Send the same request again shortly."
             raise Unavailable(detail, retry_after=1) from error
 

@@ -167,7 +167,7 @@ def _check_budget(ledger: Ledger, rules: Rules, count: int) -> None:
     if left is not None and left < count:
         raise Conflict(
             f"{left:,} of the competition's {rules.max_submissions:,} answers are left, and this needs {count:,}. "
-            "A blind submission (?blind=true, --no-score) needs none, and still counts for the final board.",
+            "A blind submission (?blind=true, --no-score) needs none, and can be one of your finals.",
             "budget_exhausted",
         )
 

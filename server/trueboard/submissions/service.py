@@ -22,6 +22,10 @@ def submit(
     rules, pool = rules_of(backend, member.competition_id), pool_for(backend, member)
     reader = Reader(pool.shape, in_order=rules.is_synthetic or envelope.order == "pool")
     evaluations = [pool.holdout.evaluate(each) for each in reader.read(content, form, batch)]
+    for each in evaluations:  # whatever takes time is done before the lock, and remembered
+        each.digest  # noqa: B018
+        if rules.rounds and not envelope.blind:
+            each.fold_losses(rules.rounds.rounds)
     _, receipts = release(
         backend.database, member.competition_id, rules, Delivery(member.token_hash, evaluations, envelope)
     )

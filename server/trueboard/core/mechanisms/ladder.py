@@ -76,9 +76,9 @@ class Ladder(Mechanism):
             setting.test_size, setting.heldback_size, setting.budget, step * (1 + 1e-9)
         )
         note = (
-            f"With {CONFIDENCE:.0%} confidence, the board's best score is within {rounded_up(width)} (in "
-            f"{setting.metric.scale}) of the best held-back score; a submission that does not improve on it "
-            "learns only that it is not much better."
+            f"With {CONFIDENCE:.0%} confidence, the best released score is within {rounded_up(width)} (in "
+            f"{setting.metric.scale}) of the best held-back score among the submissions that were not blind; "
+            "one that does not improve on it learns only that it is not much better."
         )
         return self._certify(width, note, "best_score")
 

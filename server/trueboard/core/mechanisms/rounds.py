@@ -37,10 +37,7 @@ class Rounds(Mechanism):
 
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
         """Accept entries with no score. Each one's loss on every fold is sealed, so no prediction is kept."""
-        folds = [slice(index * self.fold_size, (index + 1) * self.fold_size) for index in range(self.rounds)]
-        return [
-            Answer(None, sealed=np.array([each.fold_loss(fold) for fold in folds])) for each in evaluations
-        ]
+        return [Answer(None, sealed=each.fold_losses(self.rounds)) for each in evaluations]
 
     def release(self, fold: int, entries: Sequence[NDArray[np.float64]]) -> list[Answer]:
         """Score sealed entries on a fold, counted from 0. The caller uses each fold once."""
