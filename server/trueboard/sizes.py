@@ -18,6 +18,8 @@ LARGEST_JSON = 32 * MB
 LARGEST_FORM = 1 * MB
 LARGEST_ROSTER = 8 * MB
 
+USUAL_BUDGET = 2000  # assumed where one is needed and the host gave none
+
 
 def in_words(size: int) -> str:
     return f"{size / MB:,.1f} MB" if size >= MB else f"{size:,} bytes"

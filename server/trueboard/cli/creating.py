@@ -12,10 +12,10 @@ from trueboard.cli import options
 from trueboard.cli.output import describe, print_json, progress, say
 from trueboard.cli.saved import host_client
 from trueboard.errors import Invalid
+from trueboard.sizes import USUAL_BUDGET
 
 app = Typer()
 
-_USUAL_BUDGET = 2000
 _OWNERS = {
     "sigma": "gaussian",
     "epsilon": "gaussian",
@@ -94,7 +94,7 @@ def create(
         mechanism, sigma=sigma, epsilon=epsilon, delta=delta, step=step, scope=scope, rounds=rounds
     )
     if submissions is None and spec and spec["kind"] in ("split", "gaussian"):
-        submissions = _USUAL_BUDGET
+        submissions = USUAL_BUDGET
     client = host_client(url, home, admin_token)
     if solution:
         progress(f"Uploading {solution}…")

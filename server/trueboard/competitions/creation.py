@@ -8,7 +8,7 @@ from trueboard.backend import Backend
 from trueboard.competitions import pools, service
 from trueboard.competitions.cautions import warnings_for
 from trueboard.competitions.drafting import Draft
-from trueboard.competitions.schemas import CreatedCompetition
+from trueboard.competitions.schemas import CreatedCompetition, NewCompetition
 from trueboard.errors import Conflict
 from trueboard.storage import blobs
 from trueboard.storage.database import Now
@@ -28,21 +28,36 @@ def create(backend: Backend, draft: Draft) -> CreatedCompetition:
             for name, content in draft.files:
                 blobs.store(connection, competition_id, f"data/{name}", content)
     except exc.IntegrityError as error:
-        raise Conflict(
-            f"A competition called {settings.slug!r} exists. Choose another slug.", "slug_taken"
-        ) from error
+        raise _slug_taken(settings) from error
     backend.pools.get(competition_id, lambda: draft.pool)
     public = service.public(service.find(backend, settings.slug))
     return CreatedCompetition(**dict(public), warnings=warnings, advice=draft.advice, invite_code=invite_code)
 
 
+def require_possible(backend: Backend, settings: NewCompetition) -> None:
+    """What `create` would refuse, for a caller that wants to know first."""
+    with backend.database.read() as connection:
+        _now_before_its_times(connection, settings)
+        if connection.scalar(select(competitions.c.id).filter_by(slug=settings.slug)):
+            raise _slug_taken(settings)
+
+
+def _slug_taken(settings: NewCompetition) -> Conflict:
+    return Conflict(f"A competition called {settings.slug!r} exists. Choose another slug.", "slug_taken")
+
+
+def _now_before_its_times(connection: Connection, settings: NewCompetition) -> float:
+    now: float = connection.execute(select(Now())).scalar_one()
+    first_release = min(settings.release_times, default=None)
+    for time, what in ((settings.deadline, "deadline"), (first_release, "first release")):
+        service.require_future(time.timestamp() if time else None, now, what)
+    return now
+
+
 def _insert(connection: Connection, competition_id: str, draft: Draft, invite_code: str | None) -> None:
     settings = draft.settings
-    now = connection.execute(select(Now())).scalar_one()
+    now = _now_before_its_times(connection, settings)
     deadline = settings.deadline.timestamp() if settings.deadline else None
-    service.require_future(deadline, now, "deadline")
-    for time in settings.release_times[:1]:
-        service.require_future(time.timestamp(), now, "first release")
     connection.execute(
         insert(competitions).values(
             id=competition_id,

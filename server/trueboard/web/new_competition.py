@@ -14,10 +14,9 @@ from trueboard.core.mechanisms.base import Guarantee
 from trueboard.errors import Invalid
 from trueboard.planning.service import Plan, Question, plan
 from trueboard.schemas import validated
+from trueboard.sizes import USUAL_BUDGET
 from trueboard.web.forms import Fields, as_utc
 from trueboard.web.promises import Promise, promise_of
-
-_USUAL_BUDGET = 2000  # what the planner assumes where the host set none
 
 _GENERAL = (
     *("slug", "title", "description", "metric", "top_k", "loss_bound", "positive_class", "max_submissions"),
@@ -107,7 +106,7 @@ def _question(draft: Draft) -> Question:
     question = {
         **rules.model_dump(include={"test_size", "heldback_size", "random_split", "loss_bound"}),
         "metric": rules.metric_name,
-        "submissions": rules.max_submissions or _USUAL_BUDGET,
+        "submissions": rules.max_submissions or USUAL_BUDGET,
     }
     if rules.classes:
         question["class_count"] = len(rules.classes)

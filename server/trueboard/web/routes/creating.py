@@ -1,20 +1,15 @@
 """Creating a competition: the same form is sent once to be reviewed, and again to confirm."""
 
-from contextlib import suppress
-
 from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
-from sqlalchemy import select
 from starlette.datastructures import FormData
 
 from trueboard.api import bodies
-from trueboard.competitions import creation, service
+from trueboard.competitions import creation
 from trueboard.competitions.drafting import draft
-from trueboard.competitions.schemas import NewCompetition
 from trueboard.core.metrics import TRAITS
-from trueboard.errors import Conflict, NotFound, Problem
+from trueboard.errors import Problem
 from trueboard.sizes import LARGEST_BODY
-from trueboard.storage.database import Now
 from trueboard.tokens import new_token
 from trueboard.web import new_competition, wording
 from trueboard.web.forms import Fields, Refusal, chosen_file, chosen_files, text_fields
@@ -44,7 +39,7 @@ async def review_or_create(visit: TheVisit) -> Response:
 
 def _review_or_create(visit: Visit, data: FormData, fields: Fields) -> Response:
     settings = new_competition.settings_from(fields)
-    _require_possible(visit, settings)
+    creation.require_possible(visit.backend, settings)
     solution = None if settings.synthetic else chosen_file(data, "solution", "solution file").file.read()
     files = [(each.filename or "", each.file) for each in chosen_files(data, "data")]
     drafted = draft(settings, solution, files)
@@ -52,18 +47,6 @@ def _review_or_create(visit: Visit, data: FormData, fields: Fields) -> Response:
         return _page(visit, fields, review=new_competition.review(visit.backend, drafted, solution))
     creation.create(visit.backend, drafted)
     return redirect(f"/competitions/{settings.slug}/host")
-
-
-def _require_possible(visit: Visit, settings: NewCompetition) -> None:
-    """Creating checks these too. Here they save reviewing a competition that cannot be made."""
-    with visit.backend.database.read() as connection:
-        now = connection.execute(select(Now())).scalar_one()
-    first_release = min(settings.release_times, default=None)
-    for time, what in ((settings.deadline, "deadline"), (first_release, "first release")):
-        service.require_future(time.timestamp() if time else None, now, what)
-    with suppress(NotFound):
-        service.find(visit.backend, settings.slug)
-        raise Conflict(f"A competition called {settings.slug!r} exists. Choose another slug.", "slug_taken")
 
 
 def _page(
