@@ -8,8 +8,11 @@ from trueboard.files.classes import Classes
 _FILLER = (
     r"(?:p|pr|prob|proba|probs|probability|pred|predicted|prediction|score|class|label|target|is|of|x|y)"
 )
-_GAP = r"(?:[\s_.:=(\[]|-(?!\d))+"
-_DECORATED = re.compile(rf"(?:{_FILLER}(?:{_GAP}|(?=\d)))*(.*?)[)\]]?(?:{_GAP}{_FILLER})*", re.IGNORECASE)
+# The repeats are bounded and the middle takes anything, so that no name can make the search slow.
+_GAP = r"(?:[\s_.:=(\[]|-(?!\d)){1,5}+"
+_DECORATED = re.compile(
+    rf"(?:{_FILLER}(?:{_GAP}|(?=\d))){{0,5}}(.*?)[)\]]?(?:{_GAP}{_FILLER}){{0,5}}", re.IGNORECASE | re.DOTALL
+)
 _LONGEST = 250  # a class, and some words around it
 _NEGATIONS = {"no", "non", "not"}
 
