@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from sqlalchemy import Column, Text
 
 from tests.pools import model
 from tests.servers import Server
@@ -47,6 +49,20 @@ def test_a_database_from_a_newer_release_is_left_alone(database_url):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(Conflict, match="newer trueboard"):
         migrate(database)
+
+
+def test_a_migration_that_copies_a_sqlite_table_keeps_the_rows_that_refer_to_it(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
+        connection.executescript((HERE / "first_schema.sql").read_text())
+    database = Database(f"sqlite:///{tmp_path / 'old.db'}")
+    with database.change_schema() as connection:
+        operations = Operations(MigrationContext.configure(connection))
+        with operations.batch_alter_table("competitions", recreate="always") as table:
+            table.add_column(Column("added", Text))
+    with database.read() as connection:
+        assert connection.exec_driver_sql("SELECT count(*) FROM submissions").scalar() == 6
+        assert connection.exec_driver_sql("PRAGMA foreign_keys").scalar() == 1
+    database.engine.dispose()
 
 
 def _contains(now, then):

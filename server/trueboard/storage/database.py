@@ -103,6 +103,28 @@ class Database:
             connection.connection.cursor().execute(self._begin)
             yield connection
 
+    @contextmanager
+    def change_schema(self) -> Iterator[Connection]:
+        """`write`, for migrations.
+
+        SQLite alters a table by copying it and dropping the old one. While foreign keys are enforced, that
+        drop deletes every row that refers to the table. They can be turned off only outside a transaction.
+        """
+        if not self.sqlite_path:
+            with self.write() as connection:
+                self.exclude_other_starts(connection)
+                yield connection
+            return
+        with self._writer, self.read() as connection:
+            driver = connection.connection.cursor()
+            driver.execute("PRAGMA foreign_keys = OFF")
+            try:
+                with connection.begin():
+                    driver.execute(self._begin)
+                    yield connection
+            finally:
+                driver.execute("PRAGMA foreign_keys = ON")
+
     def exclude_other_starts(self, connection: Connection) -> None:
         """Within `write`: wait until no other starting server is setting the database up."""
         if not self.sqlite_path:

@@ -21,8 +21,7 @@ def alembic_config(connection: Connection) -> Config:
 def migrate(database: Database) -> None:
     if database.sqlite_path:
         _prepare_file(database, database.sqlite_path)
-    with database.write() as connection:
-        database.exclude_other_starts(connection)
+    with database.change_schema() as connection:
         try:
             command.upgrade(alembic_config(connection), "head")
         except CommandError as error:
