@@ -13,7 +13,7 @@ from benchmarks.pools import solution_and_submissions
 from trueboard.competitions.drafting import draft
 from trueboard.competitions.pools import Pool
 from trueboard.competitions.schemas import NewCompetition
-from trueboard.files.predictions import Reader
+from trueboard.files.predictions import PredictionReader
 
 _TARGETS = {"integer": {"in order": 5, "shuffled": 4}, "text": {"in order": 10, "shuffled": 2}}
 
@@ -34,7 +34,7 @@ def run() -> Iterator[Finding]:
 
 
 def _with_trueboard(pool: Pool, submission: bytes) -> float:
-    [predictions] = Reader(pool.shape, in_order=False).read(submission, "table", batch=False)
+    [predictions] = PredictionReader(pool.shape, in_order=False).read(submission, "table", batch=False)
     evaluation = pool.holdout.evaluate(predictions)
     assert evaluation.digest  # the server needs one for every submission
     return 1 - (evaluation.test_loss + evaluation.heldback_loss) / 2

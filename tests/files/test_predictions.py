@@ -17,7 +17,7 @@ from trueboard.errors import InvalidPredictions, Problem, TooLarge
 from trueboard.files.classes import Classes
 from trueboard.files.columns import Shape
 from trueboard.files.ids import Ids
-from trueboard.files.predictions import Reader
+from trueboard.files.predictions import PredictionReader
 from trueboard.files.solution import Reading, read_solution
 from trueboard.files.writing import data_csv, sample_submission
 
@@ -30,7 +30,7 @@ def shape(metric="error", classes=("0", "1"), ids=(1, 2, 3), ignored=None):
 
 def read(content, in_order=False, form="table", **given):
     content = content if isinstance(content, bytes) else content.encode()
-    return Reader(shape(**given), in_order).read(content, form, batch=False)[0].tolist()
+    return PredictionReader(shape(**given), in_order).read(content, form, batch=False)[0].tolist()
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def _packed_size(shape: Shape) -> int:
 
 
 @dataclass(frozen=True)
-class Reader:
+class PredictionReader:
     """Reads submissions for one competition. `in_order` is the sender's word that rows are in pool order."""
 
     shape: Shape

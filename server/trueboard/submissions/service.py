@@ -3,7 +3,7 @@ from sqlalchemy import select
 from trueboard.backend import Backend
 from trueboard.competitions.pools import Pool, pool_of
 from trueboard.competitions.service import Competition, rules_of
-from trueboard.files.predictions import Format, Reader
+from trueboard.files.predictions import Format, PredictionReader
 from trueboard.schemas import Page, Window, moment
 from trueboard.storage.tables import releases, submissions
 from trueboard.submissions.release import Delivery, Round, release
@@ -20,7 +20,7 @@ def submit(
     backend: Backend, member: Member, content: bytes, form: Format, envelope: Envelope, batch: bool = False
 ) -> list[Receipt]:
     rules, pool = rules_of(backend, member.competition_id), pool_for(backend, member)
-    reader = Reader(pool.shape, in_order=rules.is_synthetic or envelope.order == "pool")
+    reader = PredictionReader(pool.shape, in_order=rules.is_synthetic or envelope.order == "pool")
     evaluations = [pool.holdout.evaluate(each) for each in reader.read(content, form, batch)]
     for each in evaluations:  # whatever takes time is done before the lock, and remembered
         each.digest  # noqa: B018
