@@ -1,4 +1,4 @@
-"""A host's file as a pool: a solution in Kaggle's form, or one labelled table to divide."""
+"""A host's file as a pool: a solution in Kaggle's form."""
 
 import hashlib
 from collections.abc import Sequence
@@ -10,19 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from trueboard.core.noise import random_order
 from trueboard.errors import InvalidFile, TooLarge
 from trueboard.files.cells import Cells, complaint, matches, quoted, require_short_text, to_numbers
 from trueboard.files.classes import Classes, sorted_classes
 from trueboard.files.columns import likeliest_ids
-from trueboard.files.headings import names_an_id
 from trueboard.files.ids import Ids, sorted_ids
-from trueboard.files.layout import NUMBER, name_key
+from trueboard.files.layout import NUMBER
 from trueboard.files.tables import Table, read_table
-from trueboard.files.writing import data_csv
 from trueboard.sizes import LARGEST_BODY, MOST_CLASSES, MOST_ROWS
 
-_TARGET_NAMES = ("label", "target")
+TARGET_NAMES = ("label", "target")
 _USAGES = ["public", "publictest", "private", "privatetest", "ignored"]
 
 
@@ -51,13 +48,19 @@ class Solution:
 
 
 def read_solution(content: bytes, reading: Reading) -> Solution:
+    if reading.train_fraction is not None:
+        from trueboard.files.labelled import read_labelled_table
+
+        return read_labelled_table(content, reading, reading.train_fraction)
+    return _from_solution(table_with_header(content, reading), reading)
+
+
+def table_with_header(content: bytes, reading: Reading) -> Table:
     given = [name for name in (reading.id_column, reading.target) if name]
-    table = read_table(content, LARGEST_BODY, [*given, "id", "usage", *_TARGET_NAMES])
+    table = read_table(content, LARGEST_BODY, [*given, "id", "usage", *TARGET_NAMES])
     if table.find(*given, "id", "usage") is None and _header_is_data(table):
         raise InvalidFile(f"The first row ({table.listing}) looks like data. Add a header, such as id,label.")
-    if reading.train_fraction is None:
-        return _from_solution(table, reading)
-    return _from_labelled_table(table, reading, reading.train_fraction)
+    return table
 
 
 def _header_is_data(table: Table) -> bool:
@@ -74,11 +77,11 @@ def _from_solution(table: Table, reading: Reading) -> Solution:
     id_index, target_index = _id_and_target(table, reading, usage_index)
     usage = np.zeros(len(table), int) if usage_index is None else _usage(table.columns[usage_index])
     ignored = usage == _USAGES.index("ignored")
-    _require_size(len(table) - int(ignored.sum()))
+    require_pool_size(len(table) - int(ignored.sum()))
     ids, order = sorted_ids(table.columns[id_index], ignored)
     if not ids.are_integers and matches(table.columns[id_index][1:], r"^\d+$").all() and len(table) > 10:
         _refuse_second_header(table, id_index)
-    labels, classes = _labels(table, target_index, reading, ignored)
+    labels, classes = read_labels(table, target_index, reading, ignored)
     return Solution(
         ids,
         labels[order],
@@ -86,7 +89,7 @@ def _from_solution(table: Table, reading: Reading) -> Solution:
         id_column="id" if table.is_unnamed(id_index) else table.names[id_index],
         target=table.names[target_index],
         is_public=None if usage_index is None else usage[order] < _USAGES.index("private"),
-        fingerprints={_fingerprint(labels[~ignored]), _fingerprint(labels[order])},
+        fingerprints={labels_digest(labels[~ignored]), labels_digest(labels[order])},
     )
 
 
@@ -98,81 +101,11 @@ def _refuse_second_header(table: Table, id_index: int) -> None:
         )
 
 
-def _from_labelled_table(table: Table, reading: Reading, train_fraction: float) -> Solution:
-    """Shuffle the rows and number them afresh, so that neither an id nor the order tells of a label."""
-    target_index = _named(table, reading.target, "--target") if reading.target else table.find(*_TARGET_NAMES)
-    if target_index is None:
-        raise InvalidFile(f"Name the label column with target (--target). The file has {table.listing}.")
-    old_ids = [
-        _named(table, reading.id_column, "--id-column") if reading.id_column else None,
-        table.find("id"),
-    ]
-    if target_index in old_ids:
-        raise InvalidFile("The target cannot be the id column.")
-    features = table.named(besides=[target_index, *old_ids])
-    train_size = round(len(table) * train_fraction)
-    _require_size(len(table) - train_size)
-    labels, classes = _labels(table, target_index, reading, np.zeros(len(table), bool))
-
-    order = random_order(len(table))
-    fresh_ids = pa.array(np.arange(len(table)))
-    names = ["id", *(table.names[index] for index in features)]
-    columns = [
-        fresh_ids,
-        *(_with_points(table.columns[index], table.delimiter).take(order) for index in features),
-    ]
-    target = table.names[target_index]
-    files = {"test.csv": data_csv(names, [column[train_size:] for column in columns])}
-    if train_size:
-        shown = labels[order[:train_size]]
-        known = pa.array(shown) if classes is None else pa.array(classes).take(shown)
-        files = {
-            "train.csv": data_csv([*names, target], [*(c[:train_size] for c in columns), known]),
-            **files,
-        }
-    notes = _about_old_ids(table, features, target_index)
-    ids = Ids(pa.array(np.arange(train_size, len(table))))
-    return Solution(
-        ids, labels[order[train_size:]], classes, "id", target, None, files, {_fingerprint(labels)}, notes
-    )
-
-
-def _about_old_ids(table: Table, features: list[int], target_index: int) -> list[str]:
-    dropped = [
-        name or "the unnamed one" for i, name in enumerate(table.names) if i not in (target_index, *features)
-    ]
-    # These stay, since participants may need them to find a row's image or text.
-    kept = [
-        name
-        for index in features
-        if (names_an_id(name := table.names[index]) or name_key(name) in ("index", "level_0", "row", "key"))
-        and pc.count_distinct(table.columns[index]).as_py() == len(table)
-    ]
-    notes = []
-    if dropped:
-        notes.append(
-            f"Columns left out of the data, since old ids could give labels away: {quoted(dropped)}."
-        )
-    if kept:
-        notes.append(
-            f"Published columns that look like old ids, which could give labels away: {quoted(kept)}. To leave "
-            "one out, name it with id_column (--id-column)."
-        )
-    return notes
-
-
-def _with_points(cells: Cells, delimiter: str) -> Cells:
-    """A feature with decimal commas, rewritten for the comma-separated files that participants get."""
-    if delimiter == ";" and matches(cells, r"^([+-]?\d+(,\d+)?([eE][+-]?\d+)?|NA|)$").all():
-        return pc.replace_substring(cells, ",", ".")
-    return cells
-
-
 def _id_and_target(table: Table, reading: Reading, usage_index: int | None) -> tuple[int, int]:
-    target = _named(table, reading.target, "--target") if reading.target else None
-    ids = _named(table, reading.id_column, "--id-column") if reading.id_column else table.find("id")
+    target = named_column(table, reading.target, "--target") if reading.target else None
+    ids = named_column(table, reading.id_column, "--id-column") if reading.id_column else table.find("id")
     spare = table.named(besides=[ids, target, usage_index])
-    if target is None and (usual := table.find(*_TARGET_NAMES)) in spare:
+    if target is None and (usual := table.find(*TARGET_NAMES)) in spare:
         target = usual
         spare = table.named(besides=[ids, target, usage_index])
     if ids is None:
@@ -193,7 +126,7 @@ def _id_and_target(table: Table, reading: Reading, usage_index: int | None) -> t
     return ids, target
 
 
-def _named(table: Table, name: str, flag: str) -> int:
+def named_column(table: Table, name: str, flag: str) -> int:
     if (index := table.find(name)) is None:
         raise InvalidFile(f"There is no column {name!r} ({flag}). The file has {table.listing}.")
     return index
@@ -206,14 +139,14 @@ def _usage(cells: Cells) -> NDArray[Any]:
     return usage
 
 
-def _require_size(rows: int) -> None:
+def require_pool_size(rows: int) -> None:
     if rows > MOST_ROWS:
         raise TooLarge(f"A pool may have at most {MOST_ROWS:,} rows, and this one would have {rows:,}.")
     if rows < 2:
         raise InvalidFile("A pool needs at least two rows: one to test on and one to hold back.")
 
 
-def _labels(
+def read_labels(
     table: Table, index: int, reading: Reading, ignored: NDArray[np.bool_]
 ) -> tuple[NDArray[Any], list[str] | None]:
     cells = table.columns[index]
@@ -233,5 +166,5 @@ def _labels(
     return Classes(names).indices(cells, "label"), names
 
 
-def _fingerprint(labels: NDArray[Any]) -> bytes:
+def labels_digest(labels: NDArray[Any]) -> bytes:
     return hashlib.sha256(labels.astype("<f8").tobytes()).digest()

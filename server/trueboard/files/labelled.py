@@ -1,0 +1,97 @@
+"""One labelled table, divided into train.csv, test.csv and a pool."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trueboard.core.noise import random_order
+from trueboard.errors import InvalidFile
+from trueboard.files.cells import Cells, matches, quoted
+from trueboard.files.headings import names_an_id
+from trueboard.files.ids import Ids
+from trueboard.files.layout import name_key
+from trueboard.files.solution import (
+    TARGET_NAMES,
+    Reading,
+    Solution,
+    labels_digest,
+    named_column,
+    read_labels,
+    require_pool_size,
+    table_with_header,
+)
+from trueboard.files.tables import Table
+from trueboard.files.writing import data_csv
+
+
+def read_labelled_table(content: bytes, reading: Reading, train_fraction: float) -> Solution:
+    """Shuffle the rows and number them afresh, so that neither an id nor the order tells of a label."""
+    table = table_with_header(content, reading)
+    target_index = (
+        named_column(table, reading.target, "--target") if reading.target else table.find(*TARGET_NAMES)
+    )
+    if target_index is None:
+        raise InvalidFile(f"Name the label column with target (--target). The file has {table.listing}.")
+    old_ids = [
+        named_column(table, reading.id_column, "--id-column") if reading.id_column else None,
+        table.find("id"),
+    ]
+    if target_index in old_ids:
+        raise InvalidFile("The target cannot be the id column.")
+    features = table.named(besides=[target_index, *old_ids])
+    train_size = round(len(table) * train_fraction)
+    require_pool_size(len(table) - train_size)
+    labels, classes = read_labels(table, target_index, reading, np.zeros(len(table), bool))
+
+    order = random_order(len(table))
+    fresh_ids = pa.array(np.arange(len(table)))
+    names = ["id", *(table.names[index] for index in features)]
+    columns = [
+        fresh_ids,
+        *(_with_points(table.columns[index], table.delimiter).take(order) for index in features),
+    ]
+    target = table.names[target_index]
+    files = {"test.csv": data_csv(names, [column[train_size:] for column in columns])}
+    if train_size:
+        shown = labels[order[:train_size]]
+        known = pa.array(shown) if classes is None else pa.array(classes).take(shown)
+        files = {
+            "train.csv": data_csv([*names, target], [*(c[:train_size] for c in columns), known]),
+            **files,
+        }
+    notes = _about_old_ids(table, features, target_index)
+    ids = Ids(pa.array(np.arange(train_size, len(table))))
+    return Solution(
+        ids, labels[order[train_size:]], classes, "id", target, None, files, {labels_digest(labels)}, notes
+    )
+
+
+def _about_old_ids(table: Table, features: list[int], target_index: int) -> list[str]:
+    dropped = [
+        name or "the unnamed one" for i, name in enumerate(table.names) if i not in (target_index, *features)
+    ]
+    # These stay, since participants may need them to find a row's image or text.
+    kept = [
+        name
+        for index in features
+        if (names_an_id(name := table.names[index]) or name_key(name) in ("index", "level_0", "row", "key"))
+        and pc.count_distinct(table.columns[index]).as_py() == len(table)
+    ]
+    notes = []
+    if dropped:
+        notes.append(
+            f"Columns left out of the data, since old ids could give labels away: {quoted(dropped)}."
+        )
+    if kept:
+        notes.append(
+            f"Published columns that look like old ids, which could give labels away: {quoted(kept)}. To leave "
+            "one out, name it with id_column (--id-column)."
+        )
+    return notes
+
+
+def _with_points(cells: Cells, delimiter: str) -> Cells:
+    """A feature with decimal commas, rewritten for the comma-separated files that participants get."""
+    if delimiter == ";" and matches(cells, r"^([+-]?\d+(,\d+)?([eE][+-]?\d+)?|NA|)$").all():
+        return pc.replace_substring(cells, ",", ".")
+    return cells
