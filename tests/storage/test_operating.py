@@ -1,6 +1,7 @@
 import http.client
 import json
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -11,7 +12,7 @@ from sqlalchemy import select
 
 from tests.pools import model, post
 from tests.servers import Server, bearer, wait_until
-from trueboard.backend import Cache
+from trueboard.cache import Cache
 from trueboard.errors import Unavailable
 from trueboard.storage.database import Database
 
@@ -90,6 +91,20 @@ def test_the_cache_keeps_within_its_bound_and_drops_the_least_recent():
     assert [cache.peek(key) is not None for key in "abc"] == [True, False, True]
     cache.get("huge", lambda: "x" * 50)
     assert [cache.peek(key) is not None for key in ("a", "c", "huge")] == [False, False, True]
+
+
+@pytest.mark.parametrize("capacity", [0, 10, 1000])
+def test_many_first_requests_make_one_copy_whatever_the_capacity(capacity):
+    cache, loads = Cache(capacity, len), []
+
+    def load():
+        loads.append(1)
+        time.sleep(0.05)
+        return "x" * 50
+
+    with ThreadPoolExecutor(8) as threads:
+        assert set(threads.map(lambda _: cache.get("pool", load), range(16))) == {"x" * 50}
+    assert len(loads) == 1
 
 
 def test_one_failure_replaces_every_connection_after_postgresql_restarts(postgres):

@@ -104,5 +104,5 @@ def test_the_reference_lists_the_api_and_no_page(server):
 
 
 def test_the_server_starts_without_matplotlib():
-    check = "import sys, trueboard.api.app; sys.exit('matplotlib' in sys.modules)"
+    check = "import sys, trueboard.app; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

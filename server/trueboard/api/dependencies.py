@@ -3,18 +3,18 @@
 from typing import Annotated, NoReturn
 
 from fastapi import Depends, Query, Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from sqlalchemy import select
 
 from trueboard.backend import Backend
-from trueboard.competitions import service
 from trueboard.errors import Forbidden, Unauthorized
 from trueboard.schemas import Window
-from trueboard.teams import access
+from trueboard.storage import admin_token
+from trueboard.storage.tables import teams
 from trueboard.tokens import token_hash
 
-_bearer = HTTPBearer(auto_error=False, scheme_name="token", description="The admin token, or a team's.")
-_Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+bearer = HTTPBearer(auto_error=False, scheme_name="token", description="The admin token, or a team's.")
+Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]
 
 
 async def backend_of(request: Request) -> Backend:
@@ -35,13 +35,15 @@ def refuse_token(request: Request, detail: str) -> NoReturn:
     raise Unauthorized(detail)
 
 
-def _is_admin(request: Request, backend: TheBackend, credentials: _Credentials) -> bool:
+def _is_admin(request: Request, backend: TheBackend, credentials: Credentials) -> bool:
     if credentials is None:
         return False
     hashed = token_hash(credentials.credentials)
-    if access.is_admin(backend.database, hashed):
+    if admin_token.is_admin(backend.database, hashed):
         return True
-    if access.member_for(backend.database, hashed) is None:
+    with backend.database.read() as connection:
+        team = connection.scalar(select(teams.c.id).filter_by(token_hash=hashed))
+    if team is None:
         refuse_token(
             request, "The token is not valid on this server. Check TRUEBOARD_ADMIN_TOKEN or TRUEBOARD_TOKEN."
         )
@@ -51,50 +53,13 @@ def _is_admin(request: Request, backend: TheBackend, credentials: _Credentials) 
 IsAdmin = Annotated[bool, Depends(_is_admin)]
 
 
-async def _require_admin(is_admin: IsAdmin, credentials: _Credentials) -> None:
+async def _require_admin(is_admin: IsAdmin, credentials: Credentials) -> None:
     if credentials is None:
         raise Unauthorized(
             "This needs the admin token (TRUEBOARD_ADMIN_TOKEN), as `Authorization: Bearer TOKEN`."
         )
     if not is_admin:
         raise Forbidden("This needs the admin token, not a team's.")
-
-
-def _member(request: Request, slug: str, credentials: _Credentials) -> access.Member:
-    backend: Backend = request.app.state.backend
-    if credentials is None:
-        raise Unauthorized(
-            "This needs a team's token, as `Authorization: Bearer TOKEN`. `trueboard join` gets one."
-        )
-    hashed = token_hash(credentials.credentials)
-    member = access.member_for(backend.database, hashed)
-    if member is None or member.slug != slug:
-        service.find(backend, slug)  # a misspelt slug is the likelier mistake
-        if access.is_admin(backend.database, hashed):
-            raise Forbidden("This needs a team's token, not the admin's. `trueboard join` gets one.")
-        refuse_token(
-            request, f"The token is not that of a team in {slug!r}. Join, or ask the host to reissue yours."
-        )
-    return member
-
-
-async def member_of(request: Request) -> access.Member:
-    """`TheMember`, for a route that takes no dependencies."""
-    backend, slug, credentials = (
-        await backend_of(request),
-        request.path_params["slug"],
-        await _bearer(request),
-    )
-    # A read of SQLite waits for no writer and no network, and is quicker than the way to a thread and back.
-    if backend.database.sqlite_path and credentials:
-        member = access.member_for(backend.database, token_hash(credentials.credentials))
-        if member is not None and member.slug == slug:
-            return member
-    return await run_in_threadpool(_member, request, slug, credentials)
-
-
-def _competition(backend: TheBackend, slug: str) -> service.Competition:
-    return service.find(backend, slug)
 
 
 async def _window(
@@ -107,6 +72,4 @@ async def _window(
 
 
 ADMIN = Depends(_require_admin)
-TheMember = Annotated[access.Member, Depends(_member)]
-TheCompetition = Annotated[service.Competition, Depends(_competition)]
 TheWindow = Annotated[Window, Depends(_window)]

@@ -51,7 +51,7 @@ def serve(
         if workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
         uvicorn.run(
-            "trueboard.api.app:create_app",
+            "trueboard.app:create_app",
             factory=True,
             host=host,
             port=port,
@@ -126,7 +126,7 @@ def _prepare(settings: "Settings", admin_token: str | None) -> None:
 
 
 def _ensure_admin_token(database: "Database", path: Path, given: str | None) -> None:
-    from trueboard.teams.access import admin_hash, set_admin_token
+    from trueboard.storage.admin_token import admin_hash, set_admin_token
 
     if given is not None:
         if not (given.strip() and given.isascii() and given.isprintable()):

@@ -62,7 +62,8 @@ def pool_of(backend: Backend, competition_id: str, rules: Rules) -> Pool:
         ids = Ids(part("ids"), part("ignored"))
         return make_pool(rules, ids, part("labels").to_numpy(), part("test_rows").to_numpy())
 
-    return backend.pools.get(competition_id, load)
+    pool: Pool = backend.pools.get(competition_id, load)
+    return pool
 
 
 def _to_bytes(table: Any) -> bytes:

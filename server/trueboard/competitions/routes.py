@@ -5,9 +5,10 @@ from fastapi.responses import StreamingResponse
 from starlette.datastructures import UploadFile
 
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import ADMIN, TheBackend, TheCompetition, TheWindow
+from trueboard.api.dependencies import ADMIN, TheBackend, TheWindow
 from trueboard.api.downloads import download
 from trueboard.competitions import creation, service
+from trueboard.competitions.dependencies import TheCompetition
 from trueboard.competitions.drafting import draft
 from trueboard.competitions.schemas import (
     CompetitionEdit,

@@ -87,7 +87,8 @@ def rules_of(backend: Backend, competition_id: str) -> Rules:
             raise NotFound("The competition has been deleted.")
         return Rules.model_validate_json(text)
 
-    return backend.rules.get(competition_id, load)
+    rules: Rules = backend.rules.get(competition_id, load)
+    return rules
 
 
 def _up_to_date(backend: Backend, row: Row[Any]) -> Competition:

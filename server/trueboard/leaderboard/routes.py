@@ -4,8 +4,9 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
 from trueboard.api import documentation
-from trueboard.api.dependencies import IsAdmin, TheBackend, TheCompetition, TheWindow
+from trueboard.api.dependencies import IsAdmin, TheBackend, TheWindow
 from trueboard.api.downloads import download
+from trueboard.competitions.dependencies import TheCompetition
 from trueboard.leaderboard import exports, service
 from trueboard.leaderboard.schemas import FinalStanding, Results, Standing
 from trueboard.schemas import Page

@@ -3,20 +3,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import (
-    ADMIN,
-    TheBackend,
-    TheCompetition,
-    TheMember,
-    TheWindow,
-    backend_of,
-    member_of,
-)
+from trueboard.api.dependencies import ADMIN, TheBackend, TheWindow, backend_of
+from trueboard.competitions.dependencies import TheCompetition
 from trueboard.errors import Unsupported
 from trueboard.files.predictions import Format
 from trueboard.schemas import Page, validated
 from trueboard.submissions import service, uploads
 from trueboard.submissions.schemas import Envelope, Receipt, Receipts, Release, ReleaseRequest, Submission
+from trueboard.teams.dependencies import TheMember, member_of
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["submissions"])
 

@@ -4,10 +4,12 @@ from fastapi import APIRouter, Depends, Path, Request
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import ADMIN, TheBackend, TheCompetition, TheMember, TheWindow, address_of
+from trueboard.api.dependencies import ADMIN, TheBackend, TheWindow, address_of
+from trueboard.competitions.dependencies import TheCompetition
 from trueboard.schemas import LARGEST_ID, Page
 from trueboard.sizes import LARGEST_ROSTER
 from trueboard.teams import service
+from trueboard.teams.dependencies import TheMember
 from trueboard.teams.schemas import Finals, NewTeam, Roster, Team, TeamEdit, TeamToken
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["teams"])

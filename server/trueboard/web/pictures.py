@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 import anyio
 
-from trueboard.backend import Backend, Cache
+from trueboard.backend import Backend
+from trueboard.cache import Cache
 from trueboard.competitions.service import Competition
 from trueboard.leaderboard import service
 from trueboard.schemas import Window

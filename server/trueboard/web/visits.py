@@ -5,10 +5,12 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request, Response
 
-from trueboard.api.dependencies import TheBackend, TheCompetition
+from trueboard.api.dependencies import TheBackend
 from trueboard.backend import Backend
+from trueboard.competitions.dependencies import TheCompetition
 from trueboard.competitions.service import Competition, public
 from trueboard.errors import Unauthorized
+from trueboard.storage import admin_token
 from trueboard.teams import access
 from trueboard.teams import service as teams
 from trueboard.teams.schemas import Team
@@ -61,7 +63,7 @@ class CompetitionVisit(Visit):
 
 def _visit(request: Request, backend: TheBackend) -> Visit:
     hashed = HOST_COOKIE.token_hash(backend.database, request)
-    return Visit(request, backend, hashed is not None and access.is_admin(backend.database, hashed))
+    return Visit(request, backend, hashed is not None and admin_token.is_admin(backend.database, hashed))
 
 
 TheVisit = Annotated[Visit, Depends(_visit)]

@@ -5,9 +5,10 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from trueboard.api.dependencies import TheBackend, TheCompetition
+from trueboard.api.dependencies import TheBackend
 from trueboard.api.downloads import download
 from trueboard.competitions import service as competitions
+from trueboard.competitions.dependencies import TheCompetition
 from trueboard.competitions.service import Competition
 from trueboard.errors import Conflict, Forbidden, Invalid, NotFound
 from trueboard.leaderboard import exports

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 
 from trueboard.api.dependencies import refuse_token
 from trueboard.errors import Problem
-from trueboard.teams import access
+from trueboard.storage import admin_token
 from trueboard.tokens import token_hash
 from trueboard.web.forms import Refusal, TheFields
 from trueboard.web.rendering import redirect
@@ -28,7 +28,7 @@ def sign_in(visit: TheVisit, fields: TheFields) -> Response:
     database, hashed = visit.backend.database, token_hash(fields.get("token", ""))
     then = fields["then"] if _HOST_PAGE.fullmatch(fields.get("then", "")) else "/"
     try:
-        if not access.is_admin(database, hashed):
+        if not admin_token.is_admin(database, hashed):
             refuse_token(visit.request, "That is not this server's admin token.")
     except Problem as problem:
         return visit.page("sign_in.html", Refusal("sign-in", problem), then=then)

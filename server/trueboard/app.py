@@ -13,6 +13,7 @@ from trueboard.api.headers import StandardHeaders
 from trueboard.api.observing import Observed
 from trueboard.backend import Backend
 from trueboard.competitions.routes import router as competitions
+from trueboard.core.noise import Sampler, discrete_gaussian
 from trueboard.errors import Problem
 from trueboard.leaderboard.routes import router as leaderboard
 from trueboard.planning.routes import router as planning
@@ -25,9 +26,12 @@ _HEAVY_JOBS_AT_ONCE = 2
 _LIGHT_JOBS_AT_ONCE = 8  # fewer than a worker's connections to PostgreSQL
 
 
-def create_app() -> FastAPI:
-    """One worker's application, set up from the environment. `serve` has migrated the database already."""
-    backend = Backend(Settings())
+def create_app(settings: Settings | None = None, sampler: Sampler = discrete_gaussian) -> FastAPI:
+    """One worker's application, on a database that is migrated already. Settings default to the environment's.
+
+    A `sampler` other than the default is for tests: a certificate holds only if nobody can predict the noise.
+    """
+    backend = Backend(settings or Settings(), sampler)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
