@@ -2,7 +2,7 @@ import pytest
 
 from tests.files.test_predictions import read, shape
 from trueboard.errors import InvalidPredictions
-from trueboard.files.solution import Reading, read_solution
+from trueboard.files.solution import SolutionOptions, read_solution
 from trueboard.files.writing import sample_submission
 
 
@@ -49,7 +49,7 @@ def test_a_name_that_leaves_doubt_is_refused(name):
 def test_a_class_may_be_called_id():
     given = {"metric": "log_loss", "classes": ("en", "fr", "id")}
     assert read(b"".join(sample_submission(shape(**given))), **given)[0] == pytest.approx([1 / 3] * 3)
-    assert read_solution(b"doc,lang\na,id\nb,en\nc,id\n", Reading()).labels.tolist() == [1, 0, 1]
+    assert read_solution(b"doc,lang\na,id\nb,en\nc,id\n", SolutionOptions()).labels.tolist() == [1, 0, 1]
 
 
 def test_the_column_that_reset_index_adds_is_no_id():
@@ -66,11 +66,11 @@ def test_the_column_that_reset_index_adds_is_no_id():
     ],
 )
 def test_a_column_of_fractions_is_not_taken_for_the_ids(text, names):
-    solution = read_solution(text, Reading(regression=True))
+    solution = read_solution(text, SolutionOptions(regression=True))
     assert (solution.id_column, solution.target) == names
 
 
 def test_a_published_column_of_old_ids_gets_a_warning():
     text = b"PassengerId,index,lipid,shop_id,label\n1,0,5,1,a\n2,1,6,1,a\n3,2,7,2,b\n4,3,8,2,b\n"
-    [note] = read_solution(text, Reading(train_fraction=0.5)).notes
+    [note] = read_solution(text, SolutionOptions(train_fraction=0.5)).notes
     assert "away: 'PassengerId', 'index'." in note

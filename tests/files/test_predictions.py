@@ -18,7 +18,7 @@ from trueboard.files.classes import Classes
 from trueboard.files.columns import Shape
 from trueboard.files.ids import Ids
 from trueboard.files.predictions import PredictionReader
-from trueboard.files.solution import Reading, read_solution
+from trueboard.files.solution import SolutionOptions, read_solution
 from trueboard.files.writing import data_csv, sample_submission
 
 
@@ -183,7 +183,7 @@ def test_any_ids_and_classes_survive_writing_and_reading_in_any_order(rows, rand
     def written(items):
         return data_csv(["id", "label"], [pa.array(column) for column in zip(*items, strict=True)])
 
-    solution = read_solution(written(rows.items()), Reading())
+    solution = read_solution(written(rows.items()), SolutionOptions())
     ids = solution.ids.values.to_pylist()
     composed = {key: unicodedata.normalize("NFC", name) for key, name in rows.items()}
     assert dict(zip(ids, (solution.classes[index] for index in solution.labels), strict=True)) == composed
@@ -221,7 +221,7 @@ def test_a_damaged_file_is_read_whole_or_refused(form, edits, metric):
     with contextlib.suppress(Problem):
         assert len(read(content, metric=metric)) == 3
     with contextlib.suppress(Problem):
-        solution = read_solution(content, Reading(regression=metric == "mae"))
+        solution = read_solution(content, SolutionOptions(regression=metric == "mae"))
         assert len(solution.ids) == len(solution.labels)
 
 

@@ -6,12 +6,12 @@ import pytest
 from tests.files.forms import FORMS
 from trueboard.errors import InvalidFile
 from trueboard.files.roster import read_roster
-from trueboard.files.solution import Reading, read_solution
+from trueboard.files.solution import SolutionOptions, read_solution
 from trueboard.files.writing import report_csv
 
 
-def read(text, **reading):
-    return read_solution(text.encode(), Reading(**reading))
+def read(text, **options):
+    return read_solution(text.encode(), SolutionOptions(**options))
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_pool_order_is_numeric_only_for_plain_integers(ids, ordered):
 
 
 @pytest.mark.parametrize(
-    ("text", "reading", "names"),
+    ("text", "options", "names"),
     [
         ("PassengerId,Survived\n2,1\n1,0\n", {}, ("PassengerId", "Survived")),
         ("Survived,PassengerId\n1,2\n0,1\n", {}, ("PassengerId", "Survived")),
@@ -36,8 +36,8 @@ def test_pool_order_is_numeric_only_for_plain_integers(ids, ordered):
         ("key,language\n2,id\n1,en\n", {}, ("key", "language")),
     ],
 )
-def test_the_columns_are_found(text, reading, names):
-    solution = read(text, **reading)
+def test_the_columns_are_found(text, options, names):
+    solution = read(text, **options)
     assert (solution.id_column, solution.target, solution.labels.tolist()) == (*names, [0, 1])
 
 
@@ -75,7 +75,7 @@ def test_a_labelled_table_gets_fresh_ids_that_tell_nothing():
 
 
 @pytest.mark.parametrize(
-    ("text", "reading", "message"),
+    ("text", "options", "message"),
     [
         ("id,label\n1,a\n1.0,b\n", {}, "an id that an earlier row has: row 2"),
         ("id,label\n1,a\n2,\n", {}, "empty label: row 2"),
@@ -97,9 +97,9 @@ def test_a_labelled_table_gets_fresh_ids_that_tell_nothing():
         ),
     ],
 )
-def test_a_refusal_names_the_cause(text, reading, message):
+def test_a_refusal_names_the_cause(text, options, message):
     with pytest.raises(InvalidFile, match=message):
-        read(text, **reading)
+        read(text, **options)
 
 
 @pytest.mark.parametrize("form", sorted(set(FORMS) - {"reversed rows"}))

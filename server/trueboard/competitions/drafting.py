@@ -23,7 +23,7 @@ from trueboard.errors import Invalid
 from trueboard.files.cells import quoted
 from trueboard.files.classes import Classes
 from trueboard.files.ids import Ids
-from trueboard.files.solution import Reading, Solution, read_solution
+from trueboard.files.solution import Solution, SolutionOptions, read_solution
 from trueboard.sizes import LARGEST_BODY, MOST_DATA_FILES, MOST_ROWS, in_words
 
 Upload = tuple[str, IO[bytes]]
@@ -100,10 +100,10 @@ def _solution(settings: NewCompetition, content: bytes | None) -> Solution:
     if content is not None and settings.synthetic is None:
         if regression and settings.classes:
             raise Invalid(f"{settings.metric} is for numbers, so leave out classes.")
-        reading = Reading(
+        options = SolutionOptions(
             regression, settings.id_column, settings.target, settings.classes, settings.train_fraction
         )
-        return read_solution(content, reading)
+        return read_solution(content, options)
     if content is not None or settings.synthetic is None:
         raise Invalid("Give either a solution file or synthetic sizes: one, and not both.")
     if regression:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from trueboard.errors import InvalidFile
 from trueboard.files.cells import MAY_BE_THOUSANDS, Cells, complaint, matches, quoted
 from trueboard.files.fingerprints import raw_text
-from trueboard.files.layout import NUMBER, name_key
+from trueboard.files.layout import NUMBER, heading_key
 
 Key = TypeVar("Key")
 
@@ -54,7 +54,7 @@ class Classes:
     def heading(self, text: str) -> int | None:
         """As `index`, for a column's name, which may be in another case."""
         index = self.index(text)
-        return self._by_heading.get(name_key(class_name(text))) if index is None else index
+        return self._by_heading.get(heading_key(class_name(text))) if index is None else index
 
     def indices(self, cells: Cells, what: str) -> NDArray[np.uint16]:
         if (by_byte := self._single_characters(cells)) is not None:
@@ -86,7 +86,7 @@ class Classes:
 
     @cached_property
     def _by_heading(self) -> dict[str, int]:
-        return _unambiguous([name_key(name) for name in self.names])
+        return _unambiguous([heading_key(name) for name in self.names])
 
     def _refusal(self, cells: Cells, unknown: NDArray[np.bool_], what: str) -> InvalidFile:
         empty = np.asarray(pc.equal(cells, ""))

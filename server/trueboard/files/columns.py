@@ -13,7 +13,7 @@ from trueboard.files.cells import Cells, matches, quoted
 from trueboard.files.classes import Classes
 from trueboard.files.headings import class_named, lone_class, names_an_id
 from trueboard.files.ids import Ids
-from trueboard.files.layout import NUMBER, name_key
+from trueboard.files.layout import NUMBER, heading_key
 from trueboard.files.tables import Table
 
 
@@ -75,7 +75,7 @@ def choose_columns(table: Table, shape: Shape) -> Columns:
 def _lone_class(name: str, shape: Shape) -> int | None:
     if shape.classes is None or not shape.has_class_columns:
         return None
-    if name_key(name) == name_key(shape.target):
+    if heading_key(name) == heading_key(shape.target):
         return shape.classes.heading(name)
     about = lone_class(name, shape.classes, shape.metric.positive)
     if name == "0" and about != shape.metric.positive:
@@ -88,7 +88,7 @@ def _lone_class(name: str, shape: Shape) -> int | None:
 
 def _without_names_for_row_numbers(table: Table, shape: Shape) -> Table:
     """pandas' reset_index gives its row numbers a name, which makes them no more ids than before."""
-    automatic = {"index", "level_0"} - set(map(name_key, shape.column_names))
+    automatic = {"index", "level_0"} - set(map(heading_key, shape.column_names))
     names = [
         "" if name in automatic and _numbers_the_rows(cells) else name
         for name, cells in zip(table.names, table.columns, strict=True)

@@ -9,11 +9,11 @@ from trueboard.errors import InvalidFile
 from trueboard.files.cells import Cells, matches, quoted
 from trueboard.files.headings import names_an_id
 from trueboard.files.ids import Ids
-from trueboard.files.layout import name_key
+from trueboard.files.layout import heading_key
 from trueboard.files.solution import (
     TARGET_NAMES,
-    Reading,
     Solution,
+    SolutionOptions,
     labels_digest,
     named_column,
     read_labels,
@@ -24,16 +24,16 @@ from trueboard.files.tables import Table
 from trueboard.files.writing import data_csv
 
 
-def read_labelled_table(content: bytes, reading: Reading, train_fraction: float) -> Solution:
+def read_labelled_table(content: bytes, options: SolutionOptions, train_fraction: float) -> Solution:
     """Shuffle the rows and number them afresh, so that neither an id nor the order tells of a label."""
-    table = table_with_header(content, reading)
+    table = table_with_header(content, options)
     target_index = (
-        named_column(table, reading.target, "--target") if reading.target else table.find(*TARGET_NAMES)
+        named_column(table, options.target, "--target") if options.target else table.find(*TARGET_NAMES)
     )
     if target_index is None:
         raise InvalidFile(f"Name the label column with target (--target). The file has {table.listing}.")
     old_ids = [
-        named_column(table, reading.id_column, "--id-column") if reading.id_column else None,
+        named_column(table, options.id_column, "--id-column") if options.id_column else None,
         table.find("id"),
     ]
     if target_index in old_ids:
@@ -41,7 +41,7 @@ def read_labelled_table(content: bytes, reading: Reading, train_fraction: float)
     features = table.named(besides=[target_index, *old_ids])
     train_size = round(len(table) * train_fraction)
     require_pool_size(len(table) - train_size)
-    labels, classes = read_labels(table, target_index, reading, np.zeros(len(table), bool))
+    labels, classes = read_labels(table, target_index, options, np.zeros(len(table), bool))
 
     order = random_order(len(table))
     fresh_ids = pa.array(np.arange(len(table)))
@@ -74,7 +74,9 @@ def _about_old_ids(table: Table, features: list[int], target_index: int) -> list
     kept = [
         name
         for index in features
-        if (names_an_id(name := table.names[index]) or name_key(name) in ("index", "level_0", "row", "key"))
+        if (
+            names_an_id(name := table.names[index]) or heading_key(name) in ("index", "level_0", "row", "key")
+        )
         and pc.count_distinct(table.columns[index]).as_py() == len(table)
     ]
     notes = []

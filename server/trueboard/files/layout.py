@@ -29,14 +29,14 @@ class Layout:
     body_width: int
 
 
-def name_key(name: str) -> str:
+def heading_key(name: str) -> str:
     """Column names match whatever their case, and whether words are joined by spaces or underscores."""
     return "_".join(name.casefold().split())
 
 
 def find_layout(content: bytes, expected_names: Collection[str]) -> Layout:
     lines = _first_lines(content)
-    expected = set(map(name_key, expected_names))
+    expected = set(map(heading_key, expected_names))
     readings = {delimiter: _rows(lines, delimiter) for delimiter in _DELIMITERS}
     if not all(readings.values()):
         raise InvalidFile("The file is empty.")
@@ -83,12 +83,12 @@ def _usual_width(rows: list[_Row]) -> int:
 
 
 def _is_named(row: _Row, expected: set[str]) -> bool:
-    return any(name_key(cell) in expected for cell in row.cells)
+    return any(heading_key(cell) in expected for cell in row.cells)
 
 
 def _recurs(row: _Row, rows: list[_Row], expected: set[str]) -> bool:
     """A name that comes again in its column is a value, such as the language `id`."""
-    named = [(at, cell) for at, cell in enumerate(row.cells) if name_key(cell) in expected]
+    named = [(at, cell) for at, cell in enumerate(row.cells) if heading_key(cell) in expected]
     return all(sum(each.cells[at : at + 1] == [cell] for each in rows) > 1 for at, cell in named)
 
 

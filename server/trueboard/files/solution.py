@@ -24,7 +24,7 @@ _USAGES = ["public", "publictest", "private", "privatetest", "ignored"]
 
 
 @dataclass(frozen=True)
-class Reading:
+class SolutionOptions:
     """How the host wants the file read."""
 
     regression: bool = False
@@ -47,16 +47,16 @@ class Solution:
     notes: list[str] = field(default_factory=list)
 
 
-def read_solution(content: bytes, reading: Reading) -> Solution:
-    if reading.train_fraction is not None:
+def read_solution(content: bytes, options: SolutionOptions) -> Solution:
+    if options.train_fraction is not None:
         from trueboard.files.labelled import read_labelled_table
 
-        return read_labelled_table(content, reading, reading.train_fraction)
-    return _from_solution(table_with_header(content, reading), reading)
+        return read_labelled_table(content, options, options.train_fraction)
+    return _from_solution(table_with_header(content, options), options)
 
 
-def table_with_header(content: bytes, reading: Reading) -> Table:
-    given = [name for name in (reading.id_column, reading.target) if name]
+def table_with_header(content: bytes, options: SolutionOptions) -> Table:
+    given = [name for name in (options.id_column, options.target) if name]
     table = read_table(content, LARGEST_BODY, [*given, "id", "usage", *TARGET_NAMES])
     if table.find(*given, "id", "usage") is None and _header_is_data(table):
         raise InvalidFile(f"The first row ({table.listing}) looks like data. Add a header, such as id,label.")
@@ -72,16 +72,16 @@ def _header_is_data(table: Table) -> bool:
     )
 
 
-def _from_solution(table: Table, reading: Reading) -> Solution:
+def _from_solution(table: Table, options: SolutionOptions) -> Solution:
     usage_index = table.find("usage")
-    id_index, target_index = _id_and_target(table, reading, usage_index)
+    id_index, target_index = _id_and_target(table, options, usage_index)
     usage = np.zeros(len(table), int) if usage_index is None else _usage(table.columns[usage_index])
     ignored = usage == _USAGES.index("ignored")
     require_pool_size(len(table) - int(ignored.sum()))
     ids, order = sorted_ids(table.columns[id_index], ignored)
     if not ids.are_integers and matches(table.columns[id_index][1:], r"^\d+$").all() and len(table) > 10:
         _refuse_second_header(table, id_index)
-    labels, classes = read_labels(table, target_index, reading, ignored)
+    labels, classes = read_labels(table, target_index, options, ignored)
     return Solution(
         ids,
         labels[order],
@@ -101,9 +101,9 @@ def _refuse_second_header(table: Table, id_index: int) -> None:
         )
 
 
-def _id_and_target(table: Table, reading: Reading, usage_index: int | None) -> tuple[int, int]:
-    target = named_column(table, reading.target, "--target") if reading.target else None
-    ids = named_column(table, reading.id_column, "--id-column") if reading.id_column else table.find("id")
+def _id_and_target(table: Table, options: SolutionOptions, usage_index: int | None) -> tuple[int, int]:
+    target = named_column(table, options.target, "--target") if options.target else None
+    ids = named_column(table, options.id_column, "--id-column") if options.id_column else table.find("id")
     spare = table.named(besides=[ids, target, usage_index])
     if target is None and (usual := table.find(*TARGET_NAMES)) in spare:
         target = usual
@@ -147,16 +147,16 @@ def require_pool_size(rows: int) -> None:
 
 
 def read_labels(
-    table: Table, index: int, reading: Reading, ignored: NDArray[np.bool_]
+    table: Table, index: int, options: SolutionOptions, ignored: NDArray[np.bool_]
 ) -> tuple[NDArray[Any], list[str] | None]:
     cells = table.columns[index]
     if ignored.any():  # their labels may be anything, so they borrow a real one
         cells = pc.if_else(ignored, cells[int(ignored.argmin())], cells)
-    if reading.regression:
+    if options.regression:
         return to_numbers(cells, "label", table.delimiter), None
     require_short_text(cells, "label")
     seen = pc.unique(cells)
-    names = sorted_classes(reading.classes or seen[: 2 * MOST_CLASSES + 1].to_pylist())
+    names = sorted_classes(options.classes or seen[: 2 * MOST_CLASSES + 1].to_pylist())
     if len(names) > MOST_CLASSES:
         raise InvalidFile(
             f"There are over {MOST_CLASSES:,} classes. For numbers, choose the metric mae, mse or rmse."

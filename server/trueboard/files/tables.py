@@ -14,7 +14,7 @@ import pyarrow.csv
 from trueboard.errors import InvalidFile
 from trueboard.files.archives import unpack
 from trueboard.files.cells import Cells, quoted
-from trueboard.files.layout import Layout, find_layout, name_key
+from trueboard.files.layout import Layout, find_layout, heading_key
 from trueboard.files.parquet import read_parquet
 from trueboard.sizes import MB
 
@@ -34,7 +34,7 @@ class Table:
     def find(self, *names: str) -> int | None:
         """The column with the first of these names that the table has."""
         for name in names:
-            found = [index for index, own in enumerate(self.names) if name_key(own) == name_key(name)]
+            found = [index for index, own in enumerate(self.names) if heading_key(own) == heading_key(name)]
             if len(found) > 1:
                 raise InvalidFile(f"{len(found)} columns are called {name!r}. Keep one.")
             if found:
@@ -42,7 +42,7 @@ class Table:
         return None
 
     def is_unnamed(self, index: int) -> bool:
-        return bool(_UNNAMED.fullmatch(name_key(self.names[index])))
+        return bool(_UNNAMED.fullmatch(heading_key(self.names[index])))
 
     def named(self, *, besides: Collection[int | None] = ()) -> list[int]:
         return [

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from trueboard.files.columns import Shape
-from trueboard.files.layout import name_key
+from trueboard.files.layout import heading_key
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 
@@ -40,7 +40,7 @@ def sample_submission(shape: Shape) -> Iterator[bytes]:
         names, cell = [shape.target], shape.classes.names[0]
     else:
         names = shape.classes.names if len(shape.classes) > 2 else [shape.target]
-        if len(names) > 1 and set(map(name_key, names)) & set(map(name_key, shape.column_names)):
+        if len(names) > 1 and set(map(heading_key, names)) & set(map(heading_key, shape.column_names)):
             names = [f"prob_{name}" for name in names]
         cell = f"{1 / len(shape.classes):.4g}"
     yield _header([shape.id_column, *names])
