@@ -161,9 +161,19 @@ class Client:
     # For the host
 
     def create_competition(
-        self, slug: str, solution: FilePath | None = None, *, data: Sequence[FilePath] = (), **settings: Any
+        self,
+        slug: str,
+        solution: FilePath | None = None,
+        *,
+        data: Sequence[FilePath] = (),
+        dry_run: bool = False,
+        **settings: Any,
     ) -> models.CreatedCompetition:
-        """The keywords are the settings of POST /competitions; `data` are files for participants."""
+        """The keywords are the settings of POST /competitions; `data` are files for participants.
+
+        With `dry_run`, the answer and its warnings are the same, and nothing is created.
+        """
+        route = "/competitions/dry-run" if dry_run else "/competitions"
         content_type, content = _as_json(_given({"slug": slug, **settings}))
         with ExitStack() as stack:
             body: dict[str, Any] = {"content": content, "headers": {"Content-Type": content_type}}
@@ -172,7 +182,7 @@ class Client:
                 parts += [("data", Path(path)) for path in data]
                 files = [(field, (path.name, stack.enter_context(path.open("rb")))) for field, path in parts]
                 body = {"data": {"settings": content.decode()}, "files": files}
-            answer = self._connection.json("POST", "/competitions", repeatable=False, timeout=900, **body)
+            answer = self._connection.json("POST", route, repeatable=False, timeout=900, **body)
         return models.CreatedCompetition(**answer)
 
     def edit_competition(self, slug: str, **changes: Any) -> models.Competition:

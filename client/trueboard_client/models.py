@@ -62,6 +62,7 @@ class Competition(_Model):
 
 class CreatedCompetition(Competition):
     warnings: list[str]
+    serious_warnings: list[str] = []
     advice: str | None
     invite_code: str | None
 

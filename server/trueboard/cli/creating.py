@@ -2,17 +2,20 @@
 
 import csv
 import re
+import sys
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option, Typer
+from typer import Option, Typer, confirm
 
 from trueboard.cli import options
 from trueboard.cli.output import describe, print_json, progress, say
 from trueboard.cli.saved import host_client
 from trueboard.errors import Invalid
 from trueboard.sizes import USUAL_BUDGET
+from trueboard_client.models import CreatedCompetition
 
 app = Typer()
 
@@ -42,6 +45,9 @@ def create(
     train_fraction: options.TrainFraction = None,
     test_fraction: options.TestFraction = None,
     resplit: options.Resplit = False,
+    redivide: Annotated[
+        bool, Option("--redivide", help="Disregard how closed and deleted competitions divided this table.")
+    ] = False,
     test_size: Annotated[
         int | None, Option(help="With no file: synthetic test rows. Default: 10,000.")
     ] = None,
@@ -84,6 +90,12 @@ def create(
     publish_results: Annotated[
         bool | None, Option(help="Show anyone all exact scores after closing. They can reveal the labels.")
     ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show the outcome and all warnings. Create nothing.")
+    ] = False,
+    yes: Annotated[
+        bool, Option("--yes", "-y", help="Do not ask before going on after a serious warning.")
+    ] = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
@@ -98,7 +110,8 @@ def create(
     client = host_client(url, home, admin_token)
     if solution:
         progress(f"Uploading {solution}…")
-    created = client.create_competition(
+    send = partial(
+        client.create_competition,
         slug,
         solution,
         data=data or (),
@@ -110,6 +123,7 @@ def create(
         train_fraction=train_fraction,
         test_fraction=test_fraction,
         resplit=resplit,
+        redivide=redivide or None,
         synthetic=_synthetic(solution, test_size, heldback_size),
         metric=metric.replace("-", "_").lower(),
         top_k=top_k,
@@ -126,16 +140,34 @@ def create(
         daily_quota=daily_quota,
         publish_results=publish_results,
     )
+    if not (dry_run or yes) and sys.stdin is not None and sys.stdin.isatty():
+        _ask_if_serious(send(dry_run=True))
+    created = send(dry_run=dry_run)
     if as_json:
         return print_json(created)
+    if dry_run:
+        say("A dry run: nothing was created. This is how it would stand.")
     describe(created)
     if created.advice:
         say(f"Why this mechanism: {created.advice} --mechanism chooses another.")
     if created.invite_code:
         say(f"Invite code, shown only now: {created.invite_code}")
-    for warning in created.warnings:
-        say(f"Warning: {warning}")
-    return say(f"Page: {url.rstrip('/')}/competitions/{slug}")
+    for line in _warnings(created):
+        say(line)
+    return None if dry_run else say(f"Page: {url.rstrip('/')}/competitions/{slug}")
+
+
+def _warnings(created: CreatedCompetition) -> list[str]:
+    return [
+        f"Warning: {text}{' (serious)' * (text in created.serious_warnings)}" for text in created.warnings
+    ]
+
+
+def _ask_if_serious(review: CreatedCompetition) -> None:
+    if review.serious_warnings:
+        progress("\n".join(_warnings(review)))
+        if not confirm(f"Create {review.slug} anyway?", err=True):
+            raise Invalid("Nothing was created.")
 
 
 @app.command()

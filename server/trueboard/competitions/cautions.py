@@ -1,21 +1,38 @@
 """What a host should hear before a competition starts."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
 from sqlalchemy import select
 
 from trueboard.competitions.drafting import Draft
+from trueboard.competitions.publishing.history import Earlier
 from trueboard.core.mechanisms.base import rounded_up
 from trueboard.core.patterns import order_predicts
 from trueboard.core.planner import USEFUL_WIDTH
 from trueboard.files.cells import quoted
+from trueboard.files.layout import NUMBER
 from trueboard.storage.database import Database
 from trueboard.storage.tables import label_fingerprints
 
+_FEWEST_IN_FOLD = 100
+_FEWEST_OF_A_CLASS = 3  # on average; with fewer, over one fold in twenty has none
+_MANY_CLASSES = 20
 
-def warnings_for(database: Database, draft: Draft) -> list[str]:
-    found = [_about_width(draft), _about_ranking(draft), *draft.solution.notes]
+
+@dataclass(frozen=True)
+class Caution:
+    text: str
+    is_serious: bool = False  # labels could get out, or the scores would mean nothing
+
+
+def about_settings(draft: Draft) -> list[Caution]:
+    mild = [_about_width(draft), _about_ranking(draft), *draft.solution.notes]
+    found = [*(Caution(text) for text in mild if text), *_about_folds(draft)]
     if not draft.rules.is_synthetic:
-        found += [*_about_the_file(draft), _about_reuse(database, draft)]
-    return [warning for warning in found if warning]
+        found += [*_about_the_order(draft), *_about_classes(draft)]
+    return found
 
 
 def _about_width(draft: Draft) -> str | None:
@@ -40,35 +57,76 @@ def _about_ranking(draft: Draft) -> str | None:
     return None
 
 
-def _about_the_file(draft: Draft) -> list[str]:
-    solution, found = draft.solution, []
+def _about_folds(draft: Draft) -> Iterator[Caution]:
+    """Where there is a certificate, its width tells of small folds."""
+    rules = draft.rules
+    size = getattr(rules.mechanism, "fold_size", None)
+    if size is None or not rules.mechanism.setting.why_uncertified:
+        return
+    lacks_a_class = False
+    if rules.classes and rules.metric.bound is None:
+        counts = np.bincount(draft.solution.labels)
+        lacks_a_class = size * counts[counts > 0].min() / counts.sum() < _FEWEST_OF_A_CLASS
+    if size < _FEWEST_IN_FOLD or lacks_a_class:
+        rare = " Many folds will lack a class, and there even a perfect model can score badly."
+        yield Caution(
+            f"Each score comes from only {size:,} rows and has no certificate, so luck will decide much of the "
+            f"live board.{rare if lacks_a_class else ''} Use more test rows, or fewer submissions or rounds.",
+            is_serious=True,
+        )
+
+
+def _about_the_order(draft: Draft) -> Iterator[Caution]:
+    solution = draft.solution
     if draft.settings.train_fraction is None and order_predicts(solution.labels):
-        found.append(
+        yield Caution(
             "The order of the ids predicts the labels, so a participant can score well with no model. "
-            "Shuffle the rows and number them afresh; train_fraction (--train-fraction) does so."
+            "Shuffle the rows and number them afresh; train_fraction (--train-fraction) does so.",
+            is_serious=True,
         )
     if not draft.rules.random_split and solution.is_public is not None:
-        found.append("The Usage column was honoured, so no certificate holds. resplit (--resplit) gets one.")
+        yield Caution("The Usage column was honoured, so no certificate holds. resplit (--resplit) gets one.")
         if order_predicts(solution.is_public):
-            found.append(
-                "The order of the ids predicts Usage, so participants can tell which rows are scored."
+            yield Caution(
+                "The order of the ids predicts Usage, so participants can tell which rows are scored.",
+                is_serious=True,
             )
-    if solution.classes and len(solution.classes) > max(20, len(solution.ids) / 2):
-        found.append(
-            f"Most of the {len(solution.classes):,} classes occur once. For numbers, use mae, mse or rmse."
+
+
+def _about_classes(draft: Draft) -> Iterator[Caution]:
+    classes = draft.solution.classes or []
+    if draft.settings.classes or len(classes) <= _MANY_CLASSES:
+        return
+    are_numbers = all(NUMBER.fullmatch(name) for name in classes)
+    are_codes = classes in ([str(first + index) for index in range(len(classes))] for first in (0, 1))
+    if len(classes) > len(draft.solution.ids) / 2 or (are_numbers and not are_codes):
+        yield Caution(
+            f"The labels are read as {len(classes):,} classes ({quoted(classes, 3)}), and the list of classes is "
+            "public. For numbers, use the metric mae, mse or rmse.",
+            is_serious=True,
         )
-    return found
 
 
-def _about_reuse(database: Database, draft: Draft) -> str | None:
+def about_reuse(database: Database, draft: Draft, sharing: Sequence[Earlier]) -> Iterator[Caution]:
     query = select(label_fingerprints.c.slug).where(
         label_fingerprints.c.fingerprint.in_(draft.solution.fingerprints)
     )
     with database.read() as connection:
-        slugs = sorted(set(connection.scalars(query)))
-    if not slugs:
-        return None
-    return (
-        f"The same labels served an earlier competition ({quoted(slugs)}). What it released may have taught "
-        "participants about them, and the privacy losses add up."
-    )
+        slugs = sorted({*connection.scalars(query), *(each.slug for each in sharing)})
+    if slugs:
+        yield Caution(
+            f"The same labels served an earlier competition ({quoted(slugs)}). Scores in one teach participants "
+            "the other's labels, no certificate allows for that, and the privacy losses add up.",
+            is_serious=True,
+        )
+    if still_open := sorted({each.slug for each in sharing if each.is_open}):
+        exposed = (
+            "final board and, with publish_results, every exact score"
+            if draft.rules.publish_results
+            else "final board"
+        )
+        yield Caution(
+            f"Still open with rows of this pool: {quoted(still_open)}. Closing this competition shows its {exposed}, "
+            "which can reveal labels that are hidden there, and the same holds the other way. Close them together.",
+            is_serious=True,
+        )

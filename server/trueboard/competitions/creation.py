@@ -1,49 +1,136 @@
-"""Storing a drafted competition, whole or not at all."""
+"""Checking a new competition against the earlier ones, and storing it whole or not at all."""
 
 import secrets
+import threading
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import Connection, exc, insert, select
 
 from trueboard.backend import Backend
-from trueboard.competitions import pools, service
-from trueboard.competitions.cautions import warnings_for
-from trueboard.competitions.drafting import Draft
-from trueboard.competitions.schemas import CreatedCompetition, NewCompetition
-from trueboard.errors import Conflict
+from trueboard.competitions import cautions, pools, service
+from trueboard.competitions.drafting import Draft, Upload, draft
+from trueboard.competitions.ledger import Ledger
+from trueboard.competitions.publishing import history
+from trueboard.competitions.publishing.division import divide
+from trueboard.competitions.publishing.inspection import Inspection, inspect
+from trueboard.competitions.schemas import CreatedCompetition, NewCompetition, Registration
+from trueboard.errors import Conflict, Unavailable
 from trueboard.storage import blobs
 from trueboard.storage.database import Now
 from trueboard.storage.tables import competitions, label_fingerprints, ledgers
 from trueboard.tokens import new_token, token_hash
 
+_ATTEMPTS = 20
+_COUNTS = dict.fromkeys(("answered", "submissions", "teams", "released_rounds", "most_entries"), 0)
+# It only spares work. Between processes, the record's number decides who was first.
+_ONE_FILE_AT_A_TIME = threading.Lock()
 
-def create(backend: Backend, draft: Draft) -> CreatedCompetition:
-    settings, competition_id = draft.settings, secrets.token_hex(16)
+
+@dataclass(frozen=True)
+class Checked:
+    draft: Draft
+    cautions: list[cautions.Caution]
+    inspection: Inspection | None = None  # a synthetic pool needs none
+    number: int = 0  # of its record
+
+
+def check(
+    backend: Backend, settings: NewCompetition, solution: bytes | None, data: Sequence[Upload]
+) -> Checked:
+    """All that `create` would refuse or warn of. It stores nothing."""
+    _require_possible(backend, settings)
+    if solution is None and not data:
+        drafted = draft(settings, None)
+        return Checked(drafted, cautions.about_settings(drafted))
+    past = history.read(backend)
+    drafted = draft(
+        settings, solution, data, partial(divide, history=past.earlier, redivide=settings.redivide)
+    )
+    inspection = inspect(drafted, past.earlier)
+    reuse = cautions.about_reuse(backend.database, drafted, inspection.sharing)
+    found = [*cautions.about_settings(drafted), *inspection.cautions, *reuse]
+    return Checked(drafted, found, inspection, past.next_number)
+
+
+def dry_run(
+    backend: Backend, settings: NewCompetition, solution: bytes | None, data: Sequence[Upload]
+) -> CreatedCompetition:
+    checked = check(backend, settings, solution, data)
+    with backend.database.read() as connection:
+        now = _now_before_its_times(connection, settings)
+    ledger = Ledger(competition_id="", deadline=_deadline(settings), closed_at=None, now=now, **_COUNTS)
+    words = (settings.slug, settings.title or settings.slug, settings.description)
+    competition = service.Competition(*words, _registration(settings), now, ledger, checked.draft.rules)
+    return _answer(competition, checked, None)
+
+
+def create(
+    backend: Backend, settings: NewCompetition, solution: bytes | None, data: Sequence[Upload]
+) -> CreatedCompetition:
     invite_code = settings.invite_code or (new_token("invite") if settings.registration == "invite" else None)
-    warnings = warnings_for(backend.database, draft)
-    pool_parts = pools.serialise(draft.pool)
-    try:
-        with backend.database.write() as connection:
-            _insert(connection, competition_id, draft, invite_code)
-            pools.store(connection, competition_id, pool_parts)
-            for name, content in draft.files:
-                blobs.store(connection, competition_id, f"data/{name}", content)
-    except exc.IntegrityError as error:
-        raise _slug_taken(settings) from error
-    backend.pools.get(competition_id, lambda: draft.pool)
-    public = service.public(service.find(backend, settings.slug))
-    return CreatedCompetition(**dict(public), warnings=warnings, advice=draft.advice, invite_code=invite_code)
+    has_files = solution is not None or bool(data)
+    with _ONE_FILE_AT_A_TIME if has_files else nullcontext():
+        if has_files:
+            history.complete(backend)
+        for _ in range(_ATTEMPTS):
+            checked = check(backend, settings, solution, data)
+            try:
+                _store(backend, checked, invite_code)
+            except (
+                exc.IntegrityError
+            ):  # another create took the slug or the number, and the next check sees it
+                continue
+            return _answer(service.find(backend, settings.slug), checked, invite_code)
+    raise Unavailable(
+        "Many competitions are being created at once. Send the same request again.", retry_after=1
+    )
 
 
-def require_possible(backend: Backend, settings: NewCompetition) -> None:
-    """What `create` would refuse, for a caller that wants to know first."""
+def _store(backend: Backend, checked: Checked, invite_code: str | None) -> None:
+    drafted, inspection, competition_id = checked.draft, checked.inspection, secrets.token_hex(16)
+    pool_parts = pools.serialise(drafted.pool)
+    record = inspection.record.to_bytes() if inspection else b""
+    with backend.database.write() as connection:
+        _insert(connection, competition_id, drafted, invite_code)
+        if inspection:
+            sharing = [each.id for each in inspection.sharing]
+            history.store(connection, checked.number, competition_id, drafted.settings.slug, record, sharing)
+        pools.store(connection, competition_id, pool_parts)
+        for name, content in drafted.files:
+            blobs.store(connection, competition_id, f"data/{name}", content)
+    backend.pools.get(competition_id, lambda: drafted.pool)
+
+
+def _answer(
+    competition: service.Competition, checked: Checked, invite_code: str | None
+) -> CreatedCompetition:
+    return CreatedCompetition(
+        **dict(service.public(competition)),
+        warnings=[each.text for each in checked.cautions],
+        serious_warnings=[each.text for each in checked.cautions if each.is_serious],
+        advice=checked.draft.advice,
+        invite_code=invite_code,
+    )
+
+
+def _require_possible(backend: Backend, settings: NewCompetition) -> None:
     with backend.database.read() as connection:
         _now_before_its_times(connection, settings)
         if connection.scalar(select(competitions.c.id).filter_by(slug=settings.slug)):
-            raise _slug_taken(settings)
+            raise Conflict(
+                f"A competition called {settings.slug!r} exists. Choose another slug.", "slug_taken"
+            )
 
 
-def _slug_taken(settings: NewCompetition) -> Conflict:
-    return Conflict(f"A competition called {settings.slug!r} exists. Choose another slug.", "slug_taken")
+def _registration(settings: NewCompetition) -> Registration:
+    return "invite" if settings.invite_code else settings.registration or "open"
+
+
+def _deadline(settings: NewCompetition) -> float | None:
+    return settings.deadline.timestamp() if settings.deadline else None
 
 
 def _now_before_its_times(connection: Connection, settings: NewCompetition) -> float:
@@ -57,7 +144,6 @@ def _now_before_its_times(connection: Connection, settings: NewCompetition) -> f
 def _insert(connection: Connection, competition_id: str, draft: Draft, invite_code: str | None) -> None:
     settings = draft.settings
     now = _now_before_its_times(connection, settings)
-    deadline = settings.deadline.timestamp() if settings.deadline else None
     connection.execute(
         insert(competitions).values(
             id=competition_id,
@@ -65,13 +151,14 @@ def _insert(connection: Connection, competition_id: str, draft: Draft, invite_co
             title=settings.title or settings.slug,
             description=settings.description,
             rules=draft.rules.model_dump_json(),
-            registration="invite" if invite_code else settings.registration or "open",
+            registration=_registration(settings),
             invite_hash=token_hash(invite_code) if invite_code else None,
             created_at=now,
         )
     )
-    counts = dict.fromkeys(("answered", "submissions", "teams", "released_rounds", "most_entries"), 0)
-    connection.execute(insert(ledgers).values(competition_id=competition_id, deadline=deadline, **counts))
+    connection.execute(
+        insert(ledgers).values(competition_id=competition_id, deadline=_deadline(settings), **_COUNTS)
+    )
     for fingerprint in draft.solution.fingerprints:
         connection.execute(
             insert(label_fingerprints).values(

@@ -23,6 +23,7 @@ from trueboard.errors import Invalid
 from trueboard.files.cells import quoted
 from trueboard.files.classes import Classes
 from trueboard.files.ids import Ids
+from trueboard.files.labelled import Divider, at_random, read_labelled_table
 from trueboard.files.solution import Solution, SolutionOptions, read_solution
 from trueboard.sizes import LARGEST_BODY, MOST_DATA_FILES, MOST_ROWS, in_words
 
@@ -30,7 +31,7 @@ Upload = tuple[str, IO[bytes]]
 """A data file's name and content."""
 
 _FILE_NAME = re.compile(r"\w[\w .,()+=@-]{0,199}")
-_ABOUT_THE_FILE = ("id_column", "target", "classes", "train_fraction", "test_fraction", "resplit")
+_ABOUT_THE_FILE = ("id_column", "target", "classes", "train_fraction", "test_fraction", "resplit", "redivide")
 
 
 @dataclass(frozen=True)
@@ -43,17 +44,26 @@ class Draft:
     advice: str | None
 
 
-def draft(settings: NewCompetition, solution_file: bytes | None, data: Sequence[Upload] = ()) -> Draft:
+def draft(
+    settings: NewCompetition,
+    solution_file: bytes | None,
+    data: Sequence[Upload] = (),
+    divide: Divider = at_random,
+) -> Draft:
     try:
-        return _draft(settings, solution_file, data)
+        return _draft(settings, solution_file, data, divide)
     except ParameterError as error:
         raise Invalid(str(error)) from error
 
 
-def _draft(settings: NewCompetition, solution_file: bytes | None, data: Sequence[Upload]) -> Draft:
+def _draft(
+    settings: NewCompetition, solution_file: bytes | None, data: Sequence[Upload], divide: Divider
+) -> Draft:
     if settings.invite_code and settings.registration not in (None, "invite"):
         raise Invalid("An invite_code goes only with registration by invite.")
-    solution = _solution(settings, solution_file)
+    if settings.redivide and settings.train_fraction is None:
+        raise Invalid("redivide goes only with train_fraction.")
+    solution = _solution(settings, solution_file, divide)
     files = [*((name, io.BytesIO(content)) for name, content in solution.files.items()), *data]
     _check_files(files, solution_file)
     test_rows, random_split = _split(settings, solution)
@@ -95,15 +105,15 @@ def _draft(settings: NewCompetition, solution_file: bytes | None, data: Sequence
     )
 
 
-def _solution(settings: NewCompetition, content: bytes | None) -> Solution:
+def _solution(settings: NewCompetition, content: bytes | None, divide: Divider) -> Solution:
     regression = TRAITS[settings.metric].takes == "number"
     if content is not None and settings.synthetic is None:
         if regression and settings.classes:
             raise Invalid(f"{settings.metric} is for numbers, so leave out classes.")
-        options = SolutionOptions(
-            regression, settings.id_column, settings.target, settings.classes, settings.train_fraction
-        )
-        return read_solution(content, options)
+        options = SolutionOptions(regression, settings.id_column, settings.target, settings.classes)
+        if settings.train_fraction is None:
+            return read_solution(content, options)
+        return read_labelled_table(content, options, settings.train_fraction, divide)
     if content is not None or settings.synthetic is None:
         raise Invalid("Give either a solution file or synthetic sizes: one, and not both.")
     if regression:

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request
@@ -9,7 +11,6 @@ from trueboard.api.dependencies import ADMIN, TheBackend, TheWindow
 from trueboard.api.downloads import download
 from trueboard.competitions import creation, service
 from trueboard.competitions.dependencies import TheCompetition
-from trueboard.competitions.drafting import draft
 from trueboard.competitions.schemas import (
     CompetitionEdit,
     CreatedCompetition,
@@ -41,9 +42,21 @@ _CREATION = documentation.request_body(
 @router.post("", status_code=201, dependencies=[ADMIN], openapi_extra=_CREATION)
 async def create_competition(request: Request, backend: TheBackend) -> CreatedCompetition:
     """Create a competition with a synthetic pool, or from a solution file and data files."""
+    return await _with_new_competition(request, partial(creation.create, backend))
+
+
+@router.post("/dry-run", dependencies=[ADMIN], openapi_extra=_CREATION)
+async def review_competition(request: Request, backend: TheBackend) -> CreatedCompetition:
+    """What creating it would answer, with every warning and refusal. Nothing is stored."""
+    return await _with_new_competition(request, partial(creation.dry_run, backend))
+
+
+async def _with_new_competition(
+    request: Request, act: Callable[..., CreatedCompetition]
+) -> CreatedCompetition:
     if bodies.media_type(request) != "multipart/form-data":
         settings = await bodies.json_body(NewCompetition)(request)
-        return await bodies.run_heavy(request, lambda: creation.create(backend, draft(settings, None)))
+        return await bodies.run_heavy(request, lambda: act(settings, None, []))
     async with bodies.form(request, LARGEST_BODY) as form:
         if unknown := set(form) - {"settings", "solution", "data"}:
             raise Invalid(f"The form takes settings, solution and data, not {min(unknown)[:50]!r}.")
@@ -53,12 +66,12 @@ async def create_competition(request: Request, backend: TheBackend) -> CreatedCo
         if len(data) != len(form.getlist("data")):
             raise Invalid("Send each data file with a file name.")
 
-        def create() -> CreatedCompetition:
+        def read_and_act() -> CreatedCompetition:
             settings = validated(NewCompetition, bodies.part(form, "settings"))
             solution = bodies.part(form, "solution") if "solution" in form else None
-            return creation.create(backend, draft(settings, solution, data))
+            return act(settings, solution, data)
 
-        return await bodies.run_heavy(request, create)
+        return await bodies.run_heavy(request, read_and_act)
 
 
 @router.get("")

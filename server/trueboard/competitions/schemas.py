@@ -54,6 +54,9 @@ class NewCompetition(Input):
     train_fraction: float | None = Field(default=None, ge=0, lt=1)
     test_fraction: float | None = Field(default=None, gt=0, lt=1)
     resplit: bool = False
+    redivide: bool = Field(
+        default=False, description="Disregard how closed and deleted competitions divided the same table."
+    )
 
 
 class CompetitionEdit(Input):
@@ -112,5 +115,6 @@ class CreatedCompetition(PublicCompetition):
     """For the host alone: a warning may tell of the labels."""
 
     warnings: list[str]
+    serious_warnings: list[str] = Field(description="Those of `warnings` that should stop a careful host.")
     advice: str | None = Field(description="Why this mechanism was chosen, where none was given.")
     invite_code: str | None

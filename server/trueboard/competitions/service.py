@@ -10,6 +10,7 @@ from sqlalchemy import Row, bindparam, delete, select, update
 from trueboard.backend import Backend
 from trueboard.competitions.ledger import LEDGER_COLUMNS, Ledger, lock
 from trueboard.competitions.pools import pool_of
+from trueboard.competitions.publishing import history
 from trueboard.competitions.rules import Rules
 from trueboard.competitions.schemas import (
     SLUG,
@@ -170,6 +171,7 @@ def close(backend: Backend, competition: Competition) -> Competition:
 
 
 def remove(backend: Backend, competition: Competition) -> None:
+    history.complete(backend, only=competition.id)
     with backend.database.write() as connection:
         lock(connection, competition.id)
         connection.execute(delete(competitions).where(competitions.c.id == competition.id))

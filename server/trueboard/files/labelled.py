@@ -1,8 +1,13 @@
 """One labelled table, divided into train.csv, test.csv and a pool."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from trueboard.core.noise import random_order
 from trueboard.errors import InvalidFile
@@ -24,7 +29,35 @@ from trueboard.files.tables import Table
 from trueboard.files.writing import data_csv
 
 
-def read_labelled_table(content: bytes, options: SolutionOptions, train_fraction: float) -> Solution:
+@dataclass(frozen=True)
+class LabelledTable:
+    table: Table
+    target: int
+    features: list[int]
+
+
+@dataclass(frozen=True)
+class Division:
+    """The table's rows for train.csv and for the pool, in any order, and its columns to publish."""
+
+    train: NDArray[Any]
+    pool: NDArray[Any]
+    features: list[int]
+    notes: list[str] = field(default_factory=list)
+
+
+Divider = Callable[[LabelledTable, float], Division]
+
+
+def at_random(labelled: LabelledTable, train_fraction: float) -> Division:
+    order = random_order(len(labelled.table))
+    train_size = round(len(order) * train_fraction)
+    return Division(order[:train_size], order[train_size:], labelled.features)
+
+
+def read_labelled_table(
+    content: bytes, options: SolutionOptions, train_fraction: float, divide: Divider = at_random
+) -> Solution:
     """Shuffle the rows and number them afresh, so that neither an id nor the order tells of a label."""
     table = table_with_header(content, options)
     target_index = (
@@ -39,12 +72,15 @@ def read_labelled_table(content: bytes, options: SolutionOptions, train_fraction
     if target_index in old_ids:
         raise InvalidFile("The target cannot be the id column.")
     features = table.named(besides=[target_index, *old_ids])
-    train_size = round(len(table) * train_fraction)
-    require_pool_size(len(table) - train_size)
+    require_pool_size(len(table) - round(len(table) * train_fraction))
     labels, classes = read_labels(table, target_index, options, np.zeros(len(table), bool))
+    notes = _about_old_ids(table, features, target_index)
 
-    order = random_order(len(table))
-    fresh_ids = pa.array(np.arange(len(table)))
+    division = divide(LabelledTable(table, target_index, features), train_fraction)
+    require_pool_size(len(division.pool))
+    features, train_size = division.features, len(division.train)
+    order = np.concatenate([rows[random_order(len(rows))] for rows in (division.train, division.pool)])
+    fresh_ids = pa.array(np.arange(len(order)))
     names = ["id", *(table.names[index] for index in features)]
     columns = [
         fresh_ids,
@@ -59,8 +95,8 @@ def read_labelled_table(content: bytes, options: SolutionOptions, train_fraction
             "train.csv": data_csv([*names, target], [*(c[:train_size] for c in columns), known]),
             **files,
         }
-    notes = _about_old_ids(table, features, target_index)
-    ids = Ids(pa.array(np.arange(train_size, len(table))))
+    notes += division.notes
+    ids = Ids(fresh_ids[train_size:])
     return Solution(
         ids, labels[order[train_size:]], classes, "id", target, None, files, {labels_digest(labels)}, notes
     )

@@ -173,6 +173,31 @@ label_fingerprints = Table(
     Column("slug", Text, nullable=False),
 )
 
+# What each competition hid and published. It outlives the competition, since participants keep the files.
+row_records = Table(
+    "row_records",
+    metadata,
+    _number("number"),
+    Column("competition_id", String(32), nullable=False, unique=True),
+    Column("slug", Text, nullable=False),
+)
+
+row_record_parts = Table(
+    "row_record_parts",
+    metadata,
+    Column("number", Integer, ForeignKey("row_records.number"), primary_key=True, autoincrement=False),
+    _number("part"),
+    Column("content", LargeBinary, nullable=False),
+)
+
+# Competitions whose pools have rows in common, each pair both ways round.
+shared_rows = Table(
+    "shared_rows",
+    metadata,
+    Column("competition_id", String(32), primary_key=True),
+    Column("other_id", String(32), primary_key=True),
+)
+
 credentials = Table(
     "credentials",
     metadata,

@@ -2,12 +2,14 @@
 
 import csv
 import hashlib
+import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from trueboard.backend import Backend
-from trueboard.competitions.cautions import warnings_for
-from trueboard.competitions.drafting import Draft
+from trueboard.competitions.cautions import Caution
+from trueboard.competitions.creation import Checked
+from trueboard.competitions.drafting import Draft, Upload
 from trueboard.competitions.schemas import DataFile, NewCompetition
 from trueboard.core.mechanisms import GaussianSpec
 from trueboard.core.mechanisms.base import Guarantee
@@ -22,7 +24,7 @@ _GENERAL = (
     *("slug", "title", "description", "metric", "top_k", "loss_bound", "positive_class", "max_submissions"),
     *("rank_by", "publish_results", "registration", "team_quota", "daily_quota"),
 )
-_ABOUT_THE_FILE = ("id_column", "target", "train_fraction", "test_fraction", "resplit")
+_ABOUT_THE_FILE = ("id_column", "target", "train_fraction", "test_fraction", "resplit", "redivide")
 _PARAMETERS = {"gaussian": ("sigma", "epsilon", "delta"), "ladder": ("step", "scope"), "rounds": ("rounds",)}
 
 
@@ -58,11 +60,10 @@ def _classes(typed: str) -> list[str]:
         raise Invalid("classes: must be one line of short names, separated by commas.") from error
 
 
-def fingerprint(draft: Draft, solution: bytes | None) -> str:
+def fingerprint(settings: NewCompetition, solution: bytes | None, data: Sequence[Upload]) -> str:
     """The button that confirms carries this, so that what is created is what was reviewed."""
-    # Files made from a labelled table differ with each shuffle.
-    uploaded = [file for file in draft.rules.files if file.name not in draft.solution.files]
-    digest = hashlib.sha256(f"{draft.settings.model_dump_json()}{uploaded}".encode())
+    uploaded = [(name, content.seek(0, io.SEEK_END)) for name, content in data]
+    digest = hashlib.sha256(f"{settings.model_dump_json()}{uploaded}".encode())
     digest.update(solution or b"")
     return digest.hexdigest()
 
@@ -79,14 +80,14 @@ class Review:
     classes: list[str] | None
     files: list[DataFile]
     advice: str | None
-    warnings: list[str]
+    cautions: list[Caution]
     plan: Plan
 
 
-def review(backend: Backend, draft: Draft, solution: bytes | None) -> Review:
-    rules = draft.rules
+def review(checked: Checked, reviewed: str) -> Review:
+    draft, rules = checked.draft, checked.draft.rules
     return Review(
-        fingerprint=fingerprint(draft, solution),
+        fingerprint=reviewed,
         settings=draft.settings,
         mechanism=rules.requested_mechanism.kind,
         guarantee=rules.mechanism.guarantee,
@@ -96,7 +97,7 @@ def review(backend: Backend, draft: Draft, solution: bytes | None) -> Review:
         classes=rules.classes,
         files=rules.files,
         advice=draft.advice,
-        warnings=warnings_for(backend.database, draft),
+        cautions=checked.cautions,
         plan=plan(_question(draft)),
     )
 

@@ -6,7 +6,6 @@ from starlette.datastructures import FormData
 
 from trueboard.api import bodies
 from trueboard.competitions import creation
-from trueboard.competitions.drafting import draft
 from trueboard.core.metrics import TRAITS
 from trueboard.errors import Problem
 from trueboard.sizes import LARGEST_BODY
@@ -39,13 +38,13 @@ async def review_or_create(visit: TheVisit) -> Response:
 
 def _review_or_create(visit: Visit, data: FormData, fields: Fields) -> Response:
     settings = new_competition.settings_from(fields)
-    creation.require_possible(visit.backend, settings)
     solution = None if settings.synthetic else chosen_file(data, "solution", "solution file").file.read()
     files = [(each.filename or "", each.file) for each in chosen_files(data, "data")]
-    drafted = draft(settings, solution, files)
-    if fields.get("confirm") != new_competition.fingerprint(drafted, solution):
-        return _page(visit, fields, review=new_competition.review(visit.backend, drafted, solution))
-    creation.create(visit.backend, drafted)
+    fingerprint = new_competition.fingerprint(settings, solution, files)
+    if fields.get("confirm") != fingerprint:
+        checked = creation.check(visit.backend, settings, solution, files)
+        return _page(visit, fields, review=new_competition.review(checked, fingerprint))
+    creation.create(visit.backend, settings, solution, files)
     return redirect(f"/competitions/{settings.slug}/host")
 
 

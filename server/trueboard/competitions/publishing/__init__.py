@@ -1,0 +1,1 @@
+"""Keeping hidden labels out of what the server publishes."""

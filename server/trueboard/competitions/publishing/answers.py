@@ -1,0 +1,107 @@
+"""Whether a table holds the labels of a record's rows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from trueboard.competitions.publishing.matching import FALSE_ALARM, Groups, Match, by_features, by_ids
+from trueboard.competitions.publishing.records import Record
+from trueboard.competitions.publishing.sheets import BLANK, Hashes, Sheet
+
+_MOST_RECODED = 20
+# How much of the way from chance to full agreement a column must go. No honest file has a column that is named
+# as the target and nearly right, while a feature may well be.
+_CERTAIN_IF_NAMED, _CERTAIN, SUSPECT = 0.95, 0.995, 0.9
+
+
+@dataclass(frozen=True)
+class Agreement:
+    kappa: float  # Cohen's: 0 by chance or for a constant, and 1 for the same column
+    is_significant: bool
+    is_recoded: bool = False
+
+
+@dataclass(frozen=True)
+class Answers:
+    column: int
+    match: Match
+    is_certain: bool
+
+
+def agreement(labels: Hashes, column: Hashes) -> Agreement:
+    """The better of taking the column as it is, and as other names for the same classes."""
+    groups = Groups.of(labels, column)
+    plain = _agreement(groups, 0)
+    classes, values = (np.count_nonzero(groups.sizes(side)) for side in (groups.recorded, groups.found))
+    if plain.kappa >= SUSPECT or classes != values or classes > _MOST_RECODED:
+        return plain
+    counts = groups.found.astype(np.int64) * groups.count + groups.recorded
+    meant = np.bincount(counts, minlength=groups.count**2).reshape(groups.count, -1).argmax(axis=1)
+    recoded = _agreement(
+        Groups(groups.recorded, meant[groups.found], groups.count), classes * math.log(classes)
+    )
+    return Agreement(recoded.kappa, recoded.is_significant, True) if recoded.kappa > plain.kappa else plain
+
+
+def _agreement(groups: Groups, choices: float) -> Agreement:
+    """The column is significant if knowing it shortens the labels' description by log(1 / FALSE_ALARM)."""
+    size = len(groups.recorded)
+    shares = groups.sizes(groups.recorded) / size
+    chance = float(shares @ groups.sizes(groups.found)) / size
+    if chance > 1 - 1e-12:
+        return Agreement(0, False)
+    right = groups.recorded == groups.found
+    wrong = size - int(right.sum())
+    places_of_wrong = math.lgamma(size + 1) - math.lgamma(wrong + 1) - math.lgamma(size - wrong + 1)
+    saved = -float(np.log(shares[groups.recorded[right]]).sum()) - places_of_wrong - choices
+    return Agreement((right.mean() - chance) / (1 - chance), saved > -math.log(FALSE_ALARM))
+
+
+def hidden_answers(record: Record, sheet: Sheet, *, besides_published: bool) -> list[Answers]:
+    """The columns that give hidden labels away. `besides_published` forgives twins of the published rows."""
+    found: dict[int, Answers] = {}
+    for match, is_whole_pool in _hidden_rows(record, sheet, besides_published):
+        for answers in _answers(record, sheet, match, is_whole_pool):
+            if answers.is_certain or answers.column not in found:
+                found[answers.column] = answers
+    return list(found.values())
+
+
+def _hidden_rows(record: Record, sheet: Sheet, besides_published: bool) -> Iterator[tuple[Match, bool]]:
+    if len(sheet) == record.hidden:  # with no ids, the order may tell
+        yield Match(np.arange(len(sheet)), np.arange(len(sheet))), False
+    elif len(sheet) + 1 == record.hidden:  # and the first row may have been taken for a header
+        yield Match(np.arange(len(sheet)) + 1, np.arange(len(sheet))), False
+    for _, match in by_ids(record, sheet):
+        yield match, len(match) == record.hidden
+    hidden = slice(record.hidden)
+    for pairs in by_features(record, sheet):
+        groups = Groups.by(pairs)
+        match = groups.lone_rows(hidden)
+        if besides_published:
+            match = match.where(groups.sizes(groups.recorded)[groups.recorded[match.recorded]] == 1)
+        is_whole_pool = len(match) == record.hidden
+        if is_whole_pool or groups.is_beyond_chance(hidden):
+            # Among twins in the other table, nobody can tell which is the hidden row.
+            yield match.where(groups.sizes(groups.found)[groups.found[match.found]] == 1), False
+
+
+def _answers(record: Record, sheet: Sheet, match: Match, is_whole_pool: bool) -> Iterator[Answers]:
+    named, blank_is_a_class = sheet.find(record.target), BLANK in record.labels
+    for index, column in enumerate(sheet.columns):
+        filled = (
+            match if blank_is_a_class or BLANK not in column else match.where(column[match.found] != BLANK)
+        )
+        if len(sample := filled.sample) < 2:
+            continue
+        result = agreement(record.labels[sample.recorded], column[sample.found])
+        if result.is_significant and result.kappa >= SUSPECT:
+            needed = _CERTAIN_IF_NAMED if index == named else math.inf if result.is_recoded else _CERTAIN
+            yield Answers(index, filled, result.kappa >= needed)
+        # A handful of rows can prove nothing, but a copy of the whole solution is one at any size.
+        elif (
+            is_whole_pool and len(filled) == len(match) and result.kappa > 1 - 1e-9 and not result.is_recoded
+        ):
+            yield Answers(index, filled, index == named)

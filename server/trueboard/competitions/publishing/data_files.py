@@ -1,0 +1,101 @@
+"""Every table that can be read in a competition's data files, also within archives."""
+
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import IO
+
+from trueboard.competitions.publishing.sheets import Sheet, sheet_of
+from trueboard.errors import Problem
+from trueboard.files.tables import read_table
+from trueboard.sizes import LARGEST_BODY
+
+_TABLES = (".csv", ".tsv", ".parquet", ".xlsx", ".jsonl")
+_ARCHIVES = (".zip", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".7z", ".rar", ".zst")
+_MEDIA = (".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".wav", ".mp3", ".flac", ".mp4")
+_MOST_FILES = 1000
+_MOST_BYTES = 4 * LARGEST_BODY
+_DEEPEST = 4
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
+
+
+@dataclass
+class DataTables:
+    """`unread` names the files that should hold tables and could not be read, or lay past the limits."""
+
+    headings: list[str]  # which help to tell a header from a title
+    sheets: list[tuple[str, Sheet]] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    _files_left: int = _MOST_FILES
+    _bytes_left: int = _MOST_BYTES
+
+    def add(self, name: str, source: IO[bytes], depth: int = 0) -> None:
+        self._files_left -= 1
+        content = source.read(max(0, min(LARGEST_BODY, self._bytes_left)) + 1)
+        self._bytes_left -= len(content)
+        if len(content) > LARGEST_BODY or self._bytes_left < 0 or depth > _DEEPEST:
+            return self.unread.append(name)
+        try:
+            if (members := _members(name, content)) is None:
+                return self.sheets.append((name, sheet_of(read_table(content, LARGEST_BODY, self.headings))))
+            for member_name, member in members:
+                if self._files_left <= 0 or self._bytes_left <= 0:
+                    return self.unread.append(name)
+                self.add(member_name, member, depth + 1)
+        except (Problem, zipfile.BadZipFile, tarfile.TarError, *_DAMAGE):
+            if name.lower().endswith(_TABLES + _ARCHIVES):
+                self.unread.append(name)
+        return None
+
+
+def tables_in(files: Iterable[tuple[str, IO[bytes]]], headings: list[str]) -> DataTables:
+    found = DataTables(headings)
+    for name, source in files:
+        source.seek(0)
+        found.add(name, source)
+    return found
+
+
+def _members(name: str, content: bytes) -> Iterable[tuple[str, IO[bytes]]] | None:
+    """What an archive holds, or None for any other file."""
+    source = io.BytesIO(content)
+    for magic, module in ((b"\x1f\x8b", gzip), (b"BZh", bz2), (b"\xfd7zXZ", lzma)):
+        if content.startswith(magic):
+            return [(name, module.open(source))]
+    if content[257:262] == b"ustar":
+        return _in_tar(name, source)
+    if content.startswith(b"PK\x03\x04"):
+        archive = zipfile.ZipFile(source)
+        if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):  # a workbook is a zip too
+            return _in_zip(name, archive)
+    return None
+
+
+def _in_zip(name: str, archive: zipfile.ZipFile) -> Iterator[tuple[str, IO[bytes]]]:
+    for path in _likeliest_first(member.filename for member in archive.infolist() if member.file_size):
+        with archive.open(path) as member:
+            yield f"{name}/{path}", member
+
+
+def _in_tar(name: str, source: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    with tarfile.open(fileobj=source, mode="r:") as archive:
+        members = {member.name: member for member in archive if member.isfile()}
+        for path in _likeliest_first(members):
+            yield f"{name}/{path}", archive.extractfile(members[path]) or io.BytesIO()
+
+
+def _likeliest_first(paths: Iterable[str]) -> list[str]:
+    """So that an answer key among thousands of documents is read before the limit is reached."""
+    kept = [
+        path
+        for path in paths
+        if not path.lower().endswith(_MEDIA) and not PurePosixPath(path).name.startswith("._")
+    ]
+    return sorted(kept, key=lambda path: (not path.lower().endswith(_TABLES + _ARCHIVES), path.count("/")))

@@ -1,0 +1,119 @@
+"""Holding a drafted competition's files against its own hidden labels, and against those of earlier ones."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from trueboard.competitions.cautions import Caution
+from trueboard.competitions.drafting import Draft
+from trueboard.competitions.publishing.answers import agreement, hidden_answers
+from trueboard.competitions.publishing.data_files import tables_in
+from trueboard.competitions.publishing.division import past_of
+from trueboard.competitions.publishing.history import Earlier
+from trueboard.competitions.publishing.matching import Groups, by_ids, row_keys
+from trueboard.competitions.publishing.records import Record, record_of
+from trueboard.competitions.publishing.sheets import Sheet
+from trueboard.errors import Invalid
+from trueboard.files.cells import quoted
+
+_MANY_REPEATS = 0.5  # of the pool
+
+
+@dataclass
+class Inspection:
+    record: Record
+    cautions: list[Caution] = field(default_factory=list)
+    sharing: list[Earlier] = field(default_factory=list)  # those that hid rows of this pool
+
+
+def inspect(draft: Draft, history: Sequence[Earlier]) -> Inspection:
+    """Refuses a data file that holds hidden labels."""
+    tables = tables_in(draft.files, [draft.rules.id_column, draft.rules.target])
+    made = [(name, sheet) for name, sheet in tables.sheets if name in draft.solution.files]
+    given = [(name, sheet) for name, sheet in tables.sheets if name not in draft.solution.files]
+    record = record_of(draft.pool, [sheet for _, sheet in made or given])
+    found = Inspection(record)
+    # The train.csv that the server makes has no row of its own pool, whatever rows look alike.
+    for name, sheet in [*given, *(each for each in made if each[0] != "train.csv")]:
+        found.cautions += _about_answers(record, name, sheet, None)
+    for name, sheet in given if made else ():
+        _refuse_the_whole_table(record, name, sheet)
+    found.cautions += _about_repeats(record)
+    if tables.unread:
+        text = f"Could not look for hidden labels in all of {quoted(tables.unread)}. Check that yourself."
+        found.cautions.append(Caution(text))
+    for earlier in history:
+        other = earlier.load()
+        for name, sheet in tables.sheets if earlier.is_open else ():
+            found.cautions += _about_answers(other, name, sheet, earlier.slug)
+        _compare_pools(found, other, earlier)
+    return found
+
+
+def _about_answers(record: Record, name: str, sheet: Sheet, slug: str | None) -> Iterator[Caution]:
+    whose = "this competition" if slug is None else f"the open competition {slug!r}"
+    for answers in hidden_answers(record, sheet, besides_published=slug is not None):
+        where = f"The column {sheet.names[answers.column][:60]!r} of the data file {name[:200]!r}"
+        if answers.is_certain:
+            remedy = "Take it out" if slug is None else f"Take those rows out, or close {slug!r} first"
+            raise Invalid(
+                f"{where} would publish the labels of {len(answers.match):,} rows that {whose} hides. {remedy}."
+            )
+        yield Caution(f"{where} all but gives away the labels that {whose} hides.", is_serious=True)
+
+
+def _refuse_the_whole_table(record: Record, name: str, sheet: Sheet) -> None:
+    """For a table so small or so repetitive that no row can be picked out."""
+    totals = {(len(column), int(row_keys([column]).sum())) for column in sheet.columns}
+    own = (record.labels, *record.features.columns)
+    if all((len(column), int(row_keys([column]).sum())) in totals for column in own):
+        raise Invalid(
+            f"The data file {name[:200]!r} is the labelled table itself, and would publish the labels."
+        )
+
+
+def _about_repeats(record: Record) -> Iterator[Caution]:
+    if len(record.labels) == record.hidden:
+        return
+    keys = row_keys(record.features.columns)
+    groups = Groups.of(keys[: record.hidden], keys[record.hidden :])
+    if repeats := np.count_nonzero(groups.sizes(groups.found)[groups.recorded]):
+        yield Caution(
+            f"{repeats:,} of the pool's {record.hidden:,} rows repeat the features of a row that is published with "
+            "its label, so participants can look those up. If they are duplicates, remove them from the data.",
+            is_serious=repeats >= _MANY_REPEATS * record.hidden,
+        )
+
+
+def _compare_pools(found: Inspection, other: Record, earlier: Earlier) -> None:
+    record = found.record
+    pool, labels = record.features.take(np.arange(record.hidden)), record.labels[: record.hidden]
+    past = past_of(other, record.features, record.labels)
+    if past is None:
+        shares = _same_by_ids(other, Sheet(["id", *pool.names], [record.ids, *pool.columns]), record)
+    else:
+        shares = bool((past.hidden | past.twin_hidden)[: record.hidden].any())
+        if known := np.count_nonzero((past.twin_published & ~past.twin_hidden)[: record.hidden]):
+            text = f"{earlier.slug!r} published the labels of {known:,} of the pool's {record.hidden:,} rows."
+            found.cautions.append(
+                Caution(f"{text} Whoever kept its files can look them up.", is_serious=True)
+            )
+        if (column := other.features.find(record.target)) is not None and np.isin(
+            labels[:1000], other.features.columns[column]
+        ).all():
+            text = f"{earlier.slug!r} published {record.target!r} as a feature of the same rows."
+            found.cautions.append(
+                Caution(f"{text} Whoever kept its files has these labels.", is_serious=True)
+            )
+    if shares:
+        found.sharing.append(earlier)
+
+
+def _same_by_ids(other: Record, pool: Sheet, record: Record) -> bool:
+    """The same ids, or else the same order, with mostly the same labels."""
+    pairs = [(match.recorded, match.found) for index, match in by_ids(other, pool) if index == 0]
+    if other.hidden == record.hidden:
+        pairs.append((np.arange(record.hidden),) * 2)
+    results = [agreement(other.labels[theirs], record.labels[own]) for theirs, own in pairs]
+    return any(result.is_significant and result.kappa > 0.5 for result in results)

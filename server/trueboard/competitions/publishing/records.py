@@ -1,0 +1,81 @@
+"""What one competition hid and what it published, as hashes."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trueboard.competitions.pools import Pool
+from trueboard.competitions.publishing.sheets import BLANK, Hashes, Rows, Sheet, hashes_of
+from trueboard.files.layout import heading_key
+
+
+@dataclass(frozen=True)
+class Record:
+    """The hidden rows come first, in pool order, and then those that were published with their labels."""
+
+    target: str
+    ids: Hashes  # of the hidden rows
+    labels: Hashes
+    features: Sheet  # it has no columns where no data file describes the pool
+
+    @property
+    def hidden(self) -> int:
+        return len(self.ids)
+
+    def to_bytes(self) -> bytes:
+        ids = np.concatenate([self.ids, np.zeros(len(self.labels) - self.hidden, np.uint32)])
+        names = ["id", self.target, *self.features.names]
+        table = pa.table(
+            [ids, self.labels, *self.features.columns], names, metadata={"hidden": str(self.hidden)}
+        )
+        sink = io.BytesIO()
+        with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as out:
+            out.write_table(table)
+        return sink.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Record":
+        table = pa.ipc.open_stream(content).read_all()
+        ids, labels, *features = (column.to_numpy() for column in table.columns)
+        _, target, *names = table.column_names
+        return cls(target, ids[: int(table.schema.metadata[b"hidden"])], labels, Sheet(names, features))
+
+
+def record_of(pool: Pool, sheets: Sequence[Sheet]) -> Record:
+    """`sheets` are the tables in the competition's data files."""
+    shape, labels = pool.shape, pool.holdout.labels
+    ids = hashes_of(shape.ids.values)
+    hidden = (
+        hashes_of(pa.array(shape.classes.names))[labels] if shape.classes else hashes_of(pa.array(labels))
+    )
+    described = [_pool_features(sheet, ids, shape.id_column, shape.target) for sheet in sheets]
+    features = max(described, key=lambda sheet: len(sheet.columns), default=Sheet([], []))
+    parts = [[hidden, *features.columns]]
+    for sheet in sheets if features.columns else ():
+        places = {heading_key(name): index for index, name in enumerate(sheet.names)}
+        wanted = [heading_key(name) for name in (shape.target, *features.names)]
+        if all(name in places for name in wanted):
+            labelled = (sheet.columns[places[wanted[0]]] != BLANK) | (BLANK in hidden)
+            parts.append([sheet.columns[places[name]][labelled] for name in wanted])
+    all_labels, *columns = map(np.concatenate, zip(*parts, strict=True))
+    return Record(shape.target, ids, all_labels, Sheet(features.names, columns))
+
+
+def places_in(known: Rows, wanted: Rows) -> Rows:
+    """For each of `wanted`, its first place in `known`, or −1."""
+    return np.asarray(pc.index_in(pa.array(wanted), pa.array(known)).fill_null(-1))
+
+
+def _pool_features(sheet: Sheet, ids: Hashes, id_column: str, target: str) -> Sheet:
+    """The sheet's other columns in pool order, if it lists the whole pool without labels, as test.csv does."""
+    id_index, target_index = sheet.find(id_column) or 0, sheet.find(target)
+    if target_index is not None:
+        sheet = sheet.take(sheet.columns[target_index] == BLANK)
+    if len(sheet) < len(ids) or (rows := places_in(sheet.columns[id_index], ids)).min() < 0:
+        return Sheet([], [])
+    others = [i for i, name in enumerate(sheet.names) if name and i not in (id_index, target_index)]
+    return sheet.select(others).take(rows)

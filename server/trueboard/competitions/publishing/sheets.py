@@ -1,0 +1,111 @@
+"""A table with a 32-bit hash for each cell, which is the same however a program has saved the cell.
+
+The hashes are stored, so a change to them makes the server forget every earlier table.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from trueboard.files.fingerprints import raw_text
+from trueboard.files.layout import heading_key
+from trueboard.files.tables import Table
+
+Hashes = NDArray[np.uint32]
+Rows = NDArray[Any]
+
+BLANK = 0x9E3779B9
+_BLANKS = pa.array(["", "na", "n/a", "nan", "null", "none", "<na>"])
+_NUMBER = r"^[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,2})?$"
+_ROWS_AT_ONCE = 2**16
+_BYTES_AT_ONCE = 2**20
+
+
+@dataclass(frozen=True)
+class Sheet:
+    names: list[str]
+    columns: list[Hashes]
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def find(self, name: str) -> int | None:
+        wanted = heading_key(name)
+        return next((index for index, own in enumerate(self.names) if heading_key(own) == wanted), None)
+
+    def select(self, indices: list[int]) -> "Sheet":
+        return Sheet([self.names[index] for index in indices], [self.columns[index] for index in indices])
+
+    def take(self, rows: Rows) -> "Sheet":
+        return Sheet(self.names, [column[rows] for column in self.columns])
+
+
+def sheet_of(table: Table) -> Sheet:
+    return Sheet(table.names, [hashes_of(column) for column in table.columns])
+
+
+def hashes_of(cells: Any) -> Hashes:
+    """For an Arrow array of text or numbers. `1`, `1.0` and `TRUE` are alike, as are `NA` and an empty cell."""
+    cells = cells if pa.types.is_floating(cells.type) else cells.cast(pa.string())
+    hashes = np.empty(len(cells), np.uint32)
+    for start in range(0, len(cells), _ROWS_AT_ONCE):
+        batch = cells[start : start + _ROWS_AT_ONCE]
+        batch = batch.combine_chunks() if isinstance(batch, pa.ChunkedArray) else batch
+        hashes[start : start + len(batch)] = _of_batch(batch)
+    return hashes
+
+
+def mixed(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Scrambles each number, one to one, so that sums of them rarely collide."""
+    numbers = numbers + np.uint64(0x9E3779B97F4A7C15)
+    for _ in range(2):
+        numbers ^= numbers >> np.uint64(32)
+        numbers *= np.uint64(0xD6E8FEB86659FD93)
+    numbers ^= numbers >> np.uint64(32)
+    return numbers
+
+
+def _of_batch(cells: Any) -> Hashes:
+    if pa.types.is_floating(cells.type):
+        return _of_numbers(np.asarray(cells))
+    if pc.all(pc.ascii_is_decimal(cells)).as_py() and pc.max(pc.binary_length(cells)).as_py() <= 15:
+        return _of_numbers(np.asarray(cells.cast(pa.float64())))
+    encoded = cells.dictionary_encode()
+    words = pc.utf8_lower(encoded.dictionary)
+    for truth, digit in (("true", "1"), ("false", "0")):
+        words = pc.if_else(pc.equal(words, truth), digit, words)
+    is_number = np.asarray(pc.match_substring_regex(words, _NUMBER))
+    numbers = pc.replace_substring(words.filter(is_number), ",", ".").cast(pa.float64())
+    hashes = np.empty(len(words), np.uint32)
+    hashes[is_number] = _of_numbers(np.asarray(numbers))
+    hashes[~is_number] = _of_text(pc.replace_substring(words.filter(~is_number), "\r", ""))
+    hashes[np.asarray(pc.is_in(words, _BLANKS))] = BLANK
+    return np.asarray(hashes[np.asarray(encoded.indices)])
+
+
+def _of_numbers(numbers: NDArray[np.float64]) -> Hashes:
+    """Small whole numbers stand for themselves. Fractions keep seven digits, since formats round the rest."""
+    is_whole = numbers == np.rint(numbers)
+    is_small = is_whole & (np.abs(numbers) < 2**30)
+    with np.errstate(over="ignore"):
+        rounded = np.where(is_whole, numbers, numbers.astype(np.float32))
+    small = np.where(is_small, numbers, 0).astype(np.int32).view(np.uint32)
+    return np.where(is_small, small, mixed(rounded.view(np.uint64)).astype(np.uint32))
+
+
+def _of_text(words: Any) -> Hashes:
+    """The sum of a word's bytes, each scrambled with its place."""
+    starts, text = raw_text(words)
+    sums = np.zeros(len(words), np.uint64)
+    for first in range(0, len(text), _BYTES_AT_ONCE):
+        piece = text[first : first + _BYTES_AT_ONCE]
+        edges = np.clip(starts.astype(np.int64) - first, 0, len(piece))
+        places = np.arange(first, first + len(piece)) - np.repeat(starts[:-1], np.diff(edges))
+        running = np.zeros(len(piece) + 1, np.uint64)
+        np.cumsum(mixed((places * 256 + piece).view(np.uint64)), out=running[1:])
+        sums += np.diff(running[edges])
+    return mixed(sums).astype(np.uint32)
