@@ -157,14 +157,17 @@ def test_closing_amid_submissions_is_final(any_server):
     assert (admin.results(slug), admin.close_competition(slug)) == (published, closed)
 
 
-def test_deleting_removes_everything_but_the_fingerprint(any_server, tmp_path):
+def test_deleting_removes_everything_but_the_hashes(any_server, tmp_path):
     labels = np.random.default_rng(5).choice(["a", "b"], 300)
     slug = any_server.create(solution_file(tmp_path, labels), mechanism="rounds")
     any_server.team(slug).submit(slug, dict.fromkeys(range(300), "a"))
     any_server.admin.release(slug)
     [ledger] = storage_view.rows(any_server, slug, tables.ledgers)
     any_server.admin.delete_competition(slug)
-    assert storage_view.tables_that_mention(any_server, ledger.competition_id) == {"label_fingerprints"}
+    assert storage_view.tables_that_mention(any_server, ledger.competition_id) == {
+        "label_fingerprints",
+        "row_records",
+    }
     again = any_server.admin.create_competition(slug, solution_file(tmp_path, labels), metric="accuracy")
     assert any(f"earlier competition ('{slug}')" in warning for warning in again.warnings)
 

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trueboard.competitions.publishing.matching import FALSE_ALARM, Groups, Match, by_features, by_ids
+from trueboard.competitions.publishing.matching import (
+    FALSE_ALARM,
+    Groups,
+    Match,
+    by_features,
+    by_ids,
+    by_order,
+)
 from trueboard.competitions.publishing.records import Record
 from trueboard.competitions.publishing.sheets import BLANK, Hashes, Sheet
 
@@ -70,10 +77,8 @@ def hidden_answers(record: Record, sheet: Sheet, *, besides_published: bool) -> 
 
 
 def _hidden_rows(record: Record, sheet: Sheet, besides_published: bool) -> Iterator[tuple[Match, bool]]:
-    if len(sheet) == record.hidden:  # with no ids, the order may tell
-        yield Match(np.arange(len(sheet)), np.arange(len(sheet))), False
-    elif len(sheet) + 1 == record.hidden:  # and the first row may have been taken for a header
-        yield Match(np.arange(len(sheet)) + 1, np.arange(len(sheet))), False
+    if (match := by_order(record, sheet)) is not None:
+        yield match, False
     for _, match in by_ids(record, sheet):
         yield match, len(match) == record.hidden
     hidden = slice(record.hidden)

@@ -86,7 +86,8 @@ _AFRESH = "redivide (--redivide) disregards competitions that are closed or dele
 def _about(slugs: list[str], size: int, train: int, pool: int, new: int, train_fraction: float) -> str:
     note = (
         f"{size - new:,} of these rows served in {quoted(list(dict.fromkeys(slugs)))}. Those that were hidden stay "
-        f"hidden, and those that were published stay out of the pool: train.csv has {train:,} rows and the pool {pool:,}."
+        f"hidden, and those that were published stay out of the pool: "
+        f"train.csv has {train:,} rows and the pool {pool:,}."
     )
     if left_out := size - train - pool:
         note += f" {left_out:,} rows are in neither."

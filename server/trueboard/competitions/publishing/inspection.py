@@ -78,7 +78,7 @@ def _about_repeats(record: Record) -> Iterator[Caution]:
         return
     keys = row_keys(record.features.columns)
     groups = Groups.of(keys[: record.hidden], keys[record.hidden :])
-    if repeats := np.count_nonzero(groups.sizes(groups.found)[groups.recorded]):
+    if repeats := int(np.count_nonzero(groups.sizes(groups.found)[groups.recorded])):
         yield Caution(
             f"{repeats:,} of the pool's {record.hidden:,} rows repeat the features of a row that is published with "
             "its label, so participants can look those up. If they are duplicates, remove them from the data.",

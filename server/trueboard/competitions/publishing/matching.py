@@ -113,6 +113,14 @@ def by_ids(record: Record, sheet: Sheet) -> Iterator[tuple[int, Match]]:
             yield index, match
 
 
+def by_order(record: Record, sheet: Sheet) -> Match | None:
+    """For a table as long as the pool. If it has no header, its first row was taken for one."""
+    if (skipped := record.hidden - len(sheet)) not in (0, 1):
+        return None
+    match = Match(np.arange(len(sheet)) + skipped, np.arange(len(sheet)))
+    return None if _has_other_rows(record, sheet, match) else match
+
+
 def by_features(record: Record, sheet: Sheet) -> Iterator[Pairs]:
     """The columns in common, and then those without each that could be a row number which was given afresh."""
     if pairs := _paired(record.features, sheet):
@@ -123,7 +131,7 @@ def by_features(record: Record, sheet: Sheet) -> Iterator[Pairs]:
 
 
 def _has_other_rows(record: Record, sheet: Sheet, match: Match) -> bool:
-    """Whether the features show that equal ids are a coincidence, as when train.csv also counts from 0."""
+    """Whether the features show that equal ids or places are a coincidence, as when train.csv also counts from 0."""
     match = match.sample
     named = [
         (record.features.columns[own], sheet.columns[other])
