@@ -52,6 +52,7 @@ LEAKS = {
     "a few changed": lambda test: test.assign(label=np.where(test.id < 5, 1 - test.label, test.label)),
     "other names for the classes": lambda test: test.assign(label=test.label.map({0: "no", 1: "yes"})),
     "by features alone": lambda test: test.drop(columns="id").sample(frac=0.5, random_state=0),
+    "ten rows, by features": lambda test: test.drop(columns="id")[:10],
     "by features, with other ids": lambda test: test[::-1].assign(id=range(600)),
     "in order, with no ids": lambda test: test[["label"]],
     "in order, with no header": lambda test: csv(test[["label"]], header=False),
@@ -94,6 +95,19 @@ def test_a_tiny_solution_among_the_features_is_refused(host):
 def test_the_labelled_table_is_refused_as_its_own_data(host, table, rows, fraction):
     with pytest.raises(Invalid, match="would publish the labels"):
         host.create("c", table[:rows], {"all.csv": table[:rows][::-1]}, train_fraction=fraction)
+
+
+@pytest.mark.parametrize("is_labelled_table", [True, False])
+def test_a_small_pool_is_found_in_a_large_table_with_chance_repeats(host, is_labelled_table):
+    random = np.random.default_rng(4)
+    rows = pd.DataFrame({name: random.integers(0, 30, 10_000) for name in "abc"})
+    rows["label"] = random.integers(0, 2, 10_000)
+    test, data = rows[:200].assign(id=range(200)), {"all.csv": rows[1:]}
+    with pytest.raises(Invalid, match="would publish the labels"):
+        if is_labelled_table:
+            host.create("c", rows, data, train_fraction=0.98)
+        else:
+            host.create("c", test[["id", "label"]], {"test.csv": test.drop(columns="label"), **data})
 
 
 def test_a_feature_that_copies_the_label_is_refused(host, table):

@@ -125,6 +125,21 @@ def test_copies_of_a_row_publish_nothing_new(host):
     assert trains[0] == trains[1] == trains[2]
 
 
+@pytest.mark.parametrize("coarse_first", [True, False])
+def test_a_competition_with_fewer_columns_costs_later_ones_no_rows(host, table, coarse_first):
+    for slug in sorted(["coarse", "fine"], reverse=not coarse_first):
+        host.create(slug, table if slug == "fine" else table[["age", "town", "label"]], train_fraction=0.5)
+    host.create("third", table[::-1], train_fraction=0.5)
+    assert sides(host, "third") == sides(host, "fine")
+
+
+def test_columns_with_the_same_name(host, table):
+    table = table.set_axis(["text", "x", "x", "x", "label"], axis=1)
+    host.create("first", table, train_fraction=0.5)
+    host.create("second", table, train_fraction=0.2)
+    assert sides(host, "first") == sides(host, "second")
+
+
 def test_an_unrelated_table_with_the_same_columns_is_divided_freely(host):
     for seed, fraction in enumerate([0.5, 0.8]):
         labels = np.random.default_rng(seed).integers(0, 2, 500)

@@ -69,14 +69,15 @@ def _agreement(groups: Groups, choices: float) -> Agreement:
 def hidden_answers(record: Record, sheet: Sheet, *, besides_published: bool) -> list[Answers]:
     """The columns that give hidden labels away. `besides_published` forgives twins of the published rows."""
     found: dict[int, Answers] = {}
-    for match, is_whole_pool in _hidden_rows(record, sheet, besides_published):
-        for answers in _answers(record, sheet, match, is_whole_pool):
+    for match, are_sure in _hidden_rows(record, sheet, besides_published):
+        for answers in _answers(record, sheet, match, are_sure):
             if answers.is_certain or answers.column not in found:
                 found[answers.column] = answers
     return list(found.values())
 
 
 def _hidden_rows(record: Record, sheet: Sheet, besides_published: bool) -> Iterator[tuple[Match, bool]]:
+    """Each way to find them in the sheet, and whether they are surely those rows, whatever the labels say."""
     if (match := by_order(record, sheet)) is not None:
         yield match, False
     for _, match in by_ids(record, sheet):
@@ -87,13 +88,16 @@ def _hidden_rows(record: Record, sheet: Sheet, besides_published: bool) -> Itera
         match = groups.lone_rows(hidden)
         if besides_published:
             match = match.where(groups.sizes(groups.recorded)[groups.recorded[match.recorded]] == 1)
-        is_whole_pool = len(match) == record.hidden
-        if is_whole_pool or groups.is_beyond_chance(hidden):
+        if (
+            groups.has_nearly_all(hidden)
+            or groups.is_beyond_chance(hidden)
+            or groups.is_beyond_chance(slice(None), first=record.hidden)
+        ):
             # Among twins in the other table, nobody can tell which is the hidden row.
-            yield match.where(groups.sizes(groups.found)[groups.found[match.found]] == 1), False
+            yield match.where(groups.sizes(groups.found)[groups.found[match.found]] == 1), True
 
 
-def _answers(record: Record, sheet: Sheet, match: Match, is_whole_pool: bool) -> Iterator[Answers]:
+def _answers(record: Record, sheet: Sheet, match: Match, are_sure: bool) -> Iterator[Answers]:
     named, blank_is_a_class = sheet.find(record.target), BLANK in record.labels
     for index, column in enumerate(sheet.columns):
         filled = (
@@ -105,8 +109,6 @@ def _answers(record: Record, sheet: Sheet, match: Match, is_whole_pool: bool) ->
         if result.is_significant and result.kappa >= SUSPECT:
             needed = _CERTAIN_IF_NAMED if index == named else math.inf if result.is_recoded else _CERTAIN
             yield Answers(index, filled, result.kappa >= needed)
-        # A handful of rows can prove nothing, but a copy of the whole solution is one at any size.
-        elif (
-            is_whole_pool and len(filled) == len(match) and result.kappa > 1 - 1e-9 and not result.is_recoded
-        ):
+        # A handful of labels can agree by chance, so it takes the name to be certain.
+        elif are_sure and len(filled) == len(match) and result.kappa > 1 - 1e-9 and not result.is_recoded:
             yield Answers(index, filled, index == named)

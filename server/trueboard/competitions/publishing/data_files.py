@@ -38,13 +38,16 @@ class DataTables:
 
     def add(self, name: str, source: IO[bytes], depth: int = 0) -> None:
         self._files_left -= 1
-        content = source.read(max(0, min(LARGEST_BODY, self._bytes_left)) + 1)
+        # What was not packed is in proportion to the upload already.
+        limit = self._bytes_left if depth == 0 else min(LARGEST_BODY, self._bytes_left)
+        content = source.read(max(0, limit) + 1)
         self._bytes_left -= len(content)
-        if len(content) > LARGEST_BODY or self._bytes_left < 0 or depth > _DEEPEST:
+        if len(content) > limit or depth > _DEEPEST:
             return self.unread.append(name)
         try:
             if (members := _members(name, content)) is None:
-                return self.sheets.append((name, sheet_of(read_table(content, LARGEST_BODY, self.headings))))
+                table = read_table(content, max(LARGEST_BODY, len(content)), self.headings)
+                return self.sheets.append((name, sheet_of(table)))
             for member_name, member in members:
                 if self._files_left <= 0 or self._bytes_left <= 0:
                     return self.unread.append(name)

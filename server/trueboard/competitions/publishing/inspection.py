@@ -9,11 +9,11 @@ from trueboard.competitions.cautions import Caution
 from trueboard.competitions.drafting import Draft
 from trueboard.competitions.publishing.answers import agreement, hidden_answers
 from trueboard.competitions.publishing.data_files import tables_in
-from trueboard.competitions.publishing.division import past_of
 from trueboard.competitions.publishing.history import Earlier
 from trueboard.competitions.publishing.matching import Groups, by_ids, row_keys
 from trueboard.competitions.publishing.records import Record, record_of
 from trueboard.competitions.publishing.sheets import Sheet
+from trueboard.competitions.publishing.traces import trace_of
 from trueboard.errors import Invalid
 from trueboard.files.cells import quoted
 
@@ -89,12 +89,14 @@ def _about_repeats(record: Record) -> Iterator[Caution]:
 def _compare_pools(found: Inspection, other: Record, earlier: Earlier) -> None:
     record = found.record
     pool, labels = record.features.take(np.arange(record.hidden)), record.labels[: record.hidden]
-    past = past_of(other, record.features, record.labels)
-    if past is None:
+    trace = trace_of(other, record.features, record.labels)
+    if trace is None:
         shares = _same_by_ids(other, Sheet(["id", *pool.names], [record.ids, *pool.columns]), record)
     else:
-        shares = bool((past.hidden | past.twin_hidden)[: record.hidden].any())
-        if known := np.count_nonzero((past.twin_published & ~past.twin_hidden)[: record.hidden]):
+        in_pool = np.arange(len(record.labels)) < record.hidden
+        _, was_published = trace.sides(np.zeros_like(in_pool), ~in_pool)
+        shares = bool(trace.has_hidden_twin[in_pool].any())
+        if known := np.count_nonzero(in_pool & was_published & ~trace.has_hidden_twin):
             text = f"{earlier.slug!r} published the labels of {known:,} of the pool's {record.hidden:,} rows."
             found.cautions.append(
                 Caution(f"{text} Whoever kept its files can look them up.", is_serious=True)

@@ -10,7 +10,6 @@ from scipy.special import bdtrc
 
 from trueboard.competitions.publishing.records import Record, places_in
 from trueboard.competitions.publishing.sheets import Hashes, Rows, Sheet, mixed
-from trueboard.files.layout import heading_key
 
 FALSE_ALARM = 1e-9  # of one comparison; a create may make thousands
 _SAMPLE = 20_000
@@ -67,19 +66,28 @@ class Groups:
         place[self.found] = np.arange(len(self.found), dtype=np.int32)
         return Match(rows, place[numbers]).where((self.sizes(numbers)[numbers] == 1) & (place[numbers] >= 0))
 
-    def is_beyond_chance(self, among: slice) -> bool:
+    def is_beyond_chance(self, among: slice, first: int | None = None) -> bool:
         """Whether the other table has more of these rows than a fresh sample from their source would.
 
         Rows with few features repeat by chance. By Good and Turing's estimate, a fresh row equals one that
         occurs once here with probability 2 × (those that occur twice) / (all). That count is taken generously.
+        With `first`, only so many rows are looked for, and the rest serve the estimate.
         """
         sizes = self.sizes(self.recorded[among])
-        once, twice = np.count_nonzero(sizes == 1), np.count_nonzero(sizes == 2)
-        if not (hits := len(self.lone_rows(among))):
+        sought = self.recorded[among][:first]
+        sought = sought[sizes[sought] == 1]
+        if not (hits := np.count_nonzero(self.sizes(self.found)[sought])):
             return False
+        once, twice = np.count_nonzero(sizes == 1), np.count_nonzero(sizes == 2)
         generous = 1.2 * twice + 4 * math.sqrt(twice) + 4
         chance = -math.expm1(-len(self.found) * 2 * generous / sizes.sum() / once)
-        return bool(bdtrc(hits - 1, once, chance) < FALSE_ALARM)
+        return bool(bdtrc(hits - 1, len(sought), chance) < FALSE_ALARM)
+
+    def has_nearly_all(self, among: slice) -> bool:
+        """For a table too large for that estimate. If most of its rows are unique, most fresh ones are not in it."""
+        found = self.sizes(self.found)
+        is_varied = np.count_nonzero(found == 1) > len(self.found) / 2
+        return bool(is_varied and np.mean(found[self.recorded[among]] > 0) > 0.9)
 
 
 def sampled(values: Rows) -> Rows:
@@ -142,8 +150,7 @@ def _has_other_rows(record: Record, sheet: Sheet, match: Match) -> bool:
 
 
 def _by_name(features: Sheet, sheet: Sheet) -> list[tuple[int, int]]:
-    places = {heading_key(name): index for index, name in enumerate(sheet.names)}
-    return [(i, places[key]) for i, name in enumerate(features.names) if (key := heading_key(name)) in places]
+    return [(index, sheet.places[key]) for key, index in features.places.items() if key in sheet.places]
 
 
 def _paired(features: Sheet, sheet: Sheet) -> Pairs:

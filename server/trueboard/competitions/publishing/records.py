@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from trueboard.competitions.pools import Pool
 from trueboard.competitions.publishing.sheets import BLANK, Hashes, Rows, Sheet, hashes_of
-from trueboard.files.layout import heading_key
 
 
 @dataclass(frozen=True)
@@ -56,11 +55,11 @@ def record_of(pool: Pool, sheets: Sequence[Sheet]) -> Record:
     features = max(described, key=lambda sheet: len(sheet.columns), default=Sheet([], []))
     parts = [[hidden, *features.columns]]
     for sheet in sheets if features.columns else ():
-        places = {heading_key(name): index for index, name in enumerate(sheet.names)}
-        wanted = [heading_key(name) for name in (shape.target, *features.names)]
-        if all(name in places for name in wanted):
-            labelled = (sheet.columns[places[wanted[0]]] != BLANK) | (BLANK in hidden)
-            parts.append([sheet.columns[places[name]][labelled] for name in wanted])
+        label = sheet.find(shape.target)
+        if label is not None and features.places.keys() <= sheet.places.keys():
+            labelled = (sheet.columns[label] != BLANK) | (BLANK in hidden)
+            wanted = [label, *(sheet.places[key] for key in features.places)]
+            parts.append([sheet.columns[index][labelled] for index in wanted])
     all_labels, *columns = map(np.concatenate, zip(*parts, strict=True))
     return Record(shape.target, ids, all_labels, Sheet(features.names, columns))
 
@@ -76,6 +75,7 @@ def _pool_features(sheet: Sheet, ids: Hashes, id_column: str, target: str) -> Sh
     if target_index is not None:
         sheet = sheet.take(sheet.columns[target_index] == BLANK)
     if len(sheet) < len(ids) or (rows := places_in(sheet.columns[id_index], ids)).min() < 0:
-        return Sheet([], [])
+        has_no_ids = len(sheet) == len(ids) and sheet.find(id_column) is None and target_index is None
+        return sheet if has_no_ids else Sheet([], [])
     others = [i for i, name in enumerate(sheet.names) if name and i not in (id_index, target_index)]
     return sheet.select(others).take(rows)

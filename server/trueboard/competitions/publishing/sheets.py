@@ -3,7 +3,9 @@
 The hashes are stored, so a change to them makes the server forget every earlier table.
 """
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,9 +35,17 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
+    @cached_property
+    def places(self) -> dict[tuple[str, int], int]:
+        """Each column by its name, and by how many before it have that name too."""
+        places, seen = {}, Counter[str]()
+        for index, key in enumerate(map(heading_key, self.names)):
+            places[key, seen[key]] = index
+            seen[key] += 1
+        return places
+
     def find(self, name: str) -> int | None:
-        wanted = heading_key(name)
-        return next((index for index, own in enumerate(self.names) if heading_key(own) == wanted), None)
+        return self.places.get((heading_key(name), 0))
 
     def select(self, indices: list[int]) -> "Sheet":
         return Sheet([self.names[index] for index in indices], [self.columns[index] for index in indices])
