@@ -1,7 +1,10 @@
 """A row that was hidden stays hidden, and one that was published stays out of the pool."""
 
 import gzip
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -187,6 +190,15 @@ def test_a_competition_from_before_there_were_records_is_protected(host, table, 
         host.delete("first")
     host.create("second", table, train_fraction=0.5)
     assert sides(host, "second") == before
+
+
+def test_a_database_of_the_first_schema_keeps_its_division(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
+        connection.executescript((Path(__file__).parents[1] / "storage/first_schema.sql").read_text())
+    host = Host(f"sqlite:///{tmp_path / 'old.db'}")
+    host.create("again", pd.DataFrame({"x": range(12), "label": list("abc" * 4)}), train_fraction=0.75)
+    assert sides(host, "again", "x") == sides(host, "split", "x")
+    host.backend.database.engine.dispose()
 
 
 def test_a_dry_run_warns_alike_and_records_nothing(host, table):

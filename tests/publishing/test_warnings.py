@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from tests.servers import clean_environment
+from tests.web.visitors import alert, host_of, words
 from trueboard_client import ApiError
 
 NUMBERS = "id,label\n" + "".join(f"{row},{row * 7919 % 214 + 25}\n" for row in range(900))
@@ -95,6 +96,18 @@ def test_a_terminal_is_asked_after_a_serious_warning(server, numbers, flags, typ
     os.close(terminal)
     assert ("214 classes" in done.stderr and "anyway?" in done.stderr) == is_asked
     assert (done.returncode == 0, exists(server, slug)) == (is_created, is_created)
+
+
+def test_the_forms_review_shows_every_warning_and_refusal(server, numbers):
+    slug, host = secrets.token_hex(5), host_of(server)
+    files = {"solution": ("numbers.csv", NUMBERS)}
+    page = words(host.post("/host/new", data={"slug": slug}, files=files).text)
+    review = server.admin.create_competition(slug, numbers, dry_run=True)
+    assert review.serious_warnings and all(f"Serious: {each}" in page for each in review.serious_warnings)
+    assert all(each in page for each in review.warnings)
+    files["data"] = ("copy.csv", NUMBERS.replace("\n", "\r\n"))
+    status, text = alert(host.post("/host/new", data={"slug": slug}, files=files))
+    assert (status, "would publish the labels" in text, exists(server, slug)) == (422, True, False)
 
 
 def test_yes_does_not_publish_the_answers(trueboard, numbers):
