@@ -1,6 +1,8 @@
 """What one server process holds. Nothing here is state: caches can be dropped, and replicas share the database."""
 
+import asyncio
 from typing import Any
+from weakref import WeakValueDictionary
 
 from trueboard.cache import Cache
 from trueboard.core.noise import Sampler, discrete_gaussian
@@ -18,6 +20,8 @@ class Backend:
         # By competition id. The package `competitions` fills them, and knows the types.
         self.rules: Cache[Any] = Cache(1000, lambda rules: 1)
         self.pools: Cache[Any] = Cache(settings.pool_cache_mb * MB, lambda pool: pool.size_in_memory)
+        # By competition and team, for as long as one of its uploads is being read or waiting.
+        self.turns: WeakValueDictionary[tuple[str, int], asyncio.Lock] = WeakValueDictionary()
         self.registrations = RateLimit(settings.registrations_per_minute, "registrations from this address")
         self.failed_sign_ins = RateLimit(
             settings.failed_sign_ins_per_minute, "wrong tokens from this address"

@@ -19,6 +19,14 @@ def zipped(**members):
     return content.getvalue()
 
 
+def workbook(*frames, **options):
+    content = io.BytesIO()
+    with pd.ExcelWriter(content, engine="openpyxl") as writer:
+        for number, frame in enumerate(frames):
+            frame.to_excel(writer, sheet_name=f"sheet {number}", **options)
+    return content.getvalue()
+
+
 def _frame(rows):
     return pd.read_csv(
         io.StringIO(_text(rows)), keep_default_na=False, dtype={"id": str} if rows[1][0][:2] == "00" else None
@@ -81,4 +89,8 @@ FORMS = {name: (lambda rows, form=form: form(rows).encode()) for name, form in _
     ),
     "Parquet": lambda rows: _frame(rows).to_parquet(),
     "Parquet indexed by id": lambda rows: _frame(rows).set_index("id").to_parquet(),
+    "Parquet, shuffled": lambda rows: _frame(rows).iloc[[1, 0, *range(2, len(rows) - 1)]].to_parquet(),
+    "xlsx": lambda rows: workbook(_frame(rows)),
+    "JSON Lines": lambda rows: _frame(rows).to_json(orient="records", lines=True).encode(),
+    "JSON": lambda rows: _frame(rows).to_json().encode(),
 }

@@ -1,9 +1,11 @@
 import io
+import re
 
 import pandas as pd
 import pytest
 
 from tests.files.forms import FORMS
+from tests.files.test_predictions import read as read_predictions
 from trueboard.errors import InvalidFile
 from trueboard.files.roster import read_roster
 from trueboard.files.solution import SolutionOptions, read_solution
@@ -87,7 +89,7 @@ def test_a_labelled_table_gets_fresh_ids_that_tell_nothing():
         ("img1.png,cat\nimg2.png,dog\nimg3.png,cat\n", {}, "Add a header"),
         ("id,label,Usage\n1,a,Public\n2,b,Train\n", {}, "Usage other than"),
         ("id,a,b\n1,2,3\n2,3,4\n", {}, "--target"),
-        ("x,y,z\n1,2,3\n2,3,4\n", {"target": "z"}, "--id-column"),
+        ("x_id,y,z\n1,2,3\n2,3,4\n", {"target": "z"}, "--id-column"),
         ("id,label\n1,a\n2,b\n", {"target": "income"}, "no column 'income'.*'id', 'label'"),
         ("id,label\n1,2\n2,NaN\n", {"regression": True}, "NaN"),
         (
@@ -102,7 +104,7 @@ def test_a_refusal_names_the_cause(text, options, message):
         read(text, **options)
 
 
-@pytest.mark.parametrize("form", sorted(set(FORMS) - {"reversed rows"}))
+@pytest.mark.parametrize("form", sorted(set(FORMS) - {"reversed rows", "Parquet, shuffled"}))
 def test_a_roster_in_every_form(form):
     assert read_roster(FORMS[form]([["id", "name"], ["007", "Team Zoë"], ["008", "NA"], ["009", "x"]])) == [
         ("Team Zoë", "007"),
@@ -125,3 +127,42 @@ def test_a_no_break_space_in_a_roster_is_a_space():
 
 def test_thousands_do_not_merge_classes():
     assert len(read('id,label\n1,1\n2,"1,000"\n3,100\n4,"100,000"\n5,"1,0"\n').classes) == 4
+
+
+def test_a_solution_without_ids_takes_them_from_its_order():
+    labels = [0, 1, 1, 0, 0, 1, 1, 1, 0, 0, 1, 0]
+    solution = read("label\n" + "".join(f"{label}\n" for label in labels))
+    assert (solution.ids.values.to_pylist(), solution.labels.tolist()) == (list(range(12)), labels)
+    assert "ids 0 to 11" in solution.notes[0]
+
+
+@pytest.mark.parametrize("features", [["day"], ["text"], ["day", "text"]])
+def test_usage_is_honoured_without_ids(features):
+    usage = ["Public", "Ignored", "Private", "Public"]
+    frame = pd.DataFrame(
+        {"label": [0, 1, 1, 0], "day": [1, 1, 2, 2], "text": ["a b", "c d", "e f", "a b"], "Usage": usage}
+    )
+    solution = read(frame[["label", *features, "Usage"]].to_csv(index=False))
+    assert (solution.ids.values.to_pylist(), solution.labels.tolist()) == ([0, 2, 3], [0, 1, 0])
+    assert (solution.is_public.tolist(), solution.files) == ([True, False, True], {})
+    for column in ("0\n1\n0\n", "0\n?\n1\n0\n"):  # with or without the ignored row
+        assert read_predictions(f"label\n{column}", True, ids=(0, 2, 3), ignored=["1"]) == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("id,label\n1,cat\n2,dog\n3,Cat\n", "only in case or spacing.*'Cat', 'cat'"),
+        ("id,label\n1,a c\n2,b\n", "'a c' look like several labels"),
+        ("id,label\n1,cat;dog\n2,dog\n", "'cat;dog' look like several labels"),
+        ("id,label,weight\n1,a,2\n2,b,1\n", "no part in the scores.*'weight'"),
+        ("Answers, final\nid,label\n1,a\n2,b\n", r"rows above it \(1\) were left out"),
+    ],
+)
+def test_the_host_is_told_what_may_not_be_meant(text, note):
+    [found] = read(text).notes
+    assert re.search(note, found)
+
+
+def test_classes_of_several_words_are_no_cause_for_a_note():
+    assert read("id,label\n1,New York\n2,New Delhi\n3,Paris\n").notes == []

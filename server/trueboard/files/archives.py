@@ -7,13 +7,17 @@ import zipfile
 import zlib
 from pathlib import PurePosixPath
 
-from trueboard.errors import InvalidFile, TooLarge
-from trueboard.sizes import MB, in_words
+from trueboard.errors import InvalidFile
+from trueboard.files.bounds import unpacks_too_large
+from trueboard.sizes import MB
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".gz")
+_OTHER_SUFFIXES = (".xlsx", ".jsonl", ".json")  # beside a CSV file, these are more likely notes
+_WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
 def unpack(content: bytes, limit: int) -> bytes:
+    """A spreadsheet is itself a zip, and comes back as it is."""
     try:
         if content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             content = _from_zip(content, limit)
@@ -33,8 +37,9 @@ def unpack(content: bytes, limit: int) -> bytes:
     return content
 
 
-def unpacks_too_large(limit: int) -> TooLarge:
-    return TooLarge(f"The file unpacks to more than the limit of {in_words(limit)}.")
+def is_workbook(unpacked: bytes) -> bool:
+    """.xlsx and .ods, or the older .xls."""
+    return unpacked.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"))
 
 
 def _from_gzip(content: bytes, limit: int) -> bytes:
@@ -57,12 +62,12 @@ def _from_zip(content: bytes, limit: int) -> bytes:
     if content.count(b"PK\x01\x02") > 10_000:  # listing that many entries would itself take too long
         raise InvalidFile("The zip holds thousands of files. Put one table in it.")
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-            raise InvalidFile("This is a spreadsheet's own format. Save it as CSV (UTF-8) and send that.")
+        if _WORKBOOK_PARTS & set(archive.namelist()):
+            if sum(member.file_size for member in archive.infolist()) > 4 * limit:  # XML is wordy
+                raise unpacks_too_large(4 * limit)
+            return content
         members = [member for member in archive.infolist() if not _is_clutter(member)]
-        tables = [
-            member for member in members if member.filename.lower().endswith(_TABLE_SUFFIXES)
-        ] or members
+        tables = _ending_in(_TABLE_SUFFIXES, members) or _ending_in(_OTHER_SUFFIXES, members) or members
         if len(tables) != 1:
             names = ", ".join(repr(member.filename[:60]) for member in tables[:5])
             raise InvalidFile(f"The zip must hold one table, and it holds {len(tables)}. {names}".strip())
@@ -75,6 +80,10 @@ def _from_zip(content: bytes, limit: int) -> bytes:
             )
         with archive.open(tables[0]) as stream:
             return stream.read(tables[0].file_size)
+
+
+def _ending_in(suffixes: tuple[str, ...], members: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
+    return [member for member in members if member.filename.lower().endswith(suffixes)]
 
 
 def _is_clutter(member: zipfile.ZipInfo) -> bool:

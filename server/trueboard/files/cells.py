@@ -35,6 +35,10 @@ def matches(cells: Cells, pattern: str) -> NDArray[np.bool_]:
     return np.asarray(pc.match_substring_regex(cells, pattern))
 
 
+def row_numbers(count: int) -> Cells:
+    return pa.chunked_array([np.arange(count)]).cast(pa.string())
+
+
 def without_zero_fraction(cells: Cells) -> Cells:
     """`1.0` as `1`: a column of integers becomes floats as soon as pandas meets one gap in it."""
     if not pc.any(pc.ends_with(cells, "0")).as_py() or not pc.any(pc.match_substring(cells, ".0")).as_py():

@@ -90,8 +90,8 @@ def _without_names_for_row_numbers(table: Table, shape: Shape) -> Table:
     """pandas' reset_index gives its row numbers a name, which makes them no more ids than before."""
     automatic = {"index", "level_0"} - set(map(heading_key, shape.column_names))
     names = [
-        "" if name in automatic and _numbers_the_rows(cells) else name
-        for name, cells in zip(table.names, table.columns, strict=True)
+        "" if name in automatic and _numbers_the_rows(table, index) else name
+        for index, name in enumerate(table.names)
     ]
     return replace(table, names=names)
 
@@ -116,7 +116,7 @@ def _id_index(table: Table, shape: Shape) -> int | None:
     if spare and len(named) > 1:
         return likeliest_ids(table, spare)
     # An unnamed first column holds the ids, unless it only numbers the rows as pandas and R do.
-    if len(table.names) > 1 and table.is_unnamed(0) and not _numbers_the_rows(table.columns[0]):
+    if len(table.names) > 1 and table.is_unnamed(0) and not _numbers_the_rows(table, 0):
         return 0
     return None
 
@@ -129,11 +129,13 @@ def likeliest_ids(table: Table, among: list[int]) -> int:
         has_fractions = matches(table.columns[index][:100], r"^-?\d*[.,]\d*[1-9]\d*$").any()
         return names_an_id(name), not has_fractions, name.casefold().endswith("id")
 
-    return max(among, key=evidence)
+    return max([index for index in among if names_an_id(table.names[index])] or among[:100], key=evidence)
 
 
-def _numbers_the_rows(cells: Cells) -> bool:
-    if (first := cells[0].as_py()) not in ("0", "1"):
+def _numbers_the_rows(table: Table, index: int) -> bool:
+    cells = table.columns[index]
+    starts = ["0"] if table.has_pandas_index and table.is_unnamed(index) else ["0", "1"]
+    if (first := cells[0].as_py()) not in starts:
         return False
     return bool(cells.equals(pa.chunked_array([np.arange(len(cells)) + int(first)]).cast(pa.string())))
 

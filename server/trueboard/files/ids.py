@@ -38,6 +38,13 @@ class Ids:
         tables = 4 * (self._span if self._is_dense else len(self))
         return int(self.values.nbytes + self.ignored.nbytes + digits * len(self) + tables)
 
+    def are_row_numbers(self, count: int) -> bool:
+        """Whether these and the ignored ids are together 0, 1, 2 and so on, as for a solution that had none."""
+        if not self.are_integers or count != len(self) + len(self.ignored):
+            return False
+        ignored = _as_integers(self.ignored)
+        return ignored is not None and np.array_equal(np.union1d(self.values, ignored), np.arange(count))
+
     def knows(self, text: str) -> bool:
         cells = pa.chunked_array([[text]])
         return bool(self._positions(cells)[0] >= 0 or self._is_ignored(cells)[0])

@@ -1,6 +1,7 @@
 """A submission's body as predictions in pool order. Only public facts are used, so a refusal reveals nothing."""
 
 import gc
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,15 +15,20 @@ from pydantic_core import from_json
 from trueboard.core.holdout import Packed, Predictions
 from trueboard.core.metrics import Metric
 from trueboard.errors import InvalidFile, InvalidPredictions
-from trueboard.files.cells import Cells, complaint, to_numbers
+from trueboard.files.bounds import TooManyRows
+from trueboard.files.cells import Cells, complaint, row_numbers, to_numbers
 from trueboard.files.classes import Classes
 from trueboard.files.columns import Columns, Shape, choose_columns
+from trueboard.files.json_tables import is_json
 from trueboard.files.tables import read_table
-from trueboard.sizes import LARGEST_BODY, LARGEST_JSON, MB, MOST_IN_BATCH, MOST_JSON_LISTS
+from trueboard.sizes import LARGEST_BODY, LARGEST_JSON, MB, MOST_COLUMNS, MOST_IN_BATCH, MOST_JSON_LISTS
 
 Format = Literal["table", "json", "packed"]
 
 _SUM_TOLERANCE = 0.05  # room for probabilities that were rounded when they were saved
+_BOM = b"\xef\xbb\xbf"
+_SPARE_COLUMNS = 2000
+_OWN_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"(ids|predictions)"\s*:\s*(\[|null)')
 _SCALARS = {int, float, str, bool, type(None)}
 
 
@@ -51,13 +57,32 @@ class PredictionReader:
         try:
             if form == "packed":
                 return self._packed(content, batch)
-            if form == "json":
+            # pandas' JSON comes under the same content type and file name as ours.
+            is_ours = _OWN_JSON.match(content[:1000]) and len(content) <= LARGEST_JSON
+            if batch or is_ours or (form == "json" and not is_json(content.removeprefix(_BOM))):
                 return self._json(content, batch)
-            shape = self.shape
-            table = read_table(content, body_limit(shape, "table"), shape.column_names)
-            return [self._arranged(choose_columns(table, shape))]
+            return [self._table(content)]
+        except TooManyRows as error:
+            raise InvalidPredictions(
+                f"There are over {self._most_rows:,} rows, and the pool has only {len(self.shape.ids):,} ids. "
+                "The sample submission lists them."
+            ) from error
         except InvalidFile as error:
             raise InvalidPredictions(error.detail) from error
+
+    @property
+    def _most_rows(self) -> int:
+        """With slack, so that a few rows too many are named in the refusal."""
+        rows = len(self.shape.ids) + len(self.shape.ids.ignored)
+        return rows + rows // 10 + 1000
+
+    def _table(self, content: bytes) -> Predictions:
+        shape, limit = self.shape, body_limit(self.shape, "table")
+        needed = shape.metric.class_count if shape.has_class_columns else 1
+        # A cell takes two bytes or more, so a wider table within the limit would lack rows.
+        most_columns = min(MOST_COLUMNS, needed + min(_SPARE_COLUMNS, limit // (2 * len(shape.ids))))
+        table = read_table(content, limit, shape.column_names, self._most_rows, most_columns)
+        return self._arranged(choose_columns(table, shape))
 
     def _packed(self, content: bytes, batch: bool) -> list[Predictions]:
         metric, size = self.shape.metric, _packed_size(self.shape)
@@ -98,6 +123,8 @@ class PredictionReader:
         ):
             raise InvalidFile('A submission is {"ids": […], "predictions": […]}, with no other key.')
         ids, values = body.get("ids"), body["predictions"]
+        if len(values) > self._most_rows:
+            raise TooManyRows(f"The wrong length: there are {len(values):,} predictions.")
         if ids is None:
             self._require_pool_order(len(values))
         elif not isinstance(ids, list) or len(ids) != len(values) or not ids:
@@ -116,7 +143,7 @@ class PredictionReader:
         return self._arranged(Columns(None if ids is None else _cells(ids, "id"), columns))
 
     def _require_pool_order(self, count: int) -> None:
-        if count != len(self.shape.ids):
+        if count != len(self.shape.ids) and not self.shape.ids.are_row_numbers(count):
             raise InvalidFile(
                 f"The wrong length: there are {count:,} predictions for {len(self.shape.ids):,} ids."
             )
@@ -128,7 +155,9 @@ class PredictionReader:
 
     def _arranged(self, columns: Columns) -> Predictions:
         if columns.ids is None:
-            self._require_pool_order(len(columns.values[0]))
+            self._require_pool_order(count := len(columns.values[0]))
+            if count > len(self.shape.ids):  # the solution's rows in its order, the ignored ones too
+                columns = columns._replace(ids=row_numbers(count))
         rows = None if columns.ids is None else self.shape.ids.arrange(columns.ids)
         if rows is not None and len(rows) < len(columns.values[0]):
             columns = _with_ignored_rows_replaced(columns, rows, self.shape)
@@ -144,7 +173,7 @@ def _parse_json(content: bytes) -> Any:
     # The parser holds up every thread, and collecting garbage among its lists would take most of its time.
     gc.disable()
     try:
-        return from_json(content.removeprefix(b"\xef\xbb\xbf"))
+        return from_json(content.removeprefix(_BOM))
     except ValueError as error:
         raise InvalidFile(f"The body is not valid JSON: {error}.") from error
     finally:
@@ -177,12 +206,19 @@ def _parse(columns: Columns, metric: Metric, classes: Classes | None) -> NDArray
                 raise InvalidFile(complaint("a probability outside 0 to 1", cells, outside))
         numbers = [np.minimum(column, 1) for column in numbers]
     if len(numbers) == 1:
-        # Top-1 of two takes a lone column as a probability; for AUC only its order matters.
-        other = -numbers[0] if metric.name == "roc_auc" else 1 - numbers[0]
+        other = -numbers[0] if metric.name == "roc_auc" else _other_class(numbers[0], metric)
         is_about = metric.positive if columns.lone_class is None else columns.lone_class
         numbers.insert(1 - is_about, other)
     matrix = np.column_stack(numbers)
     return _summing_to_one(matrix) if metric.takes == "probabilities" else matrix
+
+
+def _other_class(lone: NDArray[np.float64], metric: Metric) -> NDArray[np.float64]:
+    if metric.takes == "probabilities":
+        return 1 - lone
+    # As in scikit-learn's top-1: a probability wins above 0.5, a margin above 0, and neither at the threshold.
+    threshold = 0.5 if lone.min() >= 0 and lone.max() <= 1 else 0.0
+    return np.where(lone == threshold, threshold + 1, 2 * threshold - lone)
 
 
 def _summing_to_one(matrix: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -17,9 +17,7 @@ class RosterEntry(NamedTuple):
 
 
 def read_roster(content: bytes) -> list[RosterEntry]:
-    table = read_table(content, LARGEST_ROSTER, [*_NAME_COLUMNS, *_ID_COLUMNS])
-    if len(table) > MOST_ROSTER_ROWS:
-        raise InvalidFile(f"A roster may have at most {MOST_ROSTER_ROWS:,} rows.")
+    table = read_table(content, LARGEST_ROSTER, [*_NAME_COLUMNS, *_ID_COLUMNS], MOST_ROSTER_ROWS)
     name_index, id_index = table.find(*_NAME_COLUMNS), table.find(*_ID_COLUMNS)
     if name_index is None:
         raise InvalidFile(

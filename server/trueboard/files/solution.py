@@ -1,7 +1,7 @@
 """A host's file as a pool: a solution in Kaggle's form."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,13 +11,24 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from trueboard.errors import InvalidFile, TooLarge
-from trueboard.files.cells import Cells, complaint, matches, quoted, require_short_text, to_numbers
+from trueboard.files.bounds import TooManyRows
+from trueboard.files.cells import (
+    Cells,
+    complaint,
+    matches,
+    quoted,
+    require_short_text,
+    row_numbers,
+    to_numbers,
+)
 from trueboard.files.classes import Classes, sorted_classes
 from trueboard.files.columns import likeliest_ids
+from trueboard.files.doubts import about_classes, about_rows
+from trueboard.files.headings import names_an_id
 from trueboard.files.ids import Ids, sorted_ids
 from trueboard.files.layout import NUMBER
 from trueboard.files.tables import Table, read_table
-from trueboard.sizes import LARGEST_BODY, MOST_CLASSES, MOST_ROWS
+from trueboard.sizes import LARGEST_BODY, LONGEST_CELL, MOST_CLASSES, MOST_ROWS
 
 TARGET_NAMES = ("label", "target")
 _USAGES = ["public", "publictest", "private", "privatetest", "ignored"]
@@ -57,8 +68,15 @@ def read_solution(content: bytes, options: SolutionOptions) -> Solution:
 
 def table_with_header(content: bytes, options: SolutionOptions) -> Table:
     given = [name for name in (options.id_column, options.target) if name]
-    table = read_table(content, LARGEST_BODY, [*given, "id", "usage", *TARGET_NAMES])
-    if table.find(*given, "id", "usage") is None and _header_is_data(table):
+    # Rows that are ignored or go to train.csv are no part of the pool.
+    most_rows = round(MOST_ROWS / min(0.5, 1 - (options.train_fraction or 0)))
+    try:
+        table = read_table(content, LARGEST_BODY, [*given, "id", "usage", *TARGET_NAMES], most_rows)
+    except TooManyRows as error:
+        raise TooLarge(
+            f"A pool may have at most {MOST_ROWS:,} rows, and the file has over {most_rows:,}."
+        ) from error
+    if table.find(*given, "id", "usage", *TARGET_NAMES) is None and _header_is_data(table):
         raise InvalidFile(f"The first row ({table.listing}) looks like data. Add a header, such as id,label.")
     return table
 
@@ -78,52 +96,81 @@ def _from_solution(table: Table, options: SolutionOptions) -> Solution:
     usage = np.zeros(len(table), int) if usage_index is None else _usage(table.columns[usage_index])
     ignored = usage == _USAGES.index("ignored")
     require_pool_size(len(table) - int(ignored.sum()))
-    ids, order = sorted_ids(table.columns[id_index], ignored)
-    if not ids.are_integers and matches(table.columns[id_index][1:], r"^\d+$").all() and len(table) > 10:
+    ids, order = sorted_ids(row_numbers(len(table)) if id_index is None else table.columns[id_index], ignored)
+    if id_index is not None and not ids.are_integers:
         _refuse_second_header(table, id_index)
     labels, classes = read_labels(table, target_index, options, ignored)
     return Solution(
         ids,
         labels[order],
         classes,
-        id_column="id" if table.is_unnamed(id_index) else table.names[id_index],
+        id_column="id" if id_index is None or table.is_unnamed(id_index) else table.names[id_index],
         target=table.names[target_index],
         is_public=None if usage_index is None else usage[order] < _USAGES.index("private"),
         fingerprints={labels_digest(labels[~ignored]), labels_digest(labels[order])},
+        notes=[
+            *_about_columns(table, id_index, [target_index, usage_index]),
+            *notes_on_reading(table, classes),
+        ],
     )
 
 
+def notes_on_reading(table: Table, classes: list[str] | None) -> list[str]:
+    return [*about_rows(table), *about_classes(classes or [])]
+
+
+def _about_columns(table: Table, id_index: int | None, others_used: list[int | None]) -> Iterator[str]:
+    if id_index is None:
+        yield (
+            f"The solution has no ids, so its rows that are not blank got the ids 0 to {len(table) - 1} in order. "
+            "Predictions without ids need --pool-order (?order=pool)."
+        )
+    if unused := [table.names[index] for index in table.named(besides=[id_index, *others_used])]:
+        yield f"These columns of the solution play no part in the scores, and are not published: {quoted(unused)}."
+
+
 def _refuse_second_header(table: Table, id_index: int) -> None:
-    if not table.columns[id_index][0].as_py().isdigit():
+    cells = table.columns[id_index]
+    if len(table) > 10 and not cells[0].as_py().isdigit() and matches(cells[1:], r"^\d+$").all():
         first = quoted([column[0].as_py() for column in table.columns])
         raise InvalidFile(
             f"Both {table.listing} and {first} look like the header. Name the id column with --id-column."
         )
 
 
-def _id_and_target(table: Table, options: SolutionOptions, usage_index: int | None) -> tuple[int, int]:
+def _id_and_target(table: Table, options: SolutionOptions, usage_index: int | None) -> tuple[int | None, int]:
     target = named_column(table, options.target, "--target") if options.target else None
     ids = named_column(table, options.id_column, "--id-column") if options.id_column else table.find("id")
     spare = table.named(besides=[ids, target, usage_index])
     if target is None and (usual := table.find(*TARGET_NAMES)) in spare:
         target = usual
         spare = table.named(besides=[ids, target, usage_index])
-    if ids is None:
-        if len(spare) == (1 if target is not None else 2):
-            ids = likeliest_ids(table, spare)
+    if ids is None and len(spare) == (1 if target is not None else 2):
+        likeliest = likeliest_ids(table, spare)
+        if _is_meant_as_ids(table, likeliest):
+            ids = likeliest
             spare.remove(ids)
-        elif table.is_unnamed(0):
-            ids = 0
+    if ids is None and table.is_unnamed(0):
+        ids = 0
     if target is None and len(spare) == 1:
         target = spare[0]
-    if ids is None:
-        raise InvalidFile(
-            f"Name the id column with id_column (--id-column), or give train_fraction (--train-fraction) to "
-            f"get fresh ids. The file has {table.listing}."
-        )
     if target is None or target == ids:
         raise InvalidFile(f"Name the label column with target (--target). The file has {table.listing}.")
+    if ids is None and any(names_an_id(table.names[index]) for index in spare):
+        raise InvalidFile(f"Name the id column with id_column (--id-column). The file has {table.listing}.")
     return ids, target
+
+
+def _is_meant_as_ids(table: Table, index: int) -> bool:
+    """Ids with a few repeats are a mistake to point out. Prose, or a few values over and over, is a feature."""
+    cells = table.columns[index]
+    if names_an_id(table.names[index]):
+        return True
+    distinct = pc.count_distinct(cells).as_py()
+    if matches(cells, r"\s").any():
+        is_short = pc.max(pc.binary_length(cells)).as_py() <= LONGEST_CELL
+        return bool(distinct == len(table) and is_short and not matches(cells, r"[\x00-\x1f]").any())
+    return bool(distinct > len(table) / 2)
 
 
 def named_column(table: Table, name: str, flag: str) -> int:

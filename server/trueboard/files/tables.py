@@ -3,22 +3,25 @@
 import json
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
-from functools import reduce
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from trueboard.errors import InvalidFile
-from trueboard.files.archives import unpack
+from trueboard.files.archives import is_workbook, unpack
+from trueboard.files.bounds import Bounds
 from trueboard.files.cells import Cells, quoted
-from trueboard.files.layout import Layout, find_layout, heading_key
+from trueboard.files.converting import as_csv
+from trueboard.files.delimited import Body, without_empty_rows
+from trueboard.files.json_tables import is_json
+from trueboard.files.layout import Layout, find_layout, heading_key, plain_layout
 from trueboard.files.parquet import read_parquet
-from trueboard.sizes import MB
+from trueboard.sizes import MOST_COLUMNS
 
-_NOT_TEXT = "The file is not a table in UTF-8 text. Save it as CSV (UTF-8), or send gzip, zip or Parquet."
+_NOT_TEXT = "The file is not a table in UTF-8 text. Save it as CSV (UTF-8), .xlsx, JSON or Parquet."
+_WEB_PAGE = re.compile(rb"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|table)[\s>]", re.IGNORECASE)
 _UNNAMED = re.compile(r"|unnamed:_\d+|__index_level_\d+__")
 
 
@@ -27,14 +30,21 @@ class Table:
     names: list[str]
     columns: list[Cells]
     delimiter: str = ","
+    has_pandas_index: bool = False  # an unnamed first column is then no row numbering unless it starts at 0
+    rows_above: int = 0  # taken for a title, though they are as wide as the table
 
     def __len__(self) -> int:
         return len(self.columns[0])
 
+    @cached_property
+    def _keys(self) -> list[str]:
+        return [heading_key(name) for name in self.names]
+
     def find(self, *names: str) -> int | None:
         """The column with the first of these names that the table has."""
         for name in names:
-            found = [index for index, own in enumerate(self.names) if heading_key(own) == heading_key(name)]
+            wanted = heading_key(name)
+            found = [index for index, key in enumerate(self._keys) if key == wanted]
             if len(found) > 1:
                 raise InvalidFile(f"{len(found)} columns are called {name!r}. Keep one.")
             if found:
@@ -42,7 +52,7 @@ class Table:
         return None
 
     def is_unnamed(self, index: int) -> bool:
-        return bool(_UNNAMED.fullmatch(heading_key(self.names[index])))
+        return bool(_UNNAMED.fullmatch(self._keys[index]))
 
     def named(self, *, besides: Collection[int | None] = ()) -> list[int]:
         return [
@@ -62,102 +72,62 @@ class Table:
         return quoted(self.names, 8)
 
 
-def read_table(content: bytes, limit: int, expected_names: Collection[str]) -> Table:
+def read_table(
+    content: bytes,
+    limit: int,
+    expected_names: Collection[str],
+    most_rows: int | None = None,
+    most_columns: int = MOST_COLUMNS,
+) -> Table:
     """`expected_names` help to tell the header from a title. `limit` bounds the unpacked size."""
-    content = unpack(content, limit)
+    bounds = Bounds(limit, limit if most_rows is None else most_rows, most_columns)
+    table = _read(unpack(content, limit), expected_names, bounds)
+    kept = [i for i, column in enumerate(table.columns) if not (table.is_unnamed(i) and _is_empty(column))]
+    if not kept or not len(table):
+        raise InvalidFile("The file has no rows below its header.")
+    return replace(table, names=[table.names[i] for i in kept], columns=[table.columns[i] for i in kept])
+
+
+def _read(content: bytes, expected_names: Collection[str], bounds: Bounds) -> Table:
     if content.startswith(b"PAR1") and b"\0" in content:
-        table = Table(*read_parquet(content, limit))
-    else:
-        table = _read_text(content, expected_names)
-    return _without_empty(table)
+        names, columns = read_parquet(content, bounds)
+        return Table(names, without_empty_rows(columns), has_pandas_index=True)
+    if is_workbook(content):
+        content = _as_utf8(as_csv("workbook", content, expected_names, bounds))
+        return _from_text(content, find_layout(content, expected_names, bounds, ","), bounds)
+    content = _as_utf8(content)
+    if is_json(content):
+        content = _as_utf8(as_csv("json", content, expected_names, bounds))
+        return replace(_from_text(content, plain_layout(content), bounds), has_pandas_index=True)
+    if _WEB_PAGE.match(content[:1000]):
+        raise InvalidFile(
+            "This is a web page (HTML), not a table. If it came from a link, download the raw file."
+        )
+    return _from_text(content, find_layout(content, expected_names, bounds), bounds)
 
 
 def _as_utf8(content: bytes) -> bytes:
     """Follows a byte-order mark, as spreadsheets and PowerShell write one."""
+    if content.isascii() and b"\0" not in content:
+        return content
     try:
-        return content.decode(json.detect_encoding(content)).encode()
+        content = content.decode(json.detect_encoding(content)).encode()
     except UnicodeError as error:
         raise InvalidFile(_NOT_TEXT) from error
-
-
-def _read_text(content: bytes, expected_names: Collection[str]) -> Table:
-    is_ascii = content.isascii() and b"\0" not in content
-    if not is_ascii and b"\0" in (content := _as_utf8(content)):
+    if b"\0" in content:
         raise InvalidFile(_NOT_TEXT)
-    layout = find_layout(content, expected_names)
-    columns = _parse_body(content, layout)
-    # Looking for the bytes first is far quicker than trimming a clean file.
-    padding = [space for space in (b" ", b"\t") if space != layout.delimiter.encode()]
-    if not is_ascii or any(content.find(space, layout.body_start) >= 0 for space in padding):
-        columns = [pc.utf8_trim_whitespace(column) for column in columns]
-        if b' "' in content:  # the parser takes a quote after a space for text
-            columns = [pc.replace_substring_regex(column, r'^"([^"]*)"$', r"\1") for column in columns]
+    return content
+
+
+def _from_text(content: bytes, layout: Layout, bounds: Bounds) -> Table:
+    columns = Body(content, layout, bounds).columns()
     if any(layout.header[len(columns) :]) or not all(map(_is_empty, columns[len(layout.header) :])):
         raise InvalidFile(
-            f"The header has {len(layout.header)} columns ({quoted(layout.header, 8)}) and the rows have "
+            f"The header has {len(layout.header)} columns ({quoted(layout.header, 8)}) and row 1 below it has "
             f"{len(columns)}. A number with a decimal comma needs quotes, or semicolons between the columns."
         )
     width = min(len(layout.header), len(columns))
-    return Table(layout.header[:width], columns[:width], layout.delimiter)
-
-
-def _parse_body(content: bytes, layout: Layout) -> list[Cells]:
-    body = pa.py_buffer(content)[layout.body_start :]
-    names = [str(index) for index in range(layout.body_width)]
-    if not len(body):
-        return [pa.chunked_array([], pa.string()) for _ in names]
-
-    def parse(on_odd_row: Any = None) -> list[Cells]:
-        block_size = max(MB, 4096 * len(names))
-        table = pyarrow.csv.read_csv(
-            body,
-            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size, use_threads=not on_odd_row),
-            pyarrow.csv.ParseOptions(
-                delimiter=layout.delimiter, newlines_in_values=b'"' in content, invalid_row_handler=on_odd_row
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
-        return list(table.columns)
-
-    try:
-        return parse()
-    except pa.ArrowInvalid:
-        odd_rows = _OddRows(layout.delimiter)
-    try:
-        return parse(odd_rows)
-    except pa.ArrowInvalid as error:
-        raise InvalidFile(
-            odd_rows.complaint or "A row is over 1 MB long, or a quote is never closed."
-        ) from error
-
-
-class _OddRows:
-    """Skips a row of the wrong width if it is blank, and otherwise remembers what to say about it."""
-
-    def __init__(self, delimiter: str) -> None:
-        self._blank = f'{delimiter} \t"\xa0\x1a'
-        self._skipped = 0
-        self.complaint: str | None = None
-
-    def __call__(self, row: Any) -> str:
-        self._skipped += 1
-        if not row.text.strip(self._blank) and self._skipped <= 100_000:
-            return "skip"
-        self.complaint = (
-            f"Row {row.number:,} below the header has {row.actual_columns} cells where the others have "
-            f"{row.expected_columns}: {row.text[:80]!r}."
-        )
-        return "error"
-
-
-def _without_empty(table: Table) -> Table:
-    if all(pc.min(pc.binary_length(column)).as_py() == 0 for column in table.columns):
-        filled = reduce(pc.or_, (pc.not_equal(column, "") for column in table.columns))
-        table = Table(table.names, [column.filter(filled) for column in table.columns], table.delimiter)
-    if not table.columns or not len(table):
-        raise InvalidFile("The file has no rows below its header.")
-    kept = [i for i, column in enumerate(table.columns) if not (table.is_unnamed(i) and _is_empty(column))]
-    return Table([table.names[i] for i in kept], [table.columns[i] for i in kept], table.delimiter)
+    return Table(layout.header[:width], columns[:width], layout.delimiter, rows_above=layout.rows_above)
 
 
 def _is_empty(column: Cells) -> bool:

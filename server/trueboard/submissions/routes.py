@@ -23,6 +23,9 @@ _FORMATS: dict[str, Format] = {
     "application/gzip": "table",
     "application/zip": "table",
     "application/vnd.apache.parquet": "table",
+    "application/jsonl": "table",
+    "application/x-ndjson": "table",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "table",
 }
 
 _PREDICTIONS = {

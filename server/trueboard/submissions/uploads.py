@@ -1,5 +1,6 @@
 """Taking in a signed-in team's upload within its limits, for the API and the pages alike."""
 
+import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -53,4 +54,9 @@ async def score(
 
     # Parsed JSON takes many times its size in memory.
     is_heavy = most_bytes > (LARGEST_JSON / 8 if form == "json" else LARGEST_JSON)
-    return await (bodies.run_heavy(request, work) if is_heavy else bodies.run_light(request, work))
+    run = bodies.run_heavy if is_heavy else bodies.run_light
+    if form == "packed" and not is_heavy:
+        return await run(request, work)
+    # A team's files are read one at a time, so that it can never take every thread or every place in the queue.
+    async with backend.turns.setdefault((member.competition_id, member.team_id), asyncio.Lock()):
+        return await run(request, work)

@@ -1,0 +1,46 @@
+"""The table in a spreadsheet's own file, as rows."""
+
+import io
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from trueboard.errors import InvalidFile
+from trueboard.files.bounds import Bounds
+from trueboard.files.layout import heading_key
+
+
+def workbook_rows(content: bytes, expected: set[str], bounds: Bounds) -> Iterator[list[Any]]:
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = [
+            book.get_sheet_by_name(facts.name)
+            for facts in book.sheets_metadata
+            if facts.typ == SheetTypeEnum.WorkSheet and facts.visible == SheetVisibleEnum.Visible
+        ]
+    except (CalamineError, OSError) as error:
+        raise InvalidFile(
+            f"This is no spreadsheet that can be read ({str(error)[:100]}). Save it as CSV (UTF-8) and send that."
+        ) from error
+    filled = [sheet for sheet in sheets if sheet.height]
+    if not filled:
+        raise InvalidFile("The file is empty.")
+    chosen = filled if len(filled) == 1 else [sheet for sheet in filled if _has_header(sheet, expected)]
+    if len(chosen) != 1:
+        names = ", ".join(repr(sheet.name[:60]) for sheet in filled[:5])
+        raise InvalidFile(
+            f"It is not clear which sheet holds the table: {names}. Save it in a file of its own."
+        )
+    bounds.check_columns(chosen[0].width)
+    for row in chosen[0].iter_rows():
+        # A spreadsheet keeps every number as a float.
+        yield [
+            int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 1e16 else cell
+            for cell in row
+        ]
+
+
+def _has_header(sheet: Any, expected: set[str]) -> bool:
+    return any(heading_key(str(cell)) in expected for row in islice(sheet.iter_rows(), 20) for cell in row)
