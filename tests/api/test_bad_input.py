@@ -27,7 +27,7 @@ PACKED, JSON, CSV = "application/octet-stream", "application/json", "text/csv"
         (json.dumps({"predictions": [1] * 799 + [float("nan")]}), JSON, "", 422, "nan"),
         (json.dumps({"predictions": [1] * 799 + [None]}), JSON, "", 422, "empty prediction"),
         (json.dumps({"ids": list(range(1, 801)), "predictions": [1] * 800}), JSON, "", 422, "unknown id"),
-        (json.dumps({"id": list(range(800)), "predictions": [1] * 800}), JSON, "", 422, "no other key"),
+        (json.dumps({"predictions": [1] * 800, "id": list(range(800))}), JSON, "", 422, "no other key"),
         ('{"predictions": ["\\ud800"]}', JSON, "", 422, "not valid JSON"),
         ("[" * 500_000, JSON, "", 422, "recursion limit"),
         ("[]," * 1_200_000, JSON, "/batch", 422, "lists and objects"),
