@@ -166,3 +166,10 @@ def test_the_host_is_told_what_may_not_be_meant(text, note):
 
 def test_classes_of_several_words_are_no_cause_for_a_note():
     assert read("id,label\n1,New York\n2,New Delhi\n3,Paris\n").notes == []
+
+
+def test_a_labelled_table_gets_the_same_care():
+    notes = read("x,label\n1,cat\n2,Cat\n3,dog\n4,dog\n", train_fraction=0.5).notes
+    assert any("only in case" in note for note in notes)
+    with pytest.raises(InvalidFile, match="Usage column divides"):
+        read("x,label,Usage\n1,a,Public\n2,b,Private\n3,a,Private\n4,b,Public\n", train_fraction=0.5)

@@ -70,7 +70,6 @@ def test_what_a_library_wrote_is_read_back_equal(delimiter):
 
 
 def test_what_was_joined_with_tabs_is_read_back_equal_or_refused():
-    refused = 0
     for seed in range(2 * TABLES):
         rng = random.Random(seed)
         has_breaks = seed % 2
@@ -79,13 +78,12 @@ def test_what_was_joined_with_tabs_is_read_back_equal_or_refused():
             found = read(text := joined(rows))
         except InvalidFile as error:
             assert "ow " in error.detail, seed  # it names a row
-            refused += not has_breaks
+            assert has_breaks or "closes on a later line" in error.detail, seed
             continue
         # The very same bytes may be what a library writes for other cells, and then that reading is right too.
         assert found == trimmed(rows) or same_lines(text, found) or is_what_a_library_writes(text, found), (
             seed
         )
-    assert refused <= TABLES / 100
 
 
 def is_what_a_library_writes(text, found):

@@ -47,15 +47,8 @@ class Body:
         if standard < end and quotes.padded_until() == end and self._layout.delimiter != "\t":
             return self._parse(quotes.without_padding(), quoting=True)
         if (unquoted := self._without_quoting()) is not None:
-            if standard < end or any(map(_has_quotes_as_text, unquoted)):
-                return unquoted
-            spanning = quotes.one_line_until()
-            if spanning < end and _kinds(unquoted) == _kinds(self._parse(self._body, quoting=True)):
-                raise self._refusal(
-                    spanning,
-                    "opens a quote that closes on a later line, and the lines between could be rows or the text of "
-                    "one cell. Take the quote out, or save the table as CSV, JSON Lines or Parquet",
-                )
+            is_text = standard < end or any(map(_has_quotes_as_text, unquoted))
+            return unquoted if is_text else self._either_reading(unquoted, quotes)
         if standard == end or (typed := quotes.typed_until()) == end:
             return self._parse(self._body, quoting=True)
         if (padded := quotes.padded_until()) == end:
@@ -73,6 +66,20 @@ class Body:
             return self._parse(self._body, quoting=False)
         except _OddRow:
             return None
+
+    def _either_reading(self, unquoted: list[Cells], quotes: Quotes) -> list[Cells]:
+        """Each line is a whole row, and yet the quotes pair up as a library would write them."""
+        try:
+            quoted = self._parse(self._body, quoting=True)
+        except _OddRow:
+            return unquoted
+        if (spanning := quotes.one_line_until()) < len(self._body) and _kinds(unquoted) == _kinds(quoted):
+            raise self._refusal(
+                spanning,
+                "opens a quote that closes on a later line, and the lines between could be rows or the text of "
+                "one cell. Take the quote out, or save the table as CSV, JSON Lines or Parquet",
+            )
+        return quoted
 
     def _refusal(self, place: int, problem: str) -> InvalidFile:
         row = len(without_empty_rows(self._parse(self._body[:place], quoting=True))[0]) + 1

@@ -21,6 +21,7 @@ from trueboard.files.solution import (
     SolutionOptions,
     labels_digest,
     named_column,
+    notes_on_reading,
     read_labels,
     require_pool_size,
     table_with_header,
@@ -95,7 +96,7 @@ def read_labelled_table(
             "train.csv": data_csv([*names, target], [*(c[:train_size] for c in columns), known]),
             **files,
         }
-    notes += division.notes
+    notes += [*division.notes, *notes_on_reading(table, classes)]
     ids = Ids(fresh_ids[train_size:])
     return Solution(
         ids, labels[order[train_size:]], classes, "id", target, None, files, {labels_digest(labels)}, notes

@@ -78,7 +78,18 @@ def table_with_header(content: bytes, options: SolutionOptions) -> Table:
         ) from error
     if table.find(*given, "id", "usage", *TARGET_NAMES) is None and _header_is_data(table):
         raise InvalidFile(f"The first row ({table.listing}) looks like data. Add a header, such as id,label.")
+    if options.train_fraction is not None and _sets_the_split(table):
+        raise InvalidFile(
+            "The Usage column divides the rows already. Leave out train_fraction (--train-fraction), or that column."
+        )
     return table
+
+
+def _sets_the_split(table: Table) -> bool:
+    index = table.find("usage")
+    return (
+        index is not None and pc.all(pc.is_in(pc.utf8_lower(table.columns[index]), pa.array(_USAGES))).as_py()
+    )
 
 
 def _header_is_data(table: Table) -> bool:
