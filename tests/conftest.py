@@ -1,10 +1,10 @@
 import os
-import subprocess
 
 import pytest
 from hypothesis import settings
 
-from tests.servers import Postgres, Server, clean_environment, postgres_folder
+from tests.commands import run_trueboard
+from tests.servers import InProcessServer, Postgres, Server, clean_environment, postgres_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -43,14 +43,23 @@ def postgres():
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    """A real uvicorn on SQLite, shared by many tests."""
-    with Server(tmp_path_factory.mktemp("sqlite"), **_UNLIMITED) as running:
+    """On SQLite, in this process, shared by many tests."""
+    with InProcessServer(tmp_path_factory.mktemp("sqlite"), **_UNLIMITED) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def server_process(tmp_path_factory):
+    """`trueboard serve` on SQLite, for the attack, the browser and whatever else wants the real thing."""
+    with Server(tmp_path_factory.mktemp("process"), **_UNLIMITED) as running:
         yield running
 
 
 @pytest.fixture(scope="session")
 def postgres_server(tmp_path_factory, postgres):
-    with Server(tmp_path_factory.mktemp("postgresql"), postgres.new_database(), **_UNLIMITED) as running:
+    with InProcessServer(
+        tmp_path_factory.mktemp("postgresql"), postgres.new_database(), **_UNLIMITED
+    ) as running:
         yield running
 
 
@@ -74,14 +83,8 @@ def trueboard(server, tmp_path):
 
     def run(*arguments, ok=True, stdin="", **environment):
         settings = {"TRUEBOARD_URL": server.url, "TRUEBOARD_ADMIN_TOKEN": server.admin_token, **environment}
-        done = subprocess.run(
-            ["trueboard", *map(str, arguments)],
-            env=clean_environment(TRUEBOARD_HOME=tmp_path / "home", **settings),
-            cwd=tmp_path,
-            input=stdin,
-            capture_output=True,
-            text=True,
-        )
+        variables = clean_environment(**{"TRUEBOARD_HOME": tmp_path / "home", **settings})
+        done = run_trueboard(arguments, variables, tmp_path, stdin)
         assert (done.returncode == 0) == ok and "Traceback" not in done.stderr, done.stdout + done.stderr
         return done
 

@@ -1,22 +1,32 @@
-"""Real servers for tests and benchmarks: trueboard under uvicorn, and PostgreSQL, each on loopback."""
+"""Servers for tests and benchmarks: trueboard under uvicorn, and PostgreSQL, each on loopback."""
 
+import logging
 import os
 import secrets
 import shutil
 import signal
+import ssl
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
 import httpx
 import psycopg
+import uvicorn
 
-from trueboard.cli.serving import free_port
+from trueboard.api.observing import JsonLines
+from trueboard.app import create_app
+from trueboard.cli.serving import free_port, prepare
+from trueboard.core.noise import discrete_gaussian
+from trueboard.settings import Settings
 from trueboard_client import Client
 
 ADMIN_TOKEN = "an-admin-token-for-tests-only"
+
+_NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def clean_environment(**extra):
@@ -35,12 +45,12 @@ def wait_until(condition, seconds=90):
 
 
 class Server:
-    """`settings` are TRUEBOARD_ settings by their lower-case names."""
+    """`trueboard serve` in a process of its own. `settings` are TRUEBOARD_ settings by their lower-case names."""
 
     def __init__(self, home, database_url=None, workers=1, admin_token=ADMIN_TOKEN, **settings):
         self.home = Path(home)
         self.home.mkdir(parents=True, exist_ok=True)
-        self.database_url = database_url or f"sqlite:///{self.home / 'trueboard.db'}"
+        self.database_url = database_url or Settings(home=self.home, database_url=None).database
         self.admin_token = admin_token
         self.port = free_port("127.0.0.1")
         self.url = f"http://127.0.0.1:{self.port}"
@@ -57,8 +67,13 @@ class Server:
             f"--port={self.port}",
             f"--workers={workers}",
         ]
+        self._clients = []
         self.http = httpx.Client(
-            base_url=f"{self.url}/api/v1", timeout=120, trust_env=False, limits=httpx.Limits()
+            base_url=f"{self.url}/api/v1",
+            timeout=120,
+            trust_env=False,
+            limits=httpx.Limits(),
+            verify=_NO_AUTHORITIES,
         )
 
     def __enter__(self):
@@ -66,7 +81,8 @@ class Server:
 
     def __exit__(self, *exception):
         self.stop()
-        self.http.close()
+        for client in (self.http, *self._clients):
+            client.close()
 
     def start(self, wait=True):
         with self.log_path.open("ab") as log:
@@ -100,7 +116,14 @@ class Server:
 
     @property
     def admin(self):
-        return Client(self.url, self.admin_token)
+        return self.client(self.admin_token)
+
+    def client(self, token="", **options):
+        """A client that is closed with the server."""
+        # Nothing here speaks TLS, and loading the certificates would take longer than most requests.
+        options.setdefault("transport", httpx.HTTPTransport(verify=_NO_AUTHORITIES))
+        self._clients.append(Client(self.url, token, **options))
+        return self._clients[-1]
 
     def create(self, solution=None, **settings):
         """A competition with a fresh slug, which is returned. By default it is small, synthetic and exact."""
@@ -115,9 +138,48 @@ class Server:
 
     def team(self, slug, name=None, **options):
         """A client that has joined."""
-        client = Client(self.url, "", **options)
+        client = self.client(**options)
         client.join(slug, name or f"team-{secrets.token_hex(4)}")
         return client
+
+
+class InProcessServer(Server):
+    """`create_app` on a thread of this process. It starts at once, takes a sampler, and cannot be killed."""
+
+    def __init__(self, home, database_url=None, *, sampler=discrete_gaussian, **settings):
+        super().__init__(home, database_url, **settings)
+        self._sampler = sampler
+
+    def start(self):
+        given = {
+            name.removeprefix("TRUEBOARD_").lower(): value
+            for name, value in self.environment.items()
+            if name.startswith("TRUEBOARD_")
+        }
+        admin_token = given.pop("admin_token") or None
+        settings = Settings(**given)
+        prepare(settings, admin_token)
+        self.app = create_app(settings, self._sampler)
+        self._log = logging.FileHandler(self.log_path, encoding="utf-8")
+        self._log.setFormatter(JsonLines())
+        logging.getLogger().addHandler(self._log)  # it hears every server in this process
+        logging.getLogger("trueboard").setLevel(logging.INFO)
+        options = {"log_config": None, "access_log": False, "ws": "none", "timeout_keep_alive": 30}
+        self._uvicorn = uvicorn.Server(uvicorn.Config(self.app, port=self.port, **options))
+        self._thread = threading.Thread(target=self._uvicorn.run, daemon=True)
+        self._thread.start()
+        return self.wait()
+
+    def _is_ready(self):
+        assert self._thread.is_alive(), self.log_path.read_text()
+        return self._uvicorn.started and self.http.get(f"{self.url}/ready").is_success
+
+    def stop(self):
+        self._uvicorn.should_exit = True
+        self._thread.join(40)
+        assert not self._thread.is_alive()
+        logging.getLogger().removeHandler(self._log)
+        self._log.close()
 
 
 def bearer(token, **headers):

@@ -15,7 +15,7 @@ from trueboard_attacker.errors import AttackError
 from trueboard_attacker.http_board import HttpBoard
 from trueboard_attacker.progress import progress, say
 from trueboard_attacker.start import read_start
-from trueboard_client import Client, TrueboardError
+from trueboard_client import Client, TrueboardError, command_line
 
 _RETRIES_AT_FIRST = 5  # about 3 s: a wrong address should not keep anyone waiting
 _RETRIES = 12  # about a minute, enough for a restart or a rate limit
@@ -77,7 +77,7 @@ def attack(
 
 def main() -> None:
     try:
-        app(prog_name="trueboard-attack")
+        command_line.run(app, "trueboard-attack")
     except (AttackError, TrueboardError) as error:
         sys.exit(f"Error: {error}")
 

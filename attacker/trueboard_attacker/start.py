@@ -11,11 +11,6 @@ from trueboard_attacker.board import Array
 from trueboard_attacker.errors import AttackError
 from trueboard_client.models import Competition
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 20  # lines
-
-Line = tuple[int, list[str]]
-
 
 def read_start(path: Path, competition: Competition, sample: bytes) -> tuple[Array, Array | None]:
     """Class indices in pool order, and if the file has confidences, the chance that each is wrong."""
@@ -33,11 +28,13 @@ def read_start(path: Path, competition: Competition, sample: bytes) -> tuple[Arr
 
 
 def _parse(content: bytes, competition: Competition, ids: list[str]) -> tuple[Array, Array | None]:
-    header, lines = _table(content.decode("utf-8-sig"), competition.id_column)
+    reader = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""), skipinitialspace=True)
+    header = [name.strip().casefold() for name in next(reader, [])]
     id_at, class_at, confidence_at = _columns(header, competition)
     rows, classes = _Names(ids, "id"), _Names(competition.classes or [], "class")
     model, doubt = np.full(len(ids), -1), np.zeros(len(ids))
-    for number, cells in lines:
+    for line in filter(any, reader):
+        number, cells = reader.line_num, [cell.strip() for cell in line]
         if len(cells) <= max(id_at, class_at, confidence_at or 0) or any(cells[len(header) :]):
             raise AttackError(f"line {number} has {len(cells)} fields, and the header has {len(header)}.")
         row = rows.index(cells[id_at], number)
@@ -51,22 +48,13 @@ def _parse(content: bytes, competition: Competition, ids: list[str]) -> tuple[Ar
     return model, None if confidence_at is None else doubt
 
 
-def _table(text: str, id_column: str) -> tuple[list[str], list[Line]]:
-    """The header is the first line that names the id column. It also shows the separator."""
-    lines = io.StringIO(text, newline="").readlines()
-    for skipped, line in enumerate(lines[:_HEADER_WITHIN]):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            header = [cell.strip().casefold() for cell in cells]
-            if len(header) > 1 and {id_column.casefold(), "id"} & set(header):
-                reader = csv.reader(lines[skipped + 1 :], delimiter=separator, skipinitialspace=True)
-                rows = ((skipped + 1 + reader.line_num, [cell.strip() for cell in row]) for row in reader)
-                return header, [(number, row) for number, row in rows if any(row)]
-    raise AttackError(f"it needs a header with the column {id_column!r} and a column of predictions.")
-
-
 def _columns(header: list[str], competition: Competition) -> tuple[int, int, int | None]:
     id_name, target = competition.id_column.casefold(), competition.target.casefold()
+    if not {id_name, "id"} & set(header):
+        raise AttackError(
+            f"it needs a header on its first line, with the column {competition.id_column!r}, and commas "
+            "between its columns."
+        )
     id_at = header.index(id_name if id_name in header else "id")
     others = [at for at, name in enumerate(header) if at != id_at and name not in ("", "confidence")]
     named = [at for at in others if header[at] in (target, "prediction")] or others
@@ -96,7 +84,7 @@ class _Names:
 
 def _confidence(text: str, line: int) -> float:
     try:
-        value = float(text.replace(",", "."))  # below 1, a comma can only be a decimal one
+        value = float(text)
     except ValueError:
         value = -1
     if not 0 <= value <= 1:

@@ -1,5 +1,6 @@
 """Requests, with retries wherever a retry cannot do the work twice."""
 
+import re
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -26,17 +27,26 @@ class Connection:
     def __init__(
         self, url: str, token: str | None, timeout: float, retries: int, transport: httpx.BaseTransport | None
     ) -> None:
-        self.url = url.rstrip("/")
+        try:
+            address = httpx.URL(url.rstrip("/"))
+        except httpx.InvalidURL:
+            raise TransportError(f"{_without_password(url)!r} is not a server's address.") from None
+        # A name and password in the address would take the token's header, so they go only where there is none.
+        self._login = httpx.BasicAuth(address.username, address.password) if address.userinfo else None
+        self.url = str(address.copy_with(userinfo=b"")) if address.host else _without_password(url)
         self.token = token
         self._retries = retries
+        # A proxy named in the environment cannot reach this machine's own server.
+        is_remote = address.host not in ("127.0.0.1", "localhost", "::1")
         try:
-            # A proxy named in the environment cannot reach this machine's own server.
-            is_remote = httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1")
             self._http = httpx.Client(
                 base_url=f"{self.url}/api/v1", timeout=timeout, transport=transport, trust_env=is_remote
             )
-        except httpx.InvalidURL as error:
-            raise TransportError(f"{url!r} is not a server's address: {error}") from error
+        except (ImportError, ValueError, httpx.InvalidURL):  # its text may hold the proxy's password
+            raise TransportError(
+                "The proxy settings cannot be used. Check NO_PROXY, and that ALL_PROXY, HTTP_PROXY and "
+                "HTTPS_PROXY begin with http://, https:// or socks5://."
+            ) from None
 
     def close(self) -> None:
         self._http.close()
@@ -48,6 +58,8 @@ class Connection:
             if not (self.token.isascii() and self.token.strip().isprintable()):
                 raise ApiError(401, "unauthorized", "That token holds characters that no token has.")
             headers["Authorization"] = f"Bearer {self.token.strip()}"
+        elif self._login:
+            options["auth"] = self._login
         if len(content := options.get("content", b"")) > _PIECE:
             # Given one large body, httpx copies all that is left of it after every write.
             options["content"] = _Pieces(content)
@@ -95,9 +107,16 @@ class Connection:
         return [item for page in self.pages(path) for item in page["items"]]
 
 
+def _without_password(url: str) -> str:
+    return re.sub(r"^(\w+://)?.*@", r"\1", url)
+
+
 def _refusal(response: httpx.Response) -> ApiError:
     if response.headers.get("Content-Type", "").startswith("application/problem+json"):
         problem = response.json()
         return ApiError(response.status_code, problem.get("code", "http_error"), problem.get("detail", ""))
     detail = f"{response.url.copy_with(query=None)} answered {response.status_code} {response.reason_phrase}."
+    if response.has_redirect_location:  # following it would hand the token or the upload to another address
+        target = response.url.join(response.headers["Location"]).copy_with(userinfo=b"", query=None)
+        detail += f" It points to {target}. If the server has moved there, use its new address."
     return ApiError(response.status_code, "http_error", detail)

@@ -9,8 +9,9 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from trueboard.api import documentation, operations
-from trueboard.api.headers import StandardHeaders
+from trueboard.api.headers import HeadAsGet, StandardHeaders
 from trueboard.api.observing import Observed
+from trueboard.api.unread_bodies import UnreadBodies
 from trueboard.backend import Backend
 from trueboard.competitions.routes import router as competitions
 from trueboard.core.noise import Sampler, discrete_gaussian
@@ -22,6 +23,7 @@ from trueboard.submissions.routes import router as submissions
 from trueboard.teams.routes import router as teams
 from trueboard.web.site import add_pages, error_response
 
+_API = "/api/v1"
 _HEAVY_JOBS_AT_ONCE = 2
 _LIGHT_JOBS_AT_ONCE = 8  # fewer than a worker's connections to PostgreSQL
 
@@ -52,12 +54,14 @@ def create_app(settings: Settings | None = None, sampler: Sampler = discrete_gau
     )
     app.state.backend = backend
     for router in (submissions, competitions, teams, leaderboard, planning):
-        app.include_router(router, prefix="/api/v1")
+        app.include_router(router, prefix=_API)
     app.include_router(operations.router)
     add_pages(app)
     for kind in (Problem, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, error_response)
+    app.add_middleware(HeadAsGet)
     app.add_middleware(StandardHeaders)
-    app.add_middleware(Observed, log_requests=backend.settings.log_requests)
+    app.add_middleware(Observed, prefix=_API, log_requests=backend.settings.log_requests)
+    app.add_middleware(UnreadBodies)
     app.openapi = lambda: documentation.openapi(app)  # type: ignore[method-assign]
     return app

@@ -1,6 +1,7 @@
 """The server's settings. Each is read from TRUEBOARD_<NAME>, and docs/operating.md lists them."""
 
 from pathlib import Path
+from urllib.parse import quote
 
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -21,4 +22,5 @@ class Settings(BaseSettings):
     def database(self) -> str:
         if self.database_url:
             return self.database_url.get_secret_value()
-        return f"sqlite:///{self.home.expanduser().absolute() / 'trueboard.db'}"
+        path = self.home.expanduser().absolute() / "trueboard.db"
+        return f"sqlite:///{quote(str(path), safe='/:')}"

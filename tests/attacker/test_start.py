@@ -23,8 +23,8 @@ def read(tmp_path):
     "text",
     [
         "id,label\n1,1\n2,-1\n10,1\n",
-        "\ufeffID;Prediction\r\n10;1\r\n2;-1\r\n1;1\r\n;\r\n",
-        "My model\n\nguess\tid\n1\t1\n-1\t2\n1\t10",
+        "\ufeffID,Prediction\r\n10,1\r\n2,-1\r\n1,1\r\n,\r\n",
+        "guess,id\n1,1\n\n-1,2\n1,10",
         ',id,age,label\n0,1,50,1.0\n1,2,51,-1.0\n2,10, 52, "1"\n',
     ],
 )
@@ -35,7 +35,7 @@ def test_a_file_is_read_in_pool_order_however_it_was_saved(read, text):
 
 
 def test_confidences_become_doubts(read):
-    _, doubt = read("id;label;confidence\n10;1;1\n1;1;0,75\n2;1;0.5\n")
+    _, doubt = read("id,label,confidence\n10,1,1\n1,1,0.75\n2,1,0.5\n")
     assert doubt.tolist() == [0.25, 0.5, 0]
 
 
@@ -44,6 +44,8 @@ def test_confidences_become_doubts(read):
     [
         ("", "needs a header"),
         ("1,1\n2,1\n10,1\n", "needs a header"),
+        ("id;label\n1;1\n2;1\n10;1\n", "commas between its columns"),
+        ("My model\nid,label\n1,1\n2,1\n10,1\n", "on its first line"),
         ("id,a,b\n", "exactly one column"),
         ("id,label\n1,1\n2,1\n", "no prediction, such as '10'"),
         ("id,label\n1,1\n1,1\n", "line 3 repeats"),

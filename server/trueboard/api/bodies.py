@@ -36,7 +36,6 @@ async def _chunks(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
         except (TimeoutError, ClientDisconnect) as error:
             raise Stalled("The upload stopped before its end. Send it again.") from error
         if chunk is None:
-            request.scope["trueboard.body_read"] = True
             return
         size += len(chunk)
         if size <= limit:

@@ -1,8 +1,6 @@
-"""Headers that every response gets."""
+"""Headers that every response gets, and requests for the headers alone."""
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-
-from trueboard.sizes import LARGEST_FORM
 
 
 class StandardHeaders:
@@ -13,15 +11,28 @@ class StandardHeaders:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), (b"x-content-type-options", b"nosniff")]
-                if _leaves_large_body(scope):  # keeping the connection would mean reading it to its end
-                    message["headers"].append((b"connection", b"close"))
             await send(message)
 
         await self._app(scope, receive, with_headers)
 
 
-def _leaves_large_body(scope: Scope) -> bool:
-    if scope.get("trueboard.body_read"):
-        return False
-    headers = dict(scope["headers"])
-    return b"transfer-encoding" in headers or int(headers.get(b"content-length", 0)) > LARGEST_FORM
+class HeadAsGet:
+    """Monitors and link checkers send HEAD, which FastAPI's GET routes do not take."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "HEAD":
+            return await self._app(scope, receive, send)
+
+        async def without_body(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                await send(message)
+                await send({"type": "http.response.body"})  # this also stops a download
+
+        as_get = {**scope, "method": "GET"}
+        try:
+            return await self._app(as_get, receive, without_body)
+        finally:
+            scope.update(as_get, method="HEAD")  # the logs want the route that was found

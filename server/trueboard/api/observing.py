@@ -43,8 +43,9 @@ LOGGING: dict[str, Any] = {
 
 
 class Observed:
-    def __init__(self, app: ASGIApp, log_requests: bool) -> None:
+    def __init__(self, app: ASGIApp, prefix: str, log_requests: bool) -> None:
         self._app = app
+        self._prefix = prefix
         self._log_requests = log_requests
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -65,6 +66,9 @@ class Observed:
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # Only the route's pattern is kept. A raw path could hold a mistyped token, and has no end of values.
         route = getattr(scope.get("route"), "path", "other")
+        # Some versions of FastAPI leave the prefix of an included router out of its routes.
+        if route != "other" and scope["path"].startswith(self._prefix):
+            route = self._prefix + route.removeprefix(self._prefix)
         method = scope["method"] if scope["method"] in _METHODS else "other"
         _requests.labels(method, route, status).inc()
         _seconds.labels(route).observe(seconds)

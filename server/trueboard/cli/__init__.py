@@ -5,8 +5,9 @@ import sys
 import typer
 
 from trueboard.cli import boards, creating, demo, hosting, planning, playing, serving, teams
+from trueboard.cli.output import harmless
 from trueboard.errors import Problem
-from trueboard_client import TrueboardError
+from trueboard_client import TrueboardError, command_line
 
 app = typer.Typer(
     help="A leaderboard server that cannot be overfitted without anyone knowing. Try `trueboard demo`.",
@@ -22,8 +23,8 @@ app.add_typer(teams.app, name="teams")
 
 def main() -> None:
     try:
-        app(prog_name="trueboard")
+        command_line.run(app, "trueboard")
     except (Problem, TrueboardError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(harmless(f"Error: {error}"))
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")

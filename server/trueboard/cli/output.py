@@ -1,5 +1,6 @@
 """Results go to standard output and progress to standard error. Users' text is never read as markup."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -11,18 +12,25 @@ from rich.text import Text
 
 from trueboard_client.models import Competition, Interval
 
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+
+
+def harmless(text: str) -> str:
+    """With its control characters spelt out, since a terminal would obey them."""
+    return _CONTROLS.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+
 
 def print_json(value: Any) -> None:
     print(to_json(value, indent=2, ensure_ascii=True).decode())
 
 
 def progress(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(harmless(message), file=sys.stderr, flush=True)
 
 
 def say(message: str = "") -> None:
     console = Console()
-    console.print(Text(message), soft_wrap=not console.is_terminal)
+    console.print(Text(harmless(message)), soft_wrap=not console.is_terminal)
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -32,7 +40,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         is_text = any(isinstance(row[index], str) for row in rows)
         table.add_column(header, justify="left" if is_text else "right", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(cell(value)) for value in row))
+        table.add_row(*(Text(harmless(cell(value))) for value in row))
     console = Console()
     if not console.is_terminal:
         console.width = 400

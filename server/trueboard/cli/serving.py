@@ -42,7 +42,7 @@ def serve(
 
     settings = _settings(home, database_url)
     port = free_port(host, port)
-    _prepare(settings, admin_token)
+    prepare(settings, admin_token)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     print(f"trueboard is starting at {url}", flush=True)
     # uvicorn raises the signal again once it has finished its requests. Being asked to stop is no failure.
@@ -108,15 +108,18 @@ def _settings(home: Path, database_url: str | None) -> "Settings":
         raise Invalid(f"TRUEBOARD_{str(first['loc'][0]).upper()}: {first['msg']}.") from error
 
 
-def _prepare(settings: "Settings", admin_token: str | None) -> None:
+def prepare(settings: "Settings", admin_token: str | None) -> None:
+    """What is done once, before any worker starts."""
     from sqlalchemy.exc import DBAPIError
 
     from trueboard.storage.database import Database
     from trueboard.storage.migrate import migrate
+    from trueboard.teams.names import refresh_keys
 
     database = Database(settings.database)
     try:
         migrate(database)
+        refresh_keys(database)
         _ensure_admin_token(database, admin_token_path(settings.home), admin_token)
     except (Unavailable, DBAPIError) as error:
         cause = getattr(error.__cause__, "orig", error.__cause__)

@@ -17,6 +17,14 @@ _log = logging.getLogger("trueboard")
 
 _PATIENCE = 30  # seconds to wait for a lock or a connection
 _OUTAGES = ("OperationalError", "InterfaceError", "InternalError")
+_UNTRANSLATABLE_CHARACTER = "22P05"
+
+# READ COMMITTED keeps current what is read after a lock. The timeouts keep a replica that hangs with a
+# competition's lock from stopping the others for good. Behind PgBouncer only a transaction can hold settings.
+_POSTGRESQL_BEGIN = (
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on; "
+    f"SET LOCAL lock_timeout = '{_PATIENCE}s'; SET LOCAL idle_in_transaction_session_timeout = '{2 * _PATIENCE}s'"
+)
 
 
 class Now(FunctionElement[float]):
@@ -76,8 +84,8 @@ class Database:
             exc.TimeoutError,
             *(getattr(source, name) for source in (exc, self.engine.dialect.dbapi) for name in _OUTAGES),
         )
-        # Neither driver begins anything by itself. READ COMMITTED keeps current what is read after a lock.
-        self._begin = "BEGIN IMMEDIATE" if self.sqlite_path else "BEGIN ISOLATION LEVEL READ COMMITTED"
+        # Neither driver begins anything by itself.
+        self._begin = "BEGIN IMMEDIATE" if self.sqlite_path else _POSTGRESQL_BEGIN
         self._connect: Callable[[], AbstractContextManager[Connection]] = (
             _KeptOpen(self.engine).lend if self.sqlite_path else self.engine.connect
         )
@@ -95,6 +103,13 @@ class Database:
                 self.engine.dispose()  # SQLAlchemy did not see this, and would try each stale connection in turn
             detail = "The database is unavailable. Send the same request again shortly."
             raise Unavailable(detail, retry_after=1) from error
+        except Exception as error:
+            if getattr(getattr(error, "orig", error), "sqlstate", None) == _UNTRANSLATABLE_CHARACTER:
+                raise Invalid(
+                    "This server's database cannot store one of these characters. Use plainer ones, "
+                    "or ask the host to move it to the encoding UTF8."
+                ) from error
+            raise
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -157,6 +172,7 @@ def _sqlite_engine(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
         connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the drive's cache
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA journal_size_limit = 67108864")
 
@@ -164,17 +180,21 @@ def _sqlite_engine(url: URL) -> Engine:
 
 
 def _postgresql_engine(url: URL) -> Engine:
-    # A replica that hangs while it holds a competition's lock must not stop the others for good.
-    options = (
-        f"-c synchronous_commit=on -c lock_timeout={_PATIENCE}s "
-        f"-c idle_in_transaction_session_timeout={2 * _PATIENCE}s {url.query.get('options', '')}"
-    )
-    return create_engine(
+    engine = create_engine(
         url,
-        connect_args={"connect_timeout": 5, "options": options},
+        connect_args={"connect_timeout": 5, "client_encoding": "utf8"},
         isolation_level="AUTOCOMMIT",
         pool_size=10,
         max_overflow=0,
         pool_timeout=_PATIENCE,
         hide_parameters=True,
     )
+
+    @event.listens_for(engine, "connect", insert=True)
+    def configure(connection: Any, _: Any) -> None:
+        # A pooler such as PgBouncer makes up a process id. Its next server may lack a prepared statement.
+        if connection.execute("SELECT pg_backend_pid()").fetchone()[0] != connection.info.backend_pid:
+            connection.prepare_threshold = None
+        connection.rollback()
+
+    return engine

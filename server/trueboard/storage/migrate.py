@@ -6,9 +6,9 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, exc
+from sqlalchemy import Connection, exc, inspect
 
-from trueboard.errors import Conflict
+from trueboard.errors import Conflict, Invalid
 from trueboard.storage.database import Database
 
 
@@ -22,12 +22,24 @@ def migrate(database: Database) -> None:
     if database.sqlite_path:
         _prepare_file(database, database.sqlite_path)
     with database.change_schema() as connection:
+        if not database.sqlite_path:
+            _require_unicode(connection)
         try:
             command.upgrade(alembic_config(connection), "head")
         except CommandError as error:
             raise Conflict(
                 f"A newer trueboard has used this database, so upgrade this one. ({error})"
             ) from error
+
+
+def _require_unicode(connection: Connection) -> None:
+    """SQL_ASCII keeps UTF-8 as it comes. A database that is in use already is opened whatever its encoding."""
+    encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+    if encoding not in ("UTF8", "SQL_ASCII") and not inspect(connection).has_table("alembic_version"):
+        raise Invalid(
+            f"The database's encoding is {encoding}, which cannot hold every name. "
+            "Make one with `createdb --encoding UTF8 --locale C --template template0 NAME`."
+        )
 
 
 def _prepare_file(database: Database, path: Path) -> None:

@@ -1,31 +1,31 @@
-import unicodedata
 from datetime import datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
 from trueboard.schemas import LARGEST_ID, Input, OneLine
+from trueboard.teams.names import as_seen
 
 _DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
-def name_key(name: str) -> str:
-    """Names that look alike are one name: case, spacing and invisible characters do not count."""
-    visible = "".join(
-        each for each in unicodedata.normalize("NFKC", name) if unicodedata.category(each) != "Cf"
-    )
-    return " ".join(visible.casefold().split())
-
-
 def _readable(name: str) -> str:
-    if not name_key(name) or _DIRECTION_CONTROLS & set(name):
+    if not as_seen(name) or _DIRECTION_CONTROLS & set(name):
         raise ValueError("must have a visible character, and none that reverses the text around it")
     return name.strip()
 
 
+_Name = Annotated[str, Field(min_length=1, max_length=80), OneLine, AfterValidator(_readable)]
+
+
 class NewTeam(Input):
-    name: Annotated[str, Field(min_length=1, max_length=80), OneLine, AfterValidator(_readable)]
+    name: _Name
     invite_code: str | None = Field(default=None, max_length=200)
+
+
+class RosterRow(Input):
+    name: _Name
+    id: Annotated[str, OneLine]
 
 
 class TeamToken(BaseModel):

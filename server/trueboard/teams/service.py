@@ -15,7 +15,8 @@ from trueboard.schemas import Page, Window, moment, validated
 from trueboard.storage.tables import competitions, submissions, teams
 from trueboard.teams import retries
 from trueboard.teams.access import Member
-from trueboard.teams.schemas import NewTeam, Team, TeamToken, name_key
+from trueboard.teams.names import as_seen
+from trueboard.teams.schemas import NewTeam, RosterRow, Team, TeamToken
 from trueboard.tokens import new_token, token_hash
 
 
@@ -46,11 +47,11 @@ def import_roster(
     entries = read_roster(content)
     for number, entry in enumerate(entries, 1):
         try:
-            validated(NewTeam, {"name": entry.name})
+            validated(RosterRow, {"name": entry.name, "id": entry.roster_id or ""})
         except Invalid as error:
             raise InvalidFile(f"Row {number} of the roster: {error.detail}") from error
     for what, values in (
-        ("name", [name_key(entry.name) for entry in entries]),
+        ("name", [as_seen(entry.name) for entry in entries]),
         ("id", [entry.roster_id for entry in entries if entry.roster_id]),
     ):
         if repeated := [value for value, count in Counter(values).items() if count > 1]:
@@ -67,7 +68,7 @@ def import_roster(
 def _add(
     connection: Connection, ledger: Ledger, entries: Sequence[RosterEntry], retry_key: str | None
 ) -> list[TeamToken]:
-    keys = [name_key(entry.name) for entry in entries]
+    keys = [as_seen(entry.name) for entry in entries]
     tokens = [retries.token_for(retry_key, ledger, key) if retry_key else new_token("team") for key in keys]
     if retry_key and (made := retries.already_made(connection, ledger, tokens)):
         return made

@@ -1,5 +1,6 @@
 """A host's Markdown as HTML that runs nothing and fetches nothing."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -28,6 +29,27 @@ _markdown.core.ruler.push("fit_the_page", _fit_the_page)
 _markdown.add_render_rule("image", _image_as_link)
 
 
+def _most_cells(text: str) -> int:
+    """A table pads each row to its header's width, and ends at an empty line at the latest."""
+    blocks = re.split(r"\n[ \t]*\n", re.sub(r"\r\n?", "\n", text))
+    return sum(
+        len(lines) * (1 + max(line.count("|") for line in lines))
+        for lines in (block.split("\n") for block in blocks)
+    )
+
+
+def _length_of_links(tokens: Sequence[Token]) -> int:
+    """A link that is defined once is written out at each use."""
+    inline = (child for token in tokens for child in token.children or ())
+    return sum(len(str(value)) for child in inline for value in child.attrs.values())
+
+
 @lru_cache(maxsize=64)
 def as_html(text: str) -> Markup:
-    return Markup(_markdown.render(text))
+    """Markdown that would swell out of all proportion is shown as it was typed."""
+    allowance = 2000 + len(text)
+    if _most_cells(text) <= allowance:
+        tokens = _markdown.parse(text)
+        if _length_of_links(tokens) <= 20 * allowance:
+            return Markup(_markdown.renderer.render(tokens, _markdown.options, {}))
+    return Markup("<pre>{}</pre>").format(text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 from urllib.parse import urlencode
 
-from trueboard.teams.schemas import name_key
+from trueboard.teams.names import as_seen
 
 T = TypeVar("T")
 
@@ -27,8 +27,8 @@ class Sheet(Generic[T]):
 
 def sheet_of(rows: Sequence[T], number: int, search: str = "", name: str = "team") -> Sheet[T]:
     """`search` keeps the rows whose attribute `name` holds it. A number past the end gives the last page."""
-    if wanted := name_key(search):
-        rows = [row for row in rows if wanted in name_key(getattr(row, name))]
+    if wanted := as_seen(search):
+        rows = [row for row in rows if wanted in as_seen(getattr(row, name))]
     pages = max(1, math.ceil(len(rows) / PAGE_SIZE))
     number = min(number, pages)
     return Sheet(rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, pages, len(rows), search)

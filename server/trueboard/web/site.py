@@ -1,5 +1,6 @@
 """Putting the pages into the application."""
 
+import mimetypes
 import re
 from http import HTTPStatus
 
@@ -23,6 +24,9 @@ def add_pages(app: FastAPI) -> None:
     for job in (browsing, results, signing_in, participating, creating, hosting, reference):
         pages.include_router(job.router)
     app.include_router(pages)
+    # Windows' registry may call these plain text, which a browser would then refuse to use.
+    for suffix, kind in ((".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")):
+        mimetypes.add_type(kind, suffix)
     app.mount("/static", StaticFiles(directory=STATIC))
 
 
