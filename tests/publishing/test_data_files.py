@@ -130,6 +130,11 @@ def test_honest_files_pass_without_a_word(host, test):
     assert host.create("c", test[["id", "label"]], data).warnings == []
 
 
+def test_a_tiny_open_competition_does_not_block_a_large_file_that_agrees_by_chance(host, test):
+    host.create("tiny", test[["id", "label"]][:5])
+    assert host.create("c", b"id,label\na,x\nb,y\n", {"train.csv": test}).warnings == []
+
+
 def test_a_sample_submission_passes_when_nearly_every_label_is_the_same(host):
     solution = pd.DataFrame({"id": range(2000), "label": np.arange(2000) % 700 == 3})
     assert host.create("c", solution, {"sample.csv": solution.assign(label=False)}).warnings == []

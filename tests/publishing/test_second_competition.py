@@ -143,6 +143,12 @@ def test_columns_with_the_same_name(host, table):
     assert sides(host, "first") == sides(host, "second")
 
 
+def test_tables_that_share_only_a_coarse_column_are_unrelated(host, table):
+    host.create("first", table[["weight", "town", "label"]], train_fraction=0.5)
+    other = table[["town", "label"]].assign(weight=np.random.default_rng(9).normal(70, 10, 600))
+    assert host.create("second", other, train_fraction=0.8).pool_size == 120
+
+
 def test_an_unrelated_table_with_the_same_columns_is_divided_freely(host):
     for seed, fraction in enumerate([0.5, 0.8]):
         labels = np.random.default_rng(seed).integers(0, 2, 500)

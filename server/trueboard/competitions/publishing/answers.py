@@ -81,20 +81,17 @@ def _hidden_rows(record: Record, sheet: Sheet, besides_published: bool) -> Itera
     if (match := by_order(record, sheet)) is not None:
         yield match, False
     for _, match in by_ids(record, sheet):
-        yield match, len(match) == record.hidden
+        yield match, record.hidden == len(match) >= len(sheet) / 2
     hidden = slice(record.hidden)
     for pairs in by_features(record, sheet):
         groups = Groups.by(pairs)
         match = groups.lone_rows(hidden)
         if besides_published:
             match = match.where(groups.sizes(groups.recorded)[groups.recorded[match.recorded]] == 1)
-        if (
-            groups.has_nearly_all(hidden)
-            or groups.is_beyond_chance(hidden)
-            or groups.is_beyond_chance(slice(None), first=record.hidden)
-        ):
+        are_sure = groups.is_beyond_chance(hidden) or groups.is_beyond_chance(slice(None), record.hidden)
+        if are_sure or groups.has_nearly_all(hidden):
             # Among twins in the other table, nobody can tell which is the hidden row.
-            yield match.where(groups.sizes(groups.found)[groups.found[match.found]] == 1), True
+            yield match.where(groups.sizes(groups.found)[groups.found[match.found]] == 1), are_sure
 
 
 def _answers(record: Record, sheet: Sheet, match: Match, are_sure: bool) -> Iterator[Answers]:

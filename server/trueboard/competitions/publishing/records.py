@@ -66,6 +66,10 @@ def record_of(pool: Pool, sheets: Sequence[Sheet]) -> Record:
 
 def places_in(known: Rows, wanted: Rows) -> Rows:
     """For each of `wanted`, its first place in `known`, or −1."""
+    if len(known) > 16 * len(wanted):  # a hash table of the few is far quicker than one of the many
+        near = np.flatnonzero(pc.is_in(pa.array(known), pa.array(wanted)))
+        places = pc.index_in(pa.array(wanted), pa.array(known[near])).fill_null(-1)
+        return np.asarray(np.append(near, -1)[np.asarray(places)])
     return np.asarray(pc.index_in(pa.array(wanted), pa.array(known)).fill_null(-1))
 
 

@@ -68,7 +68,7 @@ def trace_of(record: Record, features: Sheet, labels: Hashes) -> Trace | None:
     """None if the table has no more in common with the record than another table could have."""
     for pairs in by_features(record, features):
         groups = Groups.by(pairs)
-        if _is_same_table(record, labels, groups, len(pairs)):
+        if _is_same_table(record, features, labels, groups, len(pairs)):
             _join_edited_rows(groups, pairs)
             return _trace(record, labels, groups)
     return None
@@ -80,18 +80,19 @@ def _with_labels(record: Record, labels: Hashes, groups: Groups) -> Groups:
     )
 
 
-def _is_same_table(record: Record, labels: Hashes, groups: Groups, width: int) -> bool:
+def _is_same_table(record: Record, features: Sheet, labels: Hashes, groups: Groups, width: int) -> bool:
     match = groups.lone_rows(slice(None)).sample
     kappa = agreement(record.labels[match.recorded], labels[match.found]).kappa if len(match) else None
     if groups.is_beyond_chance(slice(None)):
         # One or two columns can be alike in unrelated tables, as row numbers are. Then the labels decide.
         return width > 2 or (kappa or 0) > 0.5
     # Too small or too repetitive to tell from chance, so nearly all of it must be the same.
+    if width < min(len(record.features.columns), len(features.columns)):
+        return False
     exact = _with_labels(record, labels, groups)
     shared = np.minimum(exact.sizes(exact.recorded), exact.sizes(exact.found)).sum()
-    return bool(shared >= 0.75 * max(len(labels), len(record.labels))) and (
-        len(match) < 30 or (kappa or 0) > 0.5
-    )
+    smaller, larger = sorted([len(labels), len(record.labels)])
+    return bool(shared >= max(0.75 * larger, 0.98 * smaller - 2))
 
 
 def _join_edited_rows(groups: Groups, pairs: Pairs) -> None:
