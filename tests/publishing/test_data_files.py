@@ -37,7 +37,19 @@ def tarred(content):
     return sink.getvalue()
 
 
+def workbook(*frames, hidden=False):
+    sink = io.BytesIO()
+    with pd.ExcelWriter(sink) as book:
+        for number, frame in enumerate(frames):
+            frame.to_excel(book, sheet_name=f"Sheet {number}", index=False)
+        book.book.worksheets[-1].sheet_state = "hidden" if hidden else "visible"
+    return sink.getvalue()
+
+
 LEAKS = {
+    "xlsx": workbook,
+    "a hidden sheet": lambda test: workbook(test[["id", "age"]], test[["id", "label"]], hidden=True),
+    "JSON Lines": lambda test: test.to_json(orient="records", lines=True).encode(),
     "with the features": csv,
     "CRLF": lambda test: csv(test[["id", "label"]], lineterminator="\r\n"),
     "gzip": lambda test: gzip.compress(csv(test)),

@@ -42,6 +42,7 @@ CHANGES = {
     "corrected labels": corrected,
     "renamed classes": lambda table: table.assign(label=table.label.map({0: "no", 1: "yes"})),
     "Parquet": lambda table: table.astype({"age": float, "weight": "float32"}).to_parquet(),
+    "JSON": lambda table: table.to_json().encode(),
     "semicolons": lambda table: gzip.compress(table.to_csv(sep=";", decimal=",").encode("utf-16")),
 }
 
@@ -172,6 +173,11 @@ def test_another_target_leaves_out_the_hidden_one(host, table):
     second = host.create("second", table, train_fraction=0.5, target="age", metric="mae")
     assert list(host.file("second", "test.csv")) == ["id", "text", "weight", "town"]
     assert any("'first' published 'age' as a feature" in warning for warning in second.serious_warnings)
+
+
+def test_a_usage_column_is_never_published_as_a_feature(host, table):
+    with pytest.raises(Invalid, match="Usage column divides"):
+        host.create("c", table.assign(Usage=["Public", "Private"] * 300), train_fraction=0.5)
 
 
 def test_only_published_rows_make_no_pool(host, table):

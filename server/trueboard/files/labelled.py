@@ -1,7 +1,7 @@
 """One labelled table, divided into train.csv, test.csv and a pool."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -60,7 +60,7 @@ def read_labelled_table(
     content: bytes, options: SolutionOptions, train_fraction: float, divide: Divider = at_random
 ) -> Solution:
     """Shuffle the rows and number them afresh, so that neither an id nor the order tells of a label."""
-    table = table_with_header(content, options)
+    table = table_with_header(content, replace(options, train_fraction=train_fraction))
     target_index = (
         named_column(table, options.target, "--target") if options.target else table.find(*TARGET_NAMES)
     )

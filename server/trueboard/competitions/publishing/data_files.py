@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
@@ -13,16 +14,19 @@ from pathlib import PurePosixPath
 from typing import IO
 
 from trueboard.competitions.publishing.sheets import Sheet, sheet_of
-from trueboard.errors import Problem
+from trueboard.errors import Problem, TooLarge
 from trueboard.files.tables import read_table
 from trueboard.sizes import LARGEST_BODY
 
-_TABLES = (".csv", ".tsv", ".parquet", ".xlsx", ".jsonl")
+_TABLES = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".jsonl", ".feather", ".pkl", ".npy", ".npz")
 _ARCHIVES = (".zip", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".7z", ".rar", ".zst")
 _MEDIA = (".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".wav", ".mp3", ".flac", ".mp4")
 _MOST_FILES = 1000
 _MOST_BYTES = 4 * LARGEST_BODY
 _DEEPEST = 4
+_SHEET_LIST = "xl/workbook.xml"
+_SHEET = re.compile(rb"<(?:\w+:)?sheet\s[^>]*/>")
+_HIDDEN = re.compile(rb'\sstate="(hidden|veryHidden)"')
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
 
 
@@ -52,8 +56,8 @@ class DataTables:
                 if self._files_left <= 0 or self._bytes_left <= 0:
                     return self.unread.append(name)
                 self.add(member_name, member, depth + 1)
-        except (Problem, zipfile.BadZipFile, tarfile.TarError, *_DAMAGE):
-            if name.lower().endswith(_TABLES + _ARCHIVES):
+        except (Problem, zipfile.BadZipFile, tarfile.TarError, *_DAMAGE) as error:
+            if isinstance(error, TooLarge) or name.lower().endswith(_TABLES + _ARCHIVES):
                 self.unread.append(name)
         return None
 
@@ -78,7 +82,27 @@ def _members(name: str, content: bytes) -> Iterable[tuple[str, IO[bytes]]] | Non
         archive = zipfile.ZipFile(source)
         if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):  # a workbook is a zip too
             return _in_zip(name, archive)
+        if _SHEET_LIST in archive.namelist() and sum(m.file_size for m in archive.infolist()) <= LARGEST_BODY:
+            listing = archive.read(_SHEET_LIST)
+            if len(sheets := list(_SHEET.finditer(listing))) > 1:
+                return (
+                    (f"{name}, sheet {n}", _with_one_sheet(archive, sheets, n))
+                    for n in range(1, len(sheets) + 1)
+                )
     return None
+
+
+def _with_one_sheet(workbook: zipfile.ZipFile, sheets: list[re.Match[bytes]], number: int) -> IO[bytes]:
+    """The reader takes one visible sheet of a workbook, and the answers may be on another, or hidden."""
+    listing, sink = sheets[0].string, io.BytesIO()
+    listing = (
+        listing[: sheets[0].start()] + _HIDDEN.sub(b"", sheets[number - 1][0]) + listing[sheets[-1].end() :]
+    )
+    with zipfile.ZipFile(sink, "w") as copy:
+        for path in workbook.namelist():
+            copy.writestr(path, listing if path == _SHEET_LIST else workbook.read(path))
+    sink.seek(0)
+    return sink
 
 
 def _in_zip(name: str, archive: zipfile.ZipFile) -> Iterator[tuple[str, IO[bytes]]]:
