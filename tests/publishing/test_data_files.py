@@ -147,6 +147,11 @@ def test_a_tiny_open_competition_does_not_block_a_large_file_that_agrees_by_chan
     assert host.create("c", b"id,label\na,x\nb,y\n", {"train.csv": test}).warnings == []
 
 
+def test_labels_that_equal_their_ids_do_not_make_answers_of_every_id_column(host, table):
+    host.create("toy", pd.DataFrame({"id": range(20), "label": range(20)}), metric="mae")
+    assert host.create("c", table, train_fraction=0.5).warnings == []
+
+
 def test_a_sample_submission_passes_when_nearly_every_label_is_the_same(host):
     solution = pd.DataFrame({"id": range(2000), "label": np.arange(2000) % 700 == 3})
     assert host.create("c", solution, {"sample.csv": solution.assign(label=False)}).warnings == []

@@ -102,7 +102,10 @@ def _answers(record: Record, sheet: Sheet, match: Match, are_sure: bool) -> Iter
         )
         if len(sample := filled.sample) < 2:
             continue
-        result = agreement(record.labels[sample.recorded], column[sample.found])
+        cells = column[sample.found]
+        if index != named and np.array_equal(cells, record.ids[sample.recorded]):
+            continue  # ids are public, even where they equal the labels
+        result = agreement(record.labels[sample.recorded], cells)
         if result.is_significant and result.kappa >= SUSPECT:
             needed = _CERTAIN_IF_NAMED if index == named else math.inf if result.is_recoded else _CERTAIN
             yield Answers(index, filled, result.kappa >= needed)
