@@ -13,6 +13,7 @@ from trueboard.sizes import MB
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".gz")
 _OTHER_SUFFIXES = (".xlsx", ".jsonl", ".json")  # beside a CSV file, these are more likely notes
+_HARMLESS = 128 * MB
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
@@ -44,16 +45,17 @@ def is_workbook(unpacked: bytes) -> bool:
 
 def _from_gzip(content: bytes, limit: int) -> bytes:
     # The size in a gzip trailer can lie, so a first pass counts, and keeps only what is surely harmless.
-    kept, size = [], 0
+    kept, size = io.BytesIO(), 0
     with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
         while piece := stream.read(MB):
             size += len(piece)
             if size > limit:
                 raise unpacks_too_large(limit)
-            if size <= 64 * MB:
-                kept.append(piece)
-        if size <= 64 * MB:
-            return b"".join(kept)
+            if size <= _HARMLESS:
+                kept.write(piece)
+        if size <= _HARMLESS:
+            return kept.getvalue()
+        kept.close()
         stream.seek(0)
         return stream.read(size)
 

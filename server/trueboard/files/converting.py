@@ -59,7 +59,7 @@ def _convert(source: Source, content: bytes, expected: list[str], bounds: Bounds
     try:
         for row in _READERS[source](content, set(expected), bounds):
             bounds.check_columns(len(row))
-            bounds.check_rows(count := count + (row.count("") < len(row)))
+            bounds.check_rows(count := count + (source == "json" or row.count("") < len(row)))
             writer.writerow([_as_text(cell) if type(cell) in (list, dict) else cell for cell in row])
             bounds.check_size(written.tell())
     except (UnicodeError, RecursionError) as error:

@@ -89,9 +89,8 @@ class Body:
     def _parse(self, body: Any, quoting: bool) -> list[Cells]:
         if not len(body):
             return [pa.chunked_array([], pa.string())] * self._layout.body_width
-        is_few = _most_lines(body) <= self._bounds.rows
         block_size = max(MB, 256 * self._layout.body_width)
-        if is_few:
+        if _has_few_lines(body, self._bounds.rows):
             try:
                 return list(pyarrow.csv.read_csv(body, *self._options(body, block_size, quoting)).columns)
             except pa.ArrowInvalid:
@@ -180,10 +179,14 @@ def _kinds(columns: list[Cells]) -> list[tuple[np.bool_, np.bool_]]:
     return [(matches(each, r"^[-+.,\deE]+$").all(), matches(each, r'^[^\s"]+$').all()) for each in columns]
 
 
-def _most_lines(body: Any) -> int:
-    text = np.frombuffer(body, np.uint8)
-    pieces = [text[start : start + MB // 4] for start in range(0, len(text), MB // 4)]
-    return 1 + sum(int(max(np.count_nonzero(piece == 10), np.count_nonzero(piece == 13))) for piece in pieces)
+def _has_few_lines(body: Any, most: int) -> bool:
+    text, lines = np.frombuffer(body, np.uint8), 1
+    for start in range(0, len(text), MB // 4):
+        piece = text[start : start + MB // 4]
+        lines += int(max(np.count_nonzero(piece == 10), np.count_nonzero(piece == 13)))
+        if lines > most:
+            return False
+    return True
 
 
 def _keeping_line_ends_whole(body: Any, block_size: int) -> int:

@@ -28,6 +28,7 @@ def json_rows(content: bytes, expected: set[str], bounds: Bounds) -> Rows:
     try:
         start = _past_space(text, 0)
         if text.startswith("[", start):
+            bounds.check_rows(_counted_items(text))
             yield from _from_items(_items(text), bounds)
             return
         first, end = _decode(text, start)
@@ -79,6 +80,14 @@ def _items(text: str) -> Iterator[Any]:
             raise json.JSONDecodeError("Expecting ',' or ']'", text, place)
     if (place := _past_space(text, place + 1)) < len(text):
         raise json.JSONDecodeError("Extra data", text, place)
+
+
+def _counted_items(text: str) -> int:
+    """A list's length from its punctuation, which is far quicker than parsing, or 0 if that leaves doubt."""
+    lists = text.count("[") - 1
+    if '"' not in text:
+        return lists or text.count(",")
+    return 0 if lists else text.count('},{"') + text.count('}, {"')
 
 
 def _from_items(items: Iterator[Any], bounds: Bounds) -> Rows:
