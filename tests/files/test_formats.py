@@ -207,11 +207,13 @@ def test_a_lone_column_of_scores_turns_where_scikit_learn_turns(server, tmp_path
 )
 def test_a_labelled_table_and_its_predictions_through_a_server(server, tmp_path, form, name, media_type):
     path = tmp_path / name
-    path.write_bytes(SAVERS[form](pd.DataFrame({"x": range(40), "label": np.arange(40) % 2})))
+    path.write_bytes(SAVERS[form](pd.DataFrame({"x": range(40), "label": ["even", "odd"] * 20})))
     slug = server.create(path, train_fraction=0.5)
     team = server.team(slug)
     test = team.frame(slug, "test.csv").reset_index()
-    path.write_bytes(SAVERS[form](pd.DataFrame({"id": test.id, "label": test.x % 2})))
+    path.write_bytes(
+        SAVERS[form](pd.DataFrame({"id": test.id, "label": np.where(test.x % 2, "odd", "even")}))
+    )
     assert team.submit(slug, path).score == 0
     assert post(server, slug, team.token, path.read_bytes(), media_type).json()["score"] == 0
 

@@ -152,7 +152,8 @@ def test_usage_is_honoured_without_ids(features):
 @pytest.mark.parametrize(
     ("text", "note"),
     [
-        ("id,label\n1,cat\n2,dog\n3,Cat\n", "only in case or spacing.*'Cat', 'cat'"),
+        ("id,label\n1,cat\n2,dog\n3,Cat\n", "only in case.*'Cat', 'cat'"),
+        ("id,label\n1,cat\n2,cat.\n3,ｃａｔ\n", "'cat', 'cat.', 'ｃａｔ'"),
         ("id,label\n1,a c\n2,b\n", "'a c' look like several labels"),
         ("id,label\n1,cat;dog\n2,dog\n", "'cat;dog' look like several labels"),
         ("id,label,weight\n1,a,2\n2,b,1\n", "no part in the scores.*'weight'"),

@@ -9,7 +9,6 @@ import contextlib
 import csv
 import io
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Collection
@@ -71,11 +70,10 @@ def _as_text(nested: Any) -> str:
     return json.dumps(nested, ensure_ascii=False)
 
 
-def _hold_back(memory: int) -> None:
+def _cap(memory: int) -> None:
     if sys.platform != "win32":
         import resource
 
-        os.nice(10)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold the labels
         with contextlib.suppress(ValueError, OSError):  # a lower cap is in force, or the system has none
             resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
@@ -84,7 +82,7 @@ def _hold_back(memory: int) -> None:
 def _main() -> int:
     source, expected, limits = json.loads(sys.stdin.buffer.readline())
     bounds = Bounds(*limits)
-    _hold_back(memory=200 * MB + 4 * bounds.size)
+    _cap(memory=200 * MB + 4 * bounds.size)
     try:
         sys.stdout.buffer.write(_convert(source, sys.stdin.buffer.read(), expected, bounds))
     except (InvalidFile, TooLarge) as refusal:

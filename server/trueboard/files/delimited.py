@@ -90,7 +90,7 @@ class Body:
         if not len(body):
             return [pa.chunked_array([], pa.string())] * self._layout.body_width
         block_size = max(MB, 256 * self._layout.body_width)
-        if _has_few_lines(body, self._bounds.rows):
+        if _has_few_lines(body, b"\r\n" if b"\r" in self._content else b"\n", self._bounds.rows):
             try:
                 return list(pyarrow.csv.read_csv(body, *self._options(body, block_size, quoting)).columns)
             except pa.ArrowInvalid:
@@ -179,11 +179,11 @@ def _kinds(columns: list[Cells]) -> list[tuple[np.bool_, np.bool_]]:
     return [(matches(each, r"^[-+.,\deE]+$").all(), matches(each, r'^[^\s"]+$').all()) for each in columns]
 
 
-def _has_few_lines(body: Any, most: int) -> bool:
+def _has_few_lines(body: Any, line_ends: bytes, most: int) -> bool:
     text, lines = np.frombuffer(body, np.uint8), 1
     for start in range(0, len(text), MB // 4):
         piece = text[start : start + MB // 4]
-        lines += int(max(np.count_nonzero(piece == 10), np.count_nonzero(piece == 13)))
+        lines += int(max(np.count_nonzero(piece == end) for end in line_ends))
         if lines > most:
             return False
     return True

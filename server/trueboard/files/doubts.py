@@ -1,6 +1,7 @@
 """What a host should hear about a file that could be read, but may not say what was meant."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -33,9 +34,9 @@ def about_rows(table: Table) -> Iterator[str]:
 def about_classes(classes: list[str]) -> Iterator[str]:
     spellings = defaultdict(list)
     for name in classes:
-        spellings[heading_key(name)].append(name)
+        spellings[heading_key(unicodedata.normalize("NFKC", name)).rstrip(".")].append(name)
     if alike := [name for names in spellings.values() if len(names) > 1 for name in names]:
-        yield f"These differ only in case or spacing, and count as different classes: {quoted(alike, 8)}."
+        yield f"These differ only in case, spacing or the like, and count as different classes: {quoted(alike, 8)}."
     if several := _like_several_labels(classes):
         yield f"Cells such as {quoted(several, 3)} look like several labels, but each counts as one class."
 

@@ -51,12 +51,15 @@ def find_layout(
     content: bytes, expected_names: Collection[str], bounds: Bounds, delimiters: str = DELIMITERS
 ) -> Layout:
     expected = set(map(heading_key, expected_names))
-    text = content[:_SAMPLE_BYTES].decode("latin-1")  # one character for each byte, so that places carry over
-    is_cut = len(content) > _SAMPLE_BYTES
-    dialects = [(delimiter, True) for delimiter in delimiters]
-    if "\t" in delimiters and "\t" in text and '"' in text:
-        dialects.append(("\t", False))
-    samples = {dialect: _sample(text, is_cut, *dialect, expected, bounds.columns) for dialect in dialects}
+    for size in (_SAMPLE_BYTES // 32, _SAMPLE_BYTES):  # the short one is enough for most files, and quicker
+        text = content[:size].decode("latin-1")  # one character for each byte, so that places carry over
+        is_cut = len(content) > size
+        dialects = [(delimiter, True) for delimiter in delimiters]
+        if "\t" in delimiters and "\t" in text and '"' in text:
+            dialects.append(("\t", False))
+        samples = {dialect: _sample(text, is_cut, *dialect, expected, bounds.columns) for dialect in dialects}
+        if not is_cut or all(len(rows) == _SAMPLE_ROWS for rows in samples.values()):
+            break
     if not all(samples.values()):
         raise InvalidFile("The file is empty.")
     best = max(samples, key=lambda dialect: _plausibility(samples[dialect]))
