@@ -18,6 +18,7 @@ from sklearn.metrics import top_k_accuracy_score
 from tests.files.forms import workbook, zipped
 from tests.files.test_predictions import read
 from tests.pools import post
+from tests.web.visitors import Visitor
 from trueboard.errors import InvalidFile, InvalidPredictions, TooLarge
 from trueboard.files.roster import read_roster
 from trueboard.files.solution import SolutionOptions, read_solution
@@ -216,6 +217,7 @@ def test_a_labelled_table_and_its_predictions_through_a_server(server, tmp_path,
     )
     assert team.submit(slug, path).score == 0
     assert post(server, slug, team.token, path.read_bytes(), media_type).json()["score"] == 0
+    assert Visitor(server).as_team(slug, team.token).upload(slug, path.read_bytes()).url.params["sent"] == "1"
 
 
 def test_our_own_json_may_come_as_a_file():
