@@ -1,18 +1,31 @@
 import os
 
+import httpx
 import pytest
 from hypothesis import settings
 
 from tests.commands import run_trueboard
-from tests.servers import InProcessServer, Postgres, Server, clean_environment, postgres_folder
+from tests.servers import (
+    NO_AUTHORITIES,
+    InProcessServer,
+    Postgres,
+    Server,
+    clean_environment,
+    postgres_folder,
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+Server.may_fork = True
 
 # Many tests share one server and one address. The limits have tests of their own.
 _UNLIMITED = dict.fromkeys(
     ("registrations_per_minute", "failed_sign_ins_per_minute", "refused_uploads_per_minute"), 10**6
 )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "own_process: `any_server` runs in a process of its own")
 
 
 def pytest_addoption(parser):
@@ -31,6 +44,24 @@ def pytest_runtest_makereport(item):
 def _without_own_settings():
     for name in [name for name in os.environ if name.startswith("TRUEBOARD_")]:
         del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def _connections_end_with_the_test():
+    """Clients in tests and commands are left open, as in a script, where the end of the process closes them."""
+    made, make = [], httpx.HTTPTransport.__init__
+
+    def noted(transport, *arguments, **options):
+        if not arguments and options.get("verify", True) is True:
+            options["verify"] = NO_AUTHORITIES
+        make(transport, *arguments, **options)
+        made.append(transport)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(httpx.HTTPTransport, "__init__", noted)
+        yield
+    for transport in made:
+        transport.close()
 
 
 @pytest.fixture(scope="session")
@@ -63,10 +94,19 @@ def postgres_server(tmp_path_factory, postgres):
         yield running
 
 
+@pytest.fixture(scope="session")
+def postgres_server_process(tmp_path_factory, postgres):
+    with Server(tmp_path_factory.mktemp("process"), postgres.new_database(), **_UNLIMITED) as running:
+        yield running
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def any_server(request):
     """The shared server of each database in turn."""
-    return request.getfixturevalue("server" if request.param == "sqlite" else "postgres_server")
+    name = "server" if request.param == "sqlite" else "postgres_server"
+    return request.getfixturevalue(
+        f"{name}_process" if request.node.get_closest_marker("own_process") else name
+    )
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

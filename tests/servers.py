@@ -17,6 +17,7 @@ import httpx
 import psycopg
 import uvicorn
 
+from tests.forking import Forked
 from trueboard.api.observing import JsonLines
 from trueboard.app import create_app
 from trueboard.cli.serving import free_port, prepare
@@ -26,7 +27,7 @@ from trueboard_client import Client
 
 ADMIN_TOKEN = "an-admin-token-for-tests-only"
 
-_NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def clean_environment(**extra):
@@ -47,6 +48,8 @@ def wait_until(condition, seconds=90):
 class Server:
     """`trueboard serve` in a process of its own. `settings` are TRUEBOARD_ settings by their lower-case names."""
 
+    may_fork = False  # pytest allows it. Benchmarks measure a server that has started as a host's does.
+
     def __init__(self, home, database_url=None, workers=1, admin_token=ADMIN_TOKEN, **settings):
         self.home = Path(home)
         self.home.mkdir(parents=True, exist_ok=True)
@@ -59,21 +62,14 @@ class Server:
         self.environment = clean_environment(
             **{f"TRUEBOARD_{name.upper()}": v for name, v in settings.items()}
         )
-        self._command = [
-            sys.executable,
-            "-m",
-            "trueboard",
-            "serve",
-            f"--port={self.port}",
-            f"--workers={workers}",
-        ]
+        self._workers = workers
         self._clients = []
         self.http = httpx.Client(
             base_url=f"{self.url}/api/v1",
             timeout=120,
             trust_env=False,
             limits=httpx.Limits(),
-            verify=_NO_AUTHORITIES,
+            verify=NO_AUTHORITIES,
         )
 
     def __enter__(self):
@@ -85,10 +81,15 @@ class Server:
             client.close()
 
     def start(self, wait=True):
-        with self.log_path.open("ab") as log:
-            self.process = subprocess.Popen(
-                self._command, env=self.environment, stdout=log, stderr=log, start_new_session=True
-            )
+        arguments = ["serve", f"--port={self.port}", f"--workers={self._workers}"]
+        if self.may_fork and self._workers == 1:
+            self.process = Forked(arguments, self.environment, self.log_path)
+        else:
+            with self.log_path.open("ab") as log:
+                command = [sys.executable, "-m", "trueboard", *arguments]
+                self.process = subprocess.Popen(
+                    command, env=self.environment, stdout=log, stderr=log, start_new_session=True
+                )
         return self.wait() if wait else self
 
     def wait(self):
@@ -121,7 +122,7 @@ class Server:
     def client(self, token="", **options):
         """A client that is closed with the server."""
         # Nothing here speaks TLS, and loading the certificates would take longer than most requests.
-        options.setdefault("transport", httpx.HTTPTransport(verify=_NO_AUTHORITIES))
+        options.setdefault("transport", httpx.HTTPTransport(verify=NO_AUTHORITIES))
         self._clients.append(Client(self.url, token, **options))
         return self._clients[-1]
 

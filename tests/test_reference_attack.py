@@ -17,6 +17,7 @@ REFERENCE = {
 
 @pytest.mark.parametrize("mechanism", ["exact", "split", "gaussian"])
 @pytest.mark.parametrize("strategy", REFERENCE)
+@pytest.mark.own_process
 def test_the_attack_lands_on_the_reference_figure(any_server, strategy, mechanism):
     """A served competition takes no seed. Each margin is 5.5 deviations or more: a false-alarm rate below 1e-6."""
     sizes = {"test_size": 10_000, "heldback_size": 90_000}

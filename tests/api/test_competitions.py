@@ -83,6 +83,7 @@ def test_impossible_settings_are_refused_with_the_cause(server, settings, messag
     assert server.http.get("/competitions/refused").status_code == 404
 
 
+@pytest.mark.own_process
 def test_a_slug_is_taken_once(any_server):
     def create(_):
         body = {"slug": "raced", "synthetic": SIZES}
@@ -145,6 +146,7 @@ def test_no_answer_follows_the_deadline_and_it_cannot_be_moved(any_server):
     assert max(each.created_at for each in team.submissions(slug)) < deadline
 
 
+@pytest.mark.own_process
 def test_closing_amid_submissions_is_final(any_server):
     slug = any_server.create(mechanism="gaussian", max_submissions=1000)
     token, admin = any_server.team(slug).token, any_server.admin

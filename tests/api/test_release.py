@@ -72,6 +72,7 @@ def test_200_at_once_to_two_workers_get_exactly_50_answers(database_url, tmp_pat
 
 
 @pytest.mark.parametrize("key", [None, "one-key"])
+@pytest.mark.own_process
 def test_racing_retries_draw_noise_once(any_server, key):
     slug = any_server.create(mechanism="gaussian", max_submissions=10)
     token, headers = any_server.team(slug).token, {"Idempotency_Key": key} if key else {}

@@ -25,7 +25,7 @@ def test_a_competition_from_start_to_end(trueboard, tmp_path):
     assert {stat.S_IMODE(path.stat().st_mode) for path in (tmp_path / "home").rglob("*.json")} == {0o600}
 
     trueboard("download", "parity", "data")
-    rows = list(csv.DictReader((tmp_path / "data/test.csv").open()))
+    rows = list(csv.DictReader((tmp_path / "data/test.csv").read_text().splitlines()))
     (tmp_path / "right.csv").write_text(
         csv_text("id,y", [r["id"] for r in rows], [["even", "odd"][int(r["x"]) % 2] for r in rows])
     )

@@ -26,6 +26,7 @@ def test_the_tables_and_the_migrations_agree(database_url):
     migrate(database)
     with database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+    database.engine.dispose()
 
 
 def test_replicas_may_start_and_migrate_at_the_same_moment(database_url, tmp_path):
@@ -49,6 +50,7 @@ def test_a_database_from_a_newer_release_is_left_alone(database_url):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(Conflict, match="newer trueboard"):
         migrate(database)
+    database.engine.dispose()
 
 
 def test_a_migration_that_copies_a_sqlite_table_keeps_the_rows_that_refer_to_it(tmp_path):

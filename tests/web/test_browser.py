@@ -14,13 +14,21 @@ expect.set_options(timeout=60_000)
 LABELS = "ab" * 2000
 
 
+@pytest.fixture(scope="module")
+def server(server_process):
+    return server_process
+
+
 def reach(page, target):
     """Press Tab until the target has the focus."""
     expect(target).to_be_visible()
     page.wait_for_load_state()
+    element = target.element_handle()  # finding it anew at each step would be most of the test's time
     for _ in range(80):
-        if target.evaluate("each => each === document.activeElement"):
-            return
+        if element.evaluate("each => each === document.activeElement || !each.isConnected"):
+            if target.evaluate("each => each === document.activeElement"):
+                return
+            element = target.element_handle()
         page.keyboard.press("Tab")
     pytest.fail(f"Tab does not reach {target}")
 
