@@ -54,6 +54,7 @@ def test_sigterm_lets_a_request_finish(tmp_path):
         wait_until(has_stopped_listening)
         connection.send(model(0)[50:])
         assert connection.getresponse().status == 201
+        connection.close()
         assert server.process.wait(30) == 0
     assert not (tmp_path / "trueboard.db-wal").exists()
 

@@ -23,12 +23,9 @@ def reach(page, target):
     """Press Tab until the target has the focus."""
     expect(target).to_be_visible()
     page.wait_for_load_state()
-    element = target.element_handle()  # finding it anew at each step would be most of the test's time
     for _ in range(80):
-        if element.evaluate("each => each === document.activeElement || !each.isConnected"):
-            if target.evaluate("each => each === document.activeElement"):
-                return
-            element = target.element_handle()
+        if target.evaluate("each => each === document.activeElement"):
+            return
         page.keyboard.press("Tab")
     pytest.fail(f"Tab does not reach {target}")
 
