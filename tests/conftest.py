@@ -25,6 +25,7 @@ _UNLIMITED = dict.fromkeys(
 
 
 def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "error")
     config.addinivalue_line("markers", "own_process: `any_server` runs in a process of its own")
 
 
