@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trueboard.core.mechanisms.rounds import Rounds
 from trueboard_attacker.board import Strategy
 from trueboard_lab.board import LabBoard, Record
 
@@ -41,8 +40,8 @@ def _honest_loss(board: LabBoard) -> float:
     if board.start is None:
         return math.log(len(board.classes)) if board.metric == "log_loss" else 1 - 1 / len(board.classes)
     honest = board.holdout.evaluate(board.start)
-    if isinstance(board.built, Rounds):  # a fold's luck is shared by every team, and is nobody's gain
-        return float(board.sealed(honest)[len(board.releases) - 1])
+    if not board.built.scores_at_once:  # a fold's luck is shared by every team, and is nobody's gain
+        return honest.loss(board.built.folds[board.track.progress.released_rounds - 1])
     return honest.test_loss
 
 
@@ -51,11 +50,11 @@ def _error_over_width(board: LabBoard) -> float | None:
     guarantee = board.built.guarantee
     if guarantee.width is None:
         return None
-    if isinstance(board.built, Rounds):  # each release has a width of its own, narrower than the guarantee's
+    if board.built.folds:  # each release has a width of its own, narrower than the guarantee's
         return max(
             max(abs(each.score - each.population_score) for each in release) / width
             for release in board.releases
-            if release and (width := board.built.width(len(release)))
+            if release and (width := board.built.release_width(len(release)))
         )
     if guarantee.covers == "best_score":
         best_so_far = np.minimum.accumulate([(each.score, each.population_score) for each in board.records])

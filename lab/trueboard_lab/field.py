@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from trueboard.core.holdout import Evaluation, Holdout
+from trueboard.core.answer_key import AnswerKey, Evaluation
 from trueboard.core.metrics import Metric
 from trueboard_attacker.board import Array
 
@@ -38,7 +38,7 @@ class Field:
         self._size = test_size + heldback_size
         self._signal, self._shared = self._normal(), self._normal()
         labels = (self._signal > 0).astype(np.uint16)
-        self.holdout = Holdout(Metric(), labels, rng.permutation(self._size)[:test_size])
+        self.holdout = AnswerKey(Metric(), labels, rng.permutation(self._size)[:test_size])
 
     def good_model(self) -> tuple[Array, Array]:
         """A model as good as the best team's, and its calibrated chance of being wrong on each row."""

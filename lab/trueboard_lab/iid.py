@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trueboard.core.holdout import Holdout
+from trueboard.core.answer_key import AnswerKey
 from trueboard.core.mechanisms.base import Spec
 from trueboard.core.metrics import Metric
 from trueboard_attacker.board import Strategy
@@ -19,10 +19,10 @@ class Outcome:
     final_gap: float  # the final model's exact test error less its population error
 
 
-def coin_holdout(rng: np.random.Generator, test_size: int) -> Holdout:
-    """The first `test_size` rows are the sample. One more is held back, because a `Holdout` needs one."""
+def coin_holdout(rng: np.random.Generator, test_size: int) -> AnswerKey:
+    """The first `test_size` rows are the sample. One more is held back, because a `AnswerKey` needs one."""
     labels = rng.integers(2, size=test_size + 1, dtype=np.uint8)
-    return Holdout(Metric(), labels, rng.permutation(test_size))
+    return AnswerKey(Metric(), labels, rng.permutation(test_size))
 
 
 def attack(spec: Spec, strategy: Strategy, n: int, k: int, rng: np.random.Generator) -> Outcome:

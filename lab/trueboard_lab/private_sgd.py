@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from trueboard.core.accounting import DEFAULT_DELTA, gaussian_delta, smallest
-from trueboard.core.losses import Array
+from trueboard.core.arrays import Array
 
 RESIDUAL_SHARE = 0.1
 

@@ -1,13 +1,12 @@
 """Two variants of `rounds` that the server does not offer. The frontier tries them; neither is certified."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from trueboard.core.holdout import Evaluation
-from trueboard.core.mechanisms.base import Answer, Guarantee, Setting, Turn
+from trueboard.core.mechanisms.base import Entry, Guarantee, Terms, Verdict
 from trueboard.core.mechanisms.rounds import Rounds, RoundsSpec
-from trueboard_attacker.board import Array
 
 _UNCERTIFIED = Guarantee("No certificate: this variant exists only in the lab.")
 
@@ -17,41 +16,35 @@ class UnequalSpec(RoundsSpec):
 
     last_share: float
 
-    def build(self, setting: Setting) -> Rounds:
+    def build(self, setting: Terms) -> Rounds:
         return _Unequal(self, setting)
 
 
 class PooledSpec(RoundsSpec):
     """An entry's score is its mean over every fold since it was first scored."""
 
-    def build(self, setting: Setting) -> Rounds:
+    def build(self, setting: Terms) -> Rounds:
         return _Pooled(self, setting)
 
 
 class _Unequal(Rounds):
-    def __init__(self, spec: UnequalSpec, setting: Setting) -> None:
+    def __init__(self, spec: UnequalSpec, setting: Terms) -> None:
         super().__init__(spec, setting)
         self.guarantee = _UNCERTIFIED
         self.fold_size = int(setting.test_size * spec.last_share)
         early = np.linspace(0, setting.test_size - self.fold_size, spec.rounds).astype(int).tolist()
-        self._folds = [slice(*ends) for ends in zip(early, [*early[1:], setting.test_size], strict=True)]
-
-    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
-        return [
-            Answer(None, sealed=np.array([each.fold_loss(fold) for fold in self._folds]))
-            for each in evaluations
-        ]
+        self.folds = [slice(*ends) for ends in zip(early, [*early[1:], setting.test_size], strict=True)]
 
 
 class _Pooled(Rounds):
-    def __init__(self, spec: PooledSpec, setting: Setting) -> None:
+    def __init__(self, spec: PooledSpec, setting: Terms) -> None:
         super().__init__(spec, setting)
         self.guarantee = _UNCERTIFIED
-        self._first_folds: dict[int, int] = {}  # by an entry's identity; the board keeps every entry alive
+        self._losses: dict[int, list[float]] = defaultdict(list)
 
-    def release(self, fold: int, entries: Sequence[Array]) -> list[Answer]:
-        firsts = [self._first_folds.setdefault(id(sealed), fold) for sealed in entries]
+    def release(self, fold: int, entries: Sequence[Entry]) -> list[Verdict]:
+        for each in entries:
+            self._losses[each.submission_id].append(each.measured.loss)
         return [
-            Answer(float(sealed[first : fold + 1].mean()))
-            for first, sealed in zip(firsts, entries, strict=True)
+            Verdict(each.submission_id, float(np.mean(self._losses[each.submission_id]))) for each in entries
         ]

@@ -3,14 +3,21 @@ import math
 import numpy as np
 import pytest
 
+from trueboard.core.answer_key import AnswerKey
 from trueboard.core.errors import ParameterError
-from trueboard.core.holdout import Holdout
-from trueboard.core.mechanisms import ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
-from trueboard.core.mechanisms.base import Setting, Turn, rounded_up
+from trueboard.core.mechanisms import CheckedSpec, ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
+from trueboard.core.mechanisms.base import Entry, Terms, Turn, rounded_up
 from trueboard.core.metrics import Metric
 
-HOLDOUT = Holdout(Metric(), np.zeros(2000, np.uint8), np.arange(1000))
-CERTIFIED = [ExactSpec(), SplitSpec(), GaussianSpec(), LadderSpec(step=0.01, scope="global"), RoundsSpec()]
+HOLDOUT = AnswerKey(Metric(), np.zeros(2000, np.uint8), np.arange(1000))
+CERTIFIED = [
+    ExactSpec(),
+    SplitSpec(),
+    GaussianSpec(),
+    LadderSpec(step=0.01, scope="global"),
+    RoundsSpec(),
+    CheckedSpec(),
+]
 
 
 def wrong_on(rows):
@@ -20,11 +27,11 @@ def wrong_on(rows):
 
 
 def turn(answered=0, noise=0):
-    return Turn(answered, lambda scale, count: np.full(count, round(noise * scale)))
+    return Turn(answered, 0, lambda scale, count: np.full(count, round(noise * scale)))
 
 
 def test_split_gives_each_answer_its_own_rows():
-    mechanism = SplitSpec().build(Setting(1000, 1000, 3))
+    mechanism = SplitSpec().build(Terms(1000, 1000, 3))
     answers = mechanism.answer([wrong_on(range(333, 666))] * 3, turn())
     assert [answer.loss for answer in answers] == [0, 1, 0]
     assert mechanism.answer([wrong_on(range(333, 666))], turn(1))[0].loss == 1
@@ -36,11 +43,11 @@ def test_split_gives_each_answer_its_own_rows():
 @pytest.mark.parametrize("spec", [SplitSpec(), GaussianSpec()])
 def test_a_mechanism_itself_refuses_answer_k_plus_one(spec):
     with pytest.raises(ValueError, match=r"fold|budget"):
-        spec.build(Setting(1000, 1000, 3)).answer([wrong_on([])] * 2, turn(2))
+        spec.build(Terms(1000, 1000, 3)).answer([wrong_on([])] * 2, turn(2))
 
 
 def test_gaussian_adds_noise_of_its_scale_and_clips():
-    mechanism = GaussianSpec(sigma=0.05).build(Setting(1000, 1000, 5))
+    mechanism = GaussianSpec(sigma=0.05).build(Terms(1000, 1000, 5))
     assert [mechanism.answer([wrong_on(range(300))], turn(noise=z))[0].loss for z in (2, -7, 15)] == [
         0.4,
         0,
@@ -49,26 +56,26 @@ def test_gaussian_adds_noise_of_its_scale_and_clips():
 
 
 def test_gaussian_measures_everything_in_the_bounded_loss():
-    unit = GaussianSpec(epsilon=1).build(Setting(1000, 1000, 50)).guarantee
+    unit = GaussianSpec(epsilon=1).build(Terms(1000, 1000, 50)).guarantee
     metric = Metric("rmse", 0, loss_bound=100)
-    mechanism = GaussianSpec(epsilon=1).build(Setting(1000, 1000, 50, metric))
+    mechanism = GaussianSpec(epsilon=1).build(Terms(1000, 1000, 50, metric))
     guarantee = mechanism.guarantee
     assert (guarantee.sigma, guarantee.width) == pytest.approx((100 * unit.sigma, 100 * unit.width))
     assert guarantee.scale == "mse"
     assert 0.999999 < guarantee.epsilon <= 1
-    evaluation = Holdout(metric, np.zeros(2000), np.arange(1000)).evaluate(np.full(2000, 5.0))
+    evaluation = AnswerKey(metric, np.zeros(2000), np.arange(1000)).evaluate(np.full(2000, 5.0))
     assert mechanism.answer([evaluation], turn(noise=1))[0].loss == pytest.approx(25 + guarantee.sigma)
 
 
 def test_the_pinned_spec_rebuilds_the_same_mechanism():
-    setting = Setting(5000, 1000, 50)
+    setting = Terms(5000, 1000, 50)
     mechanism = GaussianSpec(epsilon=0.5, delta=1e-8).build(setting)
     assert mechanism.spec.sigma is not None
     assert mechanism.spec.build(setting).guarantee == mechanism.guarantee
 
 
 def test_the_ladder_moves_only_for_more_than_a_step():
-    mechanism = LadderSpec(step=0.01, scope="global").build(Setting(1000, 1000, 10))
+    mechanism = LadderSpec(step=0.01, scope="global").build(Terms(1000, 1000, 10))
     answers = mechanism.answer([wrong_on(range(count)) for count in (304, 295, 290, 289, 500, 0)], turn())
     assert [(each.loss, each.improved) for each in answers] == [
         (0.3, True),
@@ -83,7 +90,7 @@ def test_the_ladder_moves_only_for_more_than_a_step():
 
 
 def test_the_parameter_free_ladder_compares_row_by_row():
-    mechanism = LadderSpec().build(Setting(1000, 1000))
+    mechanism = LadderSpec().build(Terms(1000, 1000))
     # Five fewer mistakes are clear among the same rows, and within the noise among other rows.
     answers = mechanism.answer(
         [wrong_on(range(300)), wrong_on(range(500, 795)), wrong_on(range(295))], turn()
@@ -92,19 +99,20 @@ def test_the_parameter_free_ladder_compares_row_by_row():
 
 
 def test_rounds_release_one_fold_with_a_width_for_the_number_of_entries():
-    mechanism = RoundsSpec(rounds=4).build(Setting(1000, 1000))
+    mechanism = RoundsSpec(rounds=4).build(Terms(1000, 1000))
     [entry] = mechanism.answer([wrong_on(range(250, 375))], turn())
     assert (entry.loss, entry.interval) == (None, None)
-    assert mechanism.release(0, [entry.sealed])[0].loss == 0
-    answer = mechanism.release(1, [entry.sealed] * 7)[0]
+    measured = mechanism.measure(wrong_on(range(250, 375)))
+    assert mechanism.release(0, [Entry(1, measured[0])])[0].loss == 0
+    answer = mechanism.release(1, [Entry(1, measured[1])] * 7)[0]
     width = math.sqrt(2 * 1250 * 1001 / (4 * 250 * 1000**2) * math.log(2 * 4 * 7 / 0.05))
     assert answer.interval == pytest.approx((0.5 - width, 0.5 + width))
 
 
 @pytest.mark.parametrize("spec", CERTIFIED)
 def test_a_split_that_the_host_chose_has_no_certificate(spec):
-    assert spec.build(Setting(1000, 1000, 5)).guarantee.width > 0
-    mechanism = spec.build(Setting(1000, 1000, 5, random_split=False))
+    assert spec.build(Terms(1000, 1000, 5)).guarantee.width > 0
+    mechanism = spec.build(Terms(1000, 1000, 5, random_split=False))
     assert (mechanism.guarantee.width, mechanism.guarantee.confidence) == (None, None)
     assert "--resplit" in mechanism.guarantee.note
     assert mechanism.answer([wrong_on([])], turn())[0].interval is None
@@ -113,7 +121,7 @@ def test_a_split_that_the_host_chose_has_no_certificate(spec):
 @pytest.mark.parametrize("spec", CERTIFIED)
 @pytest.mark.parametrize("name", ["roc_auc", "f1", "balanced_accuracy", "mse", "log_loss"])
 def test_only_a_bounded_mean_is_certified(spec, name):
-    setting = Setting(1000, 1000, 5, Metric(name))
+    setting = Terms(1000, 1000, 5, Metric(name))
     if spec.kind == "gaussian":
         with pytest.raises(ParameterError, match=r"not a mean|no bound"):
             spec.build(setting)
@@ -124,13 +132,13 @@ def test_only_a_bounded_mean_is_certified(spec, name):
 @pytest.mark.parametrize(
     ("spec", "setting"),
     [
-        (ExactSpec(), Setting(1000, 1000)),
-        (ExactSpec(), Setting(1000, 1000, 500)),
-        (ExactSpec(), Setting(1000, 1000, 2, Metric("brier"))),
-        (GaussianSpec(sigma=0.001), Setting(1000, 1000, 5)),
-        (LadderSpec(step=0.01), Setting(1000, 1000, 5)),
-        (LadderSpec(scope="global"), Setting(1000, 1000, 5)),
-        (LadderSpec(step=0.01, scope="global"), Setting(1000, 1000)),
+        (ExactSpec(), Terms(1000, 1000)),
+        (ExactSpec(), Terms(1000, 1000, 500)),
+        (ExactSpec(), Terms(1000, 1000, 2, Metric("brier"))),
+        (GaussianSpec(sigma=0.001), Terms(1000, 1000, 5)),
+        (LadderSpec(step=0.01), Terms(1000, 1000, 5)),
+        (LadderSpec(scope="global"), Terms(1000, 1000, 5)),
+        (LadderSpec(step=0.01, scope="global"), Terms(1000, 1000)),
     ],
 )
 def test_what_is_not_proved_is_not_shown(spec, setting):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
+from trueboard.core.answer_key import AnswerKey, Packed
 from trueboard.core.errors import ParameterError
-from trueboard.core.holdout import Holdout, Packed
 from trueboard.core.metrics import Metric
 
 SIZE = 1003
@@ -45,11 +45,11 @@ def _assert_matches(metric, oracle):
     rng = np.random.default_rng(0)
     labels, predictions = _case(metric, rng)
     test, heldback = np.split(rng.permutation(SIZE), [400])
-    evaluation = Holdout(metric, labels, test).evaluate(predictions)
+    evaluation = AnswerKey(metric, labels, test).evaluate(predictions)
     for loss, rows in [
         (evaluation.test_loss, test),
         (evaluation.heldback_loss, heldback),
-        (evaluation.fold_loss(slice(100, 300)), test[100:300]),
+        (evaluation.loss(slice(100, 300)), test[100:300]),
     ]:
         assert metric.score(loss) == pytest.approx(oracle(labels[rows], predictions[rows]), abs=1e-12)
 
@@ -76,12 +76,12 @@ def test_the_positive_class_can_be_the_first():
 
 
 def test_a_fold_of_one_class_has_an_auc_of_one_half():
-    holdout = Holdout(Metric("roc_auc"), np.array([1, 1, 0, 1]), np.array([0, 1]))
+    holdout = AnswerKey(Metric("roc_auc"), np.array([1, 1, 0, 1]), np.array([0, 1]))
     assert holdout.evaluate(np.arange(8.0).reshape(4, 2)).test_loss == 0.5
 
 
 def test_a_bound_clips_each_row_and_keeps_the_unclipped_loss():
-    holdout = Holdout(Metric("mse", 0, loss_bound=4), np.zeros(4), np.array([0, 1]))
+    holdout = AnswerKey(Metric("mse", 0, loss_bound=4), np.zeros(4), np.array([0, 1]))
     evaluation = holdout.evaluate(np.array([1.0, 10, 0, 1e100]))
     assert (evaluation.test_loss, evaluation.heldback_loss) == (2.5, 2)
     assert evaluation.unclipped == (50.5, 5e199)
@@ -96,12 +96,12 @@ def test_intervals_follow_the_score():
 
 def test_the_digest_covers_every_row_and_nothing_else():
     labels = np.zeros(11, np.uint8)
-    holdout = Holdout(Metric(), labels, np.array([0, 1]))
+    holdout = AnswerKey(Metric(), labels, np.array([0, 1]))
     padded = np.packbits(labels) | np.array([0, 0b11111], np.uint8)
     assert holdout.evaluate(Packed(padded)).digest == holdout.evaluate(labels).digest
     assert holdout.evaluate(Packed(padded)).heldback_loss == 0
     assert len({holdout.evaluate(row).digest for row in np.eye(11, dtype=np.uint8)}) == 11
-    numbers = Holdout(Metric("mae", 0), np.zeros(2), np.array([0]))
+    numbers = AnswerKey(Metric("mae", 0), np.zeros(2), np.array([0]))
     assert numbers.evaluate(np.array([0.0, 1])).digest == numbers.evaluate(np.array([-0.0, 1])).digest
 
 
@@ -122,7 +122,7 @@ def test_meaningless_parameters_are_refused(given):
 def test_packed_predictions_stay_packed_under_f1():
     rng = np.random.default_rng(0)
     labels, predictions = rng.integers(0, 2, (2, 80_003), np.uint8)
-    holdout = Holdout(Metric("f1"), labels, np.arange(40_000))
+    holdout = AnswerKey(Metric("f1"), labels, np.arange(40_000))
     tracemalloc.start()
     kept = holdout.evaluate(Packed(np.packbits(predictions)))
     held, _ = tracemalloc.get_traced_memory()

@@ -29,7 +29,7 @@ def test_no_attack_breaks_a_certificate_too_often(tmp_path):
 
 def test_the_oracle_breaks_a_gaussian_that_forgets_its_noise():
     def forget(board):
-        board.sampler = lambda scale, count: np.zeros(count, np.int64)
+        board.track.sampler = lambda scale, count: np.zeros(count, np.int64)
 
     honest = oracle_ratios(GaussianSpec(), lambda board: None)
     assert honest.max() < 1
@@ -46,8 +46,7 @@ def test_a_width_that_is_too_narrow_is_caught(spec):
 
 def test_rounds_that_reuse_a_fold_are_caught():
     def reuse(board):
-        release = board.built.release
-        board.built.release = lambda fold, entries: release(0, entries)
+        board.built.folds = [board.built.folds[0]] * 4
 
     assert np.mean(oracle_ratios(RoundsSpec(), reuse, teams=25) > 1) > 0.5
 

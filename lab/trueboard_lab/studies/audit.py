@@ -9,10 +9,10 @@ from scipy.linalg import hadamard
 from scipy.special import bdtrc, expit
 
 from trueboard.core.accounting import DEFAULT_DELTA, sigma_for, smallest
+from trueboard.core.arrays import Array
 from trueboard.core.certificate import BETA
-from trueboard.core.losses import Array
 from trueboard.core.mechanisms import ExactSpec, GaussianSpec
-from trueboard.core.mechanisms.base import Mechanism, Setting, Turn
+from trueboard.core.mechanisms.base import Mechanism, Terms, Turn
 from trueboard_lab.board import seeded_sampler
 from trueboard_lab.iid import coin_holdout
 from trueboard_lab.report import Report, Row, progress
@@ -45,7 +45,7 @@ def run(
         raise ValueError("--submissions must be a power of two, from --guesses to --test-size.")
     if not 0.01 <= epsilon <= 10:
         raise ValueError("--epsilon must lie from 0.01 to 10.")
-    setting = Setting(test_size, 1, submissions)
+    setting = Terms(test_size, 1, submissions)
     gaussian = GaussianSpec(sigma=sigma_for(epsilon, test_size, submissions)).build(setting)
     suspects = {
         "gaussian": Suspect(gaussian),
@@ -75,13 +75,13 @@ def run(
 
 def _correct_guesses(suspect: Suspect, planted: int, guesses: int, rng: np.random.Generator) -> int:
     """Hadamard models are orthogonal, so each planted label is read free of the others. The surest are guessed."""
-    holdout = coin_holdout(rng, suspect.mechanism.setting.test_size)
+    holdout = coin_holdout(rng, suspect.mechanism.terms.test_size)
     signs = hadamard(planted, dtype=np.int8)
     models = np.zeros((planted, len(holdout.labels)), np.uint8)
     models[:, :planted] = signs > 0
     evaluations = [holdout.evaluate(model) for model in models]
     sampler = seeded_sampler(rng)
-    turn = Turn(0, lambda scale, count: sampler(scale * suspect.noise_share, count))
+    turn = Turn(0, 0, lambda scale, count: sampler(scale * suspect.noise_share, count))
     answers = [suspect.mechanism.answer(evaluations, turn) for _ in range(suspect.draws)]
     scores = np.array([[answer.loss for answer in each] for each in answers]).mean(axis=0)
     evidence = (scores.mean() - scores) @ signs  # centring removes the rows that were not planted

@@ -7,7 +7,7 @@ import typer
 
 from trueboard.core.certificate import BETA, ladder_width
 from trueboard.core.mechanisms import ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
-from trueboard.core.mechanisms.base import Setting, Spec
+from trueboard.core.mechanisms.base import Spec, Terms
 from trueboard_attacker import strategies
 from trueboard_lab import oracle
 from trueboard_lab.board import LabBoard, synthetic_holdout
@@ -56,14 +56,14 @@ def run(
     return Report({"trials": trials}, tables, lambda figure: _draw(figure, worst), _NOTES)
 
 
-def _setting(text: str) -> Setting:
+def _setting(text: str) -> Terms:
     parts = [part.strip() for part in text.split(",")]
     if len(parts) != 3 or not all(part.isdecimal() and int(part) for part in parts):
         raise ValueError(f"--size takes three positive whole numbers, such as {_SIZES[0]}, not {text!r}.")
-    return Setting(int(parts[0]), int(parts[1]), int(parts[2]))
+    return Terms(int(parts[0]), int(parts[1]), int(parts[2]))
 
 
-def _spec(kind: str, setting: Setting) -> Spec:
+def _spec(kind: str, setting: Terms) -> Spec:
     if kind == "ladder":
         sizes = setting.test_size, setting.heldback_size, setting.required_budget(kind)
         step = 1 / min(range(2, 200), key=lambda rungs: ladder_width(*sizes, 1 / rungs))
@@ -72,11 +72,11 @@ def _spec(kind: str, setting: Setting) -> Spec:
     return next(spec for spec in specs if spec.kind == kind)
 
 
-def _width(kind: str, setting: Setting) -> float | None:
+def _width(kind: str, setting: Terms) -> float | None:
     return _spec(kind, setting).build(setting).guarantee.width
 
 
-def _measure(rng: np.random.Generator, kind: str, setting: Setting, attack: str, trials: int) -> Row:
+def _measure(rng: np.random.Generator, kind: str, setting: Terms, attack: str, trials: int) -> Row:
     spec, budget = _spec(kind, setting), setting.required_budget(kind)
     teams = max(1, budget // _ROUNDS) if kind == "rounds" else 1
     ratios = np.empty(trials)

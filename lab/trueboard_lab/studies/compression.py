@@ -8,7 +8,7 @@ import numpy as np
 import typer
 
 from trueboard.core.accounting import DEFAULT_DELTA, gaussian_epsilon
-from trueboard.core.losses import Array
+from trueboard.core.arrays import Array
 from trueboard_lab.private_sgd import Form, Plain, Projected, Schedule, WithResidual, error_rate, noisy, train
 from trueboard_lab.report import Report, Row, progress
 

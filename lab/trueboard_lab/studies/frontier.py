@@ -86,8 +86,8 @@ def _gain(
 ) -> float:
     board = LabBoard(spec, field.holdout, budget, rng, teams=budget)
     board.start, board.doubt = start
-    while attack == "lottery" and board.releases_left > 1:  # only the last release's luck stays on the board
-        board.release()
+    if attack == "lottery" and board.releases_left:  # only the last release's luck stays on the board
+        board.track.progress.released_rounds += board.releases_left - 1
     return duel(board, strategies.load(attack), rng).board_gain
 
 
@@ -100,7 +100,7 @@ def _ranking(board: LabBoard, entries: list[Entry]) -> Row:
             entry = waiting.pop()
             board.enter(entry.evaluation, entry.team)
             latest[entry.team] = entry
-        if moment in releases:
+        if moment in releases and latest:
             board.release()
         truth = {team: entry.true_error for team, entry in latest.items()}
         top = {team: truth[team] for team in sorted(truth, key=truth.__getitem__)[:TOP]}

@@ -9,7 +9,7 @@ import typer
 from scipy.special import ndtr
 
 from trueboard.core.accounting import DEFAULT_DELTA
-from trueboard.core.losses import Array
+from trueboard.core.arrays import Array
 from trueboard_lab.private_sgd import Plain, Schedule, error_rate, noisy, train
 from trueboard_lab.report import Report, Row, progress
 

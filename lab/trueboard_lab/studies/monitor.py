@@ -8,7 +8,7 @@ import typer
 from scipy.special import softmax
 
 from trueboard.core.accounting import DEFAULT_DELTA, sigma_for
-from trueboard.core.losses import Array
+from trueboard.core.arrays import Array
 from trueboard.core.mechanisms import ExactSpec, GaussianSpec
 from trueboard.core.mechanisms.base import Spec
 from trueboard_attacker.strategies.votes import weighted

@@ -9,8 +9,8 @@ import numpy as np
 import typer
 from scipy.special import ndtr
 
+from trueboard.core.arrays import Array
 from trueboard.core.certificate import gaussian_width, narrowest_sigma, union_width
-from trueboard.core.losses import Array
 from trueboard.core.mechanisms import ExactSpec, GaussianSpec, SplitSpec
 from trueboard.core.mechanisms.base import Spec
 from trueboard_attacker.board import Board, Strategy

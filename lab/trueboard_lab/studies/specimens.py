@@ -8,7 +8,7 @@ import numpy as np
 import typer
 from scipy.special import betaincinv
 
-from trueboard.core.losses import Array
+from trueboard.core.arrays import Array
 from trueboard_lab.report import Report, Row, progress
 
 if TYPE_CHECKING:

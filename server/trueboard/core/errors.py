@@ -1,2 +1,16 @@
 class ParameterError(ValueError):
     """Parameters that no competition can run with. The message says what to change."""
+
+
+class BudgetSpent(Exception):
+    def __init__(self, left: int, wanted: int) -> None:
+        super().__init__(f"{left:,} answers are left in the budget, and this needs {wanted:,}.")
+        self.left, self.wanted = left, wanted
+
+
+class NoFoldLeft(Exception):
+    """Every fold has been released."""
+
+
+class NoEntries(Exception):
+    """No team has an entry, so a release would only waste its fold."""

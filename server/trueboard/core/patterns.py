@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
-from trueboard.core.losses import Array
+from trueboard.core.arrays import Array
 
 _FALSE_ALARM = 1e-6  # nominal, for the two tests together
 _LEAST_EFFECT = 0.02  # in a huge pool, a pattern can be certain and still useless

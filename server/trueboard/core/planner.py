@@ -1,30 +1,37 @@
 """What each mechanism would cost and guarantee at given sizes, and which one to choose."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
+from trueboard.core import estimates
 from trueboard.core.errors import ParameterError
-from trueboard.core.estimates import attack_gain, resolvable_gap
-from trueboard.core.mechanisms import (
-    ExactSpec,
-    GaussianSpec,
-    LadderSpec,
-    MechanismSpec,
-    RoundsSpec,
-    SplitSpec,
-)
-from trueboard.core.mechanisms.base import Guarantee, Setting, rounded_up
-from trueboard.core.mechanisms.rounds import Rounds
+from trueboard.core.mechanisms import MECHANISMS, CheckedSpec
+from trueboard.core.mechanisms.base import Guarantee, Spec, Terms, rounded_up
+from trueboard.core.mechanisms.folded import USUAL_ROUNDS
 
 USEFUL_WIDTH = 0.1  # of the loss bound; a wider interval tells a participant little
 _USEFUL_GAP = 0.01
+_USUAL_PICKS = 10
 _LARGEST = 10**9
 
 
 @dataclass(frozen=True)
+class Crowd:
+    """Who takes part, as far as the host knows."""
+
+    teams: int | None = None
+    has_roster: bool = False  # nobody can open a second account
+    team_budget: int | None = None  # the most that the quotas let one team submit
+
+    def attacker_budget(self, budget: int) -> int:
+        return min(self.team_budget or budget, budget) if self.has_roster else budget
+
+
+@dataclass(frozen=True)
 class Option:
-    spec: MechanismSpec
+    spec: Spec
     guarantee: Guarantee
     attack_gain: float | None = None
     resolvable_gap: float | None = None
@@ -32,7 +39,7 @@ class Option:
 
 @dataclass(frozen=True)
 class Advice:
-    spec: MechanismSpec
+    spec: Spec
     reason: str
 
 
@@ -44,80 +51,94 @@ class Needs:
     submissions: int | None
 
 
-def compare(
-    setting: Setting, gaussian: GaussianSpec, rounds: RoundsSpec, teams: int | None
-) -> dict[str, Option]:
-    """`teams` is the number of entries in a round. Without it, every submission may be one."""
-    # The Ladder is judged in its only certified form, with a step of about one standard error.
-    step = float(f"{(setting.metric.bound or 1) / math.sqrt(4 * setting.test_size):.1g}")
-    ladder = LadderSpec(step=max(step, 1e-9), scope="global")
-    specs: list[MechanismSpec] = [ExactSpec(), SplitSpec(), gaussian, ladder, rounds]
-    return {spec.kind: _option(spec, setting, teams) for spec in specs}
+def compare(terms: Terms, given: Mapping[str, Any], crowd: Crowd) -> dict[str, Option]:
+    """`given` has the parameters that the host asked about, of any mechanism."""
+    return {kind: _option(spec.planned(terms, given), terms, crowd) for kind, spec in MECHANISMS.items()}
 
 
-def recommend(
-    setting: Setting, gaussian: GaussianSpec | None = None, rounds: RoundsSpec | None = None
-) -> Advice:
-    """Prefer a score at once, if some mechanism can certify it without blurring the ranks. Otherwise, rounds."""
-    rounds = rounds or RoundsSpec(rounds=min(4, setting.test_size))
-    rounds_gap = resolvable_gap(rounds.build(setting))
-    instant = []
-    specs: list[MechanismSpec] = [ExactSpec(), gaussian or GaussianSpec(), SplitSpec()]
-    for spec in specs:
+def recommend(terms: Terms, given: Mapping[str, Any], crowd: Crowd) -> Advice:
+    """Prefer a mechanism that certifies every score at once without blurring the ranks. Otherwise, checked."""
+    fold_gap = estimates.paired_gap(max(1, terms.test_size // given.get("rounds", USUAL_ROUNDS)))
+    certified = []
+    for spec in (each.planned(terms, given) for each in MECHANISMS.values()):
         try:
-            mechanism = spec.build(setting)
+            mechanism = spec.build(terms)
         except ParameterError:
             continue
-        width = mechanism.guarantee.width
-        is_sharp = resolvable_gap(mechanism) <= max(rounds_gap, _USEFUL_GAP)
-        if is_sharp and width is not None and width <= USEFUL_WIDTH * (setting.metric.bound or 0):
-            instant.append((width, spec))
-    if instant:
-        width, spec = min(instant, key=lambda each: each[0])
+        width, covers = mechanism.guarantee.width, mechanism.guarantee.covers
+        if not (mechanism.scores_at_once and covers == "all_answers" and width is not None):
+            continue
+        is_sharp = mechanism.resolvable_gap() <= max(fold_gap, _USEFUL_GAP)
+        if is_sharp and width <= USEFUL_WIDTH * (terms.metric.bound or 0):
+            certified.append((width, spec))
+    if certified:
+        width, spec = min(certified, key=lambda each: each[0])
         return Advice(
             spec,
             f"{spec.kind} scores each submission at once, certifies it to within {rounded_up(width)}, and "
             "at these sizes still ranks close models well.",
         )
-    if setting.why_uncertified:
-        why = f"{setting.why_uncertified} Fresh rows still give an attacker nothing to build on"
-    elif setting.budget is None:
-        why = "With no budget of submissions, only fresh rows resist overfitting"
+    checked = CheckedSpec.planned(terms, given)
+    return Advice(checked, _why_checked(checked, terms, crowd))
+
+
+def _why_checked(spec: CheckedSpec, terms: Terms, crowd: Crowd) -> str:
+    mechanism = spec.build(terms)
+    said = [
+        f"checked gives an exact score at once on {mechanism.scored_size:,} live rows, and {spec.rounds} checks "
+        f"score each team's entry on {mechanism.fold_size:,} fresh ones."
+    ]
+    if not crowd.has_roster:
+        said.append("Someone with many accounts can overfit the live scores, but not the checked ones.")
+    elif crowd.team_budget:
+        said.append(
+            f"With a roster, the risk is a team that tunes on its own {crowd.team_budget:,} live scores."
+        )
     else:
-        why = f"Safe instant scores for {setting.budget:,} submissions would be too blurred at this test size"
-    return Advice(
-        rounds, f"{why}, so use rounds: scores come in {rounds.rounds} releases, not on submission."
-    )
+        said.append(
+            "With a roster, the risk is a team that tunes on its own live scores. A quota limits that."
+        )
+    if terms.metric.is_zero_one and spec.rounds:
+        usual = math.ceil(terms.budget / crowd.teams) if terms.budget and crowd.teams else _USUAL_PICKS
+        gain = mechanism.detectable_gain(crowd.team_budget or usual)
+        model = f"a model whose true error is {estimates.GOOD_ERROR:g}"
+        said.append(
+            f"For {model}, the first check detects a gain of about {gain:.2g} or more on the live rows."
+            if gain
+            else f"These folds are small: for {model}, even a perfect live score would usually pass the first "
+            "check. Checks here catch only gross overfitting, and the final board is what counts."
+        )
+    return " ".join([*said, terms.why_uncertified or ""]).strip()
 
 
-def size_advice(option: Option, setting: Setting, teams: int | None) -> str | None:
+def size_advice(option: Option, terms: Terms, crowd: Crowd) -> str | None:
     """What to say when even the best choice is poor."""
-    width, bound = option.guarantee.width, setting.metric.bound
+    width, bound = option.guarantee.width, terms.metric.bound
     if width is None or bound is None or width <= USEFUL_WIDTH * bound:
         return None
     wanted = USEFUL_WIDTH * bound
-    needed = needs(option.spec, setting, wanted, teams)
+    needed = needs(option.spec, terms, wanted, crowd)
     ways = [f"a test set of {needed.test_size:,} rows"] if needed.test_size else []
     ways += [f"a budget of {needed.submissions:,} submissions"] if needed.submissions else []
     remedy = f" A width of {wanted:g} needs {' or '.join(ways)}." if ways else ""
-    return f"Even so, the width is {rounded_up(width)}: this test set is too small for a sharp board.{remedy}"
+    return f"The certified width is {rounded_up(width)}: this test set is too small for a sharp certificate.{remedy}"
 
 
-def needs(spec: MechanismSpec, setting: Setting, wanted: float, teams: int | None) -> Needs:
+def needs(spec: Spec, terms: Terms, wanted: float, crowd: Crowd) -> Needs:
     """The test size (with the held-back set in proportion) or the budget that gives a width, to within 2%."""
 
-    def fits(changed: Setting) -> bool:
-        width = _option(spec, changed, teams, estimated=False).guarantee.width
+    def fits(changed: Terms) -> bool:
+        width = _option(spec, changed, crowd, estimated=False).guarantee.width
         return width is not None and width <= wanted
 
-    def scaled(size: int) -> Setting:
+    def scaled(size: int) -> Terms:
         return replace(
-            setting, test_size=size, heldback_size=max(1, size * setting.heldback_size // setting.test_size)
+            terms, test_size=size, heldback_size=max(1, size * terms.heldback_size // terms.test_size)
         )
 
     return Needs(
         _edge(lambda size: fits(scaled(size)), good=_LARGEST, bad=1),
-        _edge(lambda budget: fits(replace(setting, budget=budget)), good=1, bad=_LARGEST),
+        _edge(lambda budget: fits(replace(terms, budget=budget)), good=1, bad=_LARGEST),
     )
 
 
@@ -131,19 +152,21 @@ def _edge(holds: Callable[[int], bool], good: int, bad: int) -> int | None:
     return good
 
 
-def _option(spec: MechanismSpec, setting: Setting, teams: int | None, estimated: bool = True) -> Option:
+def _option(spec: Spec, terms: Terms, crowd: Crowd, estimated: bool = True) -> Option:
     try:
-        mechanism = spec.build(setting)
+        mechanism = spec.build(terms)
     except ParameterError as error:
         return Option(spec, Guarantee(str(error)))
-    budget = setting.required_budget("A plan")
-    guarantee = mechanism.guarantee
-    if isinstance(mechanism, Rounds):
-        guarantee = mechanism.guarantee_for(min(teams or budget, budget))
-        if teams and teams < budget and guarantee.width:
-            guarantee = replace(
-                guarantee, note=f"{guarantee.note} That is for {teams:,} entries; more widen it a little."
-            )
-    if not (estimated and setting.metric.is_zero_one and setting.metric.class_count == 2):
+    budget = terms.required_budget("A plan")
+    entries = min(
+        crowd.teams or budget, budget
+    )  # without a number of teams, every submission may be an entry
+    guarantee = mechanism.guarantee_for(entries)
+    if mechanism.folds and entries < budget and guarantee.width:
+        more = "" if crowd.has_roster else "; more widen it a little"
+        guarantee = replace(guarantee, note=f"{guarantee.note} That is for {entries:,} entries{more}.")
+    if not (estimated and terms.metric.is_zero_one and terms.metric.class_count == 2):
         return Option(spec, guarantee)
-    return Option(spec, guarantee, attack_gain(mechanism, budget), resolvable_gap(mechanism))
+    return Option(
+        spec, guarantee, mechanism.attack_gain(crowd.attacker_budget(budget)), mechanism.resolvable_gap()
+    )

@@ -1,26 +1,28 @@
 """What every mechanism shares. Losses, σ, steps and widths are in the units of the metric's `scale`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict
 
+from trueboard.core import estimates
+from trueboard.core.answer_key import Evaluation
 from trueboard.core.certificate import CONFIDENCE
 from trueboard.core.errors import ParameterError
-from trueboard.core.holdout import Evaluation
+from trueboard.core.lines import RankBy
 from trueboard.core.metrics import Interval, Metric
 from trueboard.core.noise import Sampler
 from trueboard.core.parameters import Parameters
 
-Coverage = Literal["all_answers", "best_score"]
+Coverage = Literal["all_answers", "best_score", "checked_scores"]
 
 
 @dataclass(frozen=True)
-class Setting:
+class Terms:
     """The public facts that a mechanism is built from. No label can reach a parameter through them."""
 
     test_size: int
@@ -65,42 +67,140 @@ class Answer(NamedTuple):
     loss: float | None
     interval: Interval | None = None
     improved: bool | None = None  # a Ladder's verdict
-    sealed: NDArray[np.float64] | None = None  # secret: kept until `rounds` releases one of its values
+
+
+class FoldScore(NamedTuple):
+    """A submission measured ahead on one fold, so that a release has nothing to work out. It is secret until then."""
+
+    loss: float
+    # Where there are live rows: the loss on them before the fold joins and after, and the test for a drop.
+    live_before: float | None = None
+    live_after: float | None = None
+    p_value: float | None = None
+    spread: float | None = None
+
+
+class Entry(NamedTuple):
+    submission_id: int
+    measured: FoldScore
+    picks: int = 1  # how many scored submissions its team chose it from
+
+
+class Verdict(NamedTuple):
+    """What a release says of an entry."""
+
+    submission_id: int
+    loss: float
+    interval: Interval | None = None
+    held_up: bool | None = None
+    detectable: float | None = None  # the least rise over the live loss that would have been marked
 
 
 @dataclass
 class Turn:
-    """Where the competition stands when a batch is answered. A mechanism replaces `state` to change it."""
+    """Where the track stands when a batch is answered. A mechanism replaces `state` to change it."""
 
     answered: int
+    released: int
     sampler: Sampler
     state: NDArray[np.float64] | None = None
 
 
 class Spec(Parameters):
-    """A mechanism's parameters, as a host writes them."""
+    """A mechanism's parameters, as a host writes them. A field's title and description are shown on the form."""
 
     model_config = ConfigDict(frozen=True)
 
-    def build(self, setting: Setting) -> "Mechanism":
+    kind: str
+    summary: ClassVar[str]
+    needs_budget: ClassVar[bool] = False
+    narrows_with_size: ClassVar[bool] = False  # the planner can solve for a wanted width
+
+    def build(self, terms: Terms) -> "Mechanism":
         raise NotImplementedError
+
+    def fitted(self, terms: Terms) -> Self:
+        """With the defaults that depend on the sizes filled in, as the competition shows it."""
+        return self
+
+    def scheduled(self, releases: int) -> Self:
+        """For a host who has given so many release times."""
+        return self
+
+    @classmethod
+    def planned(cls, terms: Terms, given: Mapping[str, Any]) -> Self:
+        """The form in which the planner shows it. `given` may hold other mechanisms' parameters too."""
+        return cls(**{name: value for name, value in given.items() if name in cls.model_fields}).fitted(terms)
+
+    @property
+    def label(self) -> str:
+        """Its name in the planner's table."""
+        return self.kind
 
 
 class Mechanism(ABC):
-    """Knows how it answers and what it guarantees, and refuses at once a setting that it cannot serve."""
+    """Knows how it answers and what it guarantees, and refuses at once terms that it cannot serve.
 
-    default_rank_by: ClassVar[Literal["best", "latest"]] = "best"
+    It keeps no count of its own. Only a `Track` calls `answer` and `release`.
+    """
+
+    default_rank_by: ClassVar[RankBy] = "best"
+    scores_at_once: ClassVar[bool] = True
+    runs_itself: ClassVar[bool] = False  # with a deadline, its releases need no schedule
+    release_noun: ClassVar[str] = "release"
     state_scope: Literal["team", "global"] | None = None
+    folds: Sequence[slice] = ()  # one for each release
     guarantee: Guarantee
 
-    def __init__(self, spec: Spec, setting: Setting) -> None:
+    def __init__(self, spec: Spec, terms: Terms) -> None:
         self.spec = spec
         """Builds this same mechanism again, with nothing left to a default or an optimiser."""
-        self.setting = setting
+        self.terms = terms
 
     @abstractmethod
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
-        """Answer in order. The caller has charged the budget for all of them."""
+        """Answer in order. The track has charged the budget for all of them."""
+
+    def measure(self, evaluation: Evaluation) -> list[FoldScore]:
+        """All that the releases will need of a submission, for each fold."""
+        return [FoldScore(evaluation.loss(fold)) for fold in self.folds]
+
+    def release(self, fold: int, entries: Sequence[Entry]) -> list[Verdict]:
+        """Score entries on a fold, counted from 0."""
+        raise NotImplementedError
+
+    def release_width(self, entries: int) -> float | None:
+        return None
+
+    def guarantee_for(self, most_entries: int | None) -> Guarantee:
+        """What holds if no release scores more than so many entries."""
+        return self.guarantee
+
+    def open_rows(self, released: int) -> slice | None:
+        """The rows behind the board's scores, if anything more may be told of them at no cost."""
+        return None
+
+    def live_rows(self, released: int) -> slice | None:
+        """The rows that gave exact scores at once, for the close to test against the held-back ones."""
+        return None
+
+    def cautions(self) -> list[str]:
+        """What a host should hear of these parameters."""
+        return []
+
+    @property
+    def scored_size(self) -> int:
+        """How many rows one score is measured on, at first."""
+        return self.terms.test_size
+
+    def resolvable_gap(self) -> float:
+        """An estimate of the least difference between two good models that the board gets right 19 times in 20."""
+        return estimates.paired_gap(self.scored_size)
+
+    def attack_gain(self, budget: int) -> float:
+        """An estimate of how far below one half so many submissions get a worthless model's error."""
+        pool = self.terms.test_size + self.terms.heldback_size
+        return estimates.decoding_gain(self.scored_size, pool, budget)
 
     def _around(self, loss: float, width: float | None) -> Interval | None:
         if width is None:
@@ -109,22 +209,22 @@ class Mechanism(ABC):
 
     @property
     def _bound(self) -> float:
-        assert self.setting.metric.bound is not None
-        return self.setting.metric.bound
+        assert self.terms.metric.bound is not None
+        return self.terms.metric.bound
 
     def _certify(self, width: float, note: str, covers: Coverage = "all_answers") -> Guarantee:
         if width >= self._bound:
             note += " That spans every possible score, so it says nothing."
         return Guarantee(
-            note, width=width, confidence=CONFIDENCE, covers=covers, scale=self.setting.metric.scale
+            note, width=width, confidence=CONFIDENCE, covers=covers, scale=self.terms.metric.scale
         )
 
-    def _promise(self, width: float) -> str:
-        metric = self.setting.metric
-        units = ", measured as mean squared error" if metric.name == "rmse" else ""
+    def _promise(self, width: float, which: str = "released") -> str:
+        metric = self.terms.metric
+        units = f", measured in {metric.other_units}" if metric.other_units else ""
         clipped = f" Each row's loss is clipped at {metric.loss_bound:g}." if metric.loss_bound else ""
         return (
-            f"With {CONFIDENCE:.0%} confidence, every released score is within {rounded_up(width)} of its "
+            f"With {CONFIDENCE:.0%} confidence, every {which} score is within {rounded_up(width)} of its "
             f"held-back score{units}, whatever the participants do.{clipped}"
         )
 

@@ -3,21 +3,24 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from trueboard.core.answer_key import TEST, Evaluation
 from trueboard.core.certificate import exact_width
-from trueboard.core.holdout import Evaluation
-from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Setting, Spec, Turn
+from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Spec, Terms, Turn
+from trueboard.core.mechanisms.registry import register
 
 
+@register
 class ExactSpec(Spec):
     kind: Literal["exact"] = "exact"
+    summary = "Each score is the exact score on the test set."
 
-    def build(self, setting: Setting) -> "Exact":
-        return Exact(self, setting)
+    def build(self, terms: Terms) -> "Exact":
+        return Exact(self, terms)
 
 
 class Exact(Mechanism):
-    def __init__(self, spec: ExactSpec, setting: Setting) -> None:
-        super().__init__(spec, setting)
+    def __init__(self, spec: ExactSpec, terms: Terms) -> None:
+        super().__init__(spec, terms)
         self.guarantee = self._guarantee()
 
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
@@ -25,13 +28,16 @@ class Exact(Mechanism):
             Answer(each.test_loss, self._around(each.test_loss, self.guarantee.width)) for each in evaluations
         ]
 
+    def live_rows(self, released: int) -> slice:
+        return TEST
+
     def _guarantee(self) -> Guarantee:
-        setting = self.setting
-        if not setting.metric.is_zero_one:
+        terms = self.terms
+        if not terms.metric.is_zero_one:
             return Guarantee("No certificate: one exact real-valued score can reveal many test labels.")
-        if setting.budget is not None:
-            width = exact_width(setting.test_size, setting.heldback_size, setting.budget)
+        if terms.budget is not None:
+            width = exact_width(terms.test_size, terms.heldback_size, terms.budget)
             if width < 1:
-                reason = setting.why_uncertified
+                reason = terms.why_uncertified
                 return Guarantee(reason) if reason else self._certify(width, self._promise(width))
         return Guarantee("No certificate: this many exact scores let a participant overfit the test set.")

@@ -6,42 +6,52 @@ from typing import Literal
 
 from pydantic import Field
 
-from trueboard.core import accounting, certificate
+from trueboard.core import accounting, certificate, estimates
+from trueboard.core.answer_key import Evaluation
 from trueboard.core.errors import ParameterError
-from trueboard.core.holdout import Evaluation
-from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Setting, Spec, Turn, rounded_up
+from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Spec, Terms, Turn, rounded_up
+from trueboard.core.mechanisms.registry import register
 
 _MOST_SIGMA = 1000  # in loss bounds; it keeps the noisy sum far inside 64 bits
 
 
+@register
 class GaussianSpec(Spec):
     """Give `sigma`, or `epsilon`, or neither for the σ with the narrowest certificate."""
 
     kind: Literal["gaussian"] = "gaussian"
-    sigma: float | None = Field(default=None, gt=0)
-    epsilon: float | None = Field(default=None, ge=1e-6, le=1e6)
-    delta: float = Field(default=accounting.DEFAULT_DELTA, ge=1e-30, lt=1)
+    sigma: float | None = Field(
+        default=None,
+        gt=0,
+        title="Noise",
+        description="Give this or ε, or neither for the narrowest certificate.",
+    )
+    epsilon: float | None = Field(default=None, ge=1e-6, le=1e6, title="Privacy ε")
+    delta: float = Field(default=accounting.DEFAULT_DELTA, ge=1e-30, lt=1, title="Privacy δ")
+    summary = "Each score is the test score plus random noise."
+    needs_budget = True
+    narrows_with_size = True
 
-    def build(self, setting: Setting) -> "Gaussian":
-        return Gaussian(self, setting)
+    def build(self, terms: Terms) -> "Gaussian":
+        return Gaussian(self, terms)
 
 
 class Gaussian(Mechanism):
     default_rank_by = "latest"
 
-    def __init__(self, spec: GaussianSpec, setting: Setting) -> None:
-        bound = setting.metric.bound
+    def __init__(self, spec: GaussianSpec, terms: Terms) -> None:
+        bound = terms.metric.bound
         if bound is None:
             raise ParameterError(
-                f"gaussian must know how far one row can move a score, and {setting.metric.why_unbounded}. "
-                "The mechanisms exact, split and rounds take this metric, with no certificate."
+                f"gaussian must know how far one row can move a score, and {terms.metric.why_unbounded}. "
+                "The mechanisms checked, exact, split and rounds take this metric, with no certificate."
             )
-        self._answers = setting.required_budget("gaussian")
-        self.sigma = _choose_sigma(spec, setting, self._answers, bound)
-        super().__init__(GaussianSpec(sigma=self.sigma, epsilon=None, delta=spec.delta), setting)
-        self._scale = accounting.integer_scale(self.sigma / bound, setting.test_size)
+        self._answers = terms.required_budget("gaussian")
+        self.sigma = _choose_sigma(spec, terms, self._answers, bound)
+        super().__init__(GaussianSpec(sigma=self.sigma, epsilon=None, delta=spec.delta), terms)
+        self._scale = accounting.integer_scale(self.sigma / bound, terms.test_size)
         if self._scale < 1 or self.sigma > _MOST_SIGMA * bound:
-            least = bound / accounting.integer_scale(1, setting.test_size)
+            least = bound / accounting.integer_scale(1, terms.test_size)
             raise ParameterError(
                 f"sigma would be {self.sigma:.3g}, and must lie from {least:.3g} to {_MOST_SIGMA * bound:g}."
             )
@@ -50,7 +60,7 @@ class Gaussian(Mechanism):
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
         if turn.answered + len(evaluations) > self._answers:
             raise ValueError("The privacy budget is spent.")
-        full = self.setting.test_size * accounting.RESOLUTION
+        full = self.terms.test_size * accounting.RESOLUTION
         noise = turn.sampler(self._scale, len(evaluations)).tolist()
         answers = []
         for evaluation, draw in zip(evaluations, noise, strict=True):
@@ -58,11 +68,18 @@ class Gaussian(Mechanism):
             answers.append(Answer(loss, self._around(loss, self.guarantee.width)))
         return answers
 
+    def resolvable_gap(self) -> float:
+        return estimates.paired_gap(self.terms.test_size, self.sigma / self._bound)
+
+    def attack_gain(self, budget: int) -> float:
+        size = self.terms.test_size
+        return estimates.decoding_gain(size, size + self.terms.heldback_size, budget, self.sigma)
+
     def _guarantee(self, delta: float) -> Guarantee:
-        n, m, sigma = self.setting.test_size, self.setting.heldback_size, self.sigma / self._bound
+        n, m, sigma = self.terms.test_size, self.terms.heldback_size, self.sigma / self._bound
         epsilon = accounting.epsilon_for(sigma, n, self._answers, delta)
         width = certificate.gaussian_width(sigma, n, m, self._answers)
-        if reason := self.setting.why_uncertified:
+        if reason := self.terms.why_uncertified:
             certified = Guarantee(reason)
         elif width is None:
             least = rounded_up(certificate.least_sigma(n) * self._bound)
@@ -70,16 +87,16 @@ class Gaussian(Mechanism):
         else:
             certified = self._certify(width * self._bound, self._promise(width * self._bound))
         return replace(
-            certified, sigma=self.sigma, epsilon=epsilon, delta=delta, scale=self.setting.metric.scale
+            certified, sigma=self.sigma, epsilon=epsilon, delta=delta, scale=self.terms.metric.scale
         )
 
 
-def _choose_sigma(spec: GaussianSpec, setting: Setting, answers: int, bound: float) -> float:
+def _choose_sigma(spec: GaussianSpec, terms: Terms, answers: int, bound: float) -> float:
     if spec.sigma is not None and spec.epsilon is not None:
         raise ParameterError("Give sigma or epsilon, not both: each decides the other.")
     if spec.sigma is not None:
         return spec.sigma
     if spec.epsilon is not None:
         # The margin outweighs any rounding in scaling by the bound and back.
-        return accounting.sigma_for(spec.epsilon, setting.test_size, answers, spec.delta) * bound * (1 + 1e-9)
-    return certificate.narrowest_sigma(setting.test_size, setting.heldback_size, answers) * bound
+        return accounting.sigma_for(spec.epsilon, terms.test_size, answers, spec.delta) * bound * (1 + 1e-9)
+    return certificate.narrowest_sigma(terms.test_size, terms.heldback_size, answers) * bound

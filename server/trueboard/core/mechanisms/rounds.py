@@ -1,67 +1,54 @@
 """Rounds: entries wait unscored, and each release scores all of them exactly on one fresh fold."""
 
-import math
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
-from trueboard.core.certificate import CONFIDENCE, union_width
+from trueboard.core import estimates
+from trueboard.core.answer_key import Evaluation
 from trueboard.core.errors import ParameterError
-from trueboard.core.holdout import Evaluation
-from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Setting, Spec, Turn, rounded_up
+from trueboard.core.mechanisms.base import Answer, Terms, Turn
+from trueboard.core.mechanisms.folded import MOST_ROUNDS, USUAL_ROUNDS, Folded, FoldedSpec
+from trueboard.core.mechanisms.registry import register
 
-MOST_ROUNDS = 366
 
-
-class RoundsSpec(Spec):
+@register
+class RoundsSpec(FoldedSpec):
     kind: Literal["rounds"] = "rounds"
-    rounds: int = Field(default=4, ge=1, le=MOST_ROUNDS)
+    rounds: int = Field(default=USUAL_ROUNDS, ge=1, le=MOST_ROUNDS, title="Releases")
+    summary = "Entries wait, and each release scores them all on fresh rows."
 
-    def build(self, setting: Setting) -> "Rounds":
-        return Rounds(self, setting)
+    def build(self, terms: Terms) -> "Rounds":
+        return Rounds(self, terms)
+
+    @classmethod
+    def planned(cls, terms: Terms, given: Mapping[str, Any]) -> Self:
+        return cls(rounds=min(given.get("rounds", USUAL_ROUNDS), terms.test_size))
 
 
-class Rounds(Mechanism):
+class Rounds(Folded):
     default_rank_by = "latest"
+    scores_at_once = False
 
-    def __init__(self, spec: RoundsSpec, setting: Setting) -> None:
-        super().__init__(spec, setting)
-        self.rounds = spec.rounds
-        self.fold_size = setting.test_size // spec.rounds
-        if self.fold_size == 0:
-            raise ParameterError(f"rounds ({spec.rounds}) cannot exceed the test size ({setting.test_size}).")
-        self.guarantee = self.guarantee_for(setting.budget)
+    def __init__(self, spec: RoundsSpec, terms: Terms) -> None:
+        if spec.rounds > terms.test_size:
+            raise ParameterError(f"rounds ({spec.rounds}) cannot exceed the test size ({terms.test_size}).")
+        super().__init__(spec, terms, 0, terms.test_size // spec.rounds)
 
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
-        """Accept entries with no score. Each one's loss on every fold is sealed, so no prediction is kept."""
-        return [Answer(None, sealed=each.fold_losses(self.rounds)) for each in evaluations]
+        return [Answer(None)] * len(evaluations)
 
-    def release(self, fold: int, entries: Sequence[NDArray[np.float64]]) -> list[Answer]:
-        """Score sealed entries on a fold, counted from 0. The caller uses each fold once."""
-        width = self.width(len(entries)) if entries else None
-        return [Answer(float(sealed[fold]), self._around(float(sealed[fold]), width)) for sealed in entries]
+    def open_rows(self, released: int) -> slice | None:
+        return self.folds[released - 1] if released else None
 
-    def width(self, entries: int) -> float | None:
-        """The width of a release that scores this many entries."""
-        if self.setting.why_uncertified:
-            return None
-        return self._bound * union_width(
-            self.fold_size, self.setting.heldback_size, math.log(self.rounds * entries)
-        )
+    @property
+    def scored_size(self) -> int:
+        return self.fold_size
 
-    def guarantee_for(self, most_entries: int | None) -> Guarantee:
-        """What holds for every release that scores at most this many entries."""
-        how = f"Each of {self.rounds} releases scores every team's latest entry on {self.fold_size:,} fresh rows."
-        width = self.width(most_entries or 100)
-        if width is None:
-            return Guarantee(f"{how} {self.setting.why_uncertified}")
-        if most_entries:
-            return self._certify(width, f"{how} {self._promise(width)}")
-        return Guarantee(
-            f"{how} The certified width is set at each release by its number of entries: with 100, it is "
-            f"{rounded_up(width)} at {CONFIDENCE:.0%} confidence.",
-            scale=self.setting.metric.scale,
-        )
+    def attack_gain(self, budget: int) -> float:
+        return estimates.lucky_gain(self.fold_size, budget)
+
+    @property
+    def _how(self) -> str:
+        return f"Each of {len(self.folds)} releases scores every team's latest entry on {self.fold_size:,} fresh rows."

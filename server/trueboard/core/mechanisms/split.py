@@ -4,43 +4,59 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
+from trueboard.core import estimates
+from trueboard.core.answer_key import Evaluation
 from trueboard.core.certificate import union_width
 from trueboard.core.errors import ParameterError
-from trueboard.core.holdout import Evaluation
-from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Setting, Spec, Turn
+from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Spec, Terms, Turn
+from trueboard.core.mechanisms.registry import register
 
 
+@register
 class SplitSpec(Spec):
     kind: Literal["split"] = "split"
+    summary = "Each submission is scored on test rows of its own."
+    needs_budget = True
+    narrows_with_size = True
 
-    def build(self, setting: Setting) -> "Split":
-        return Split(self, setting)
+    def build(self, terms: Terms) -> "Split":
+        return Split(self, terms)
 
 
 class Split(Mechanism):
     default_rank_by = "latest"
 
-    def __init__(self, spec: SplitSpec, setting: Setting) -> None:
-        super().__init__(spec, setting)
-        self._folds = setting.required_budget("split")
-        self.fold_size = setting.test_size // self._folds
+    def __init__(self, spec: SplitSpec, terms: Terms) -> None:
+        super().__init__(spec, terms)
+        self._count = terms.required_budget("split")
+        self.fold_size = terms.test_size // self._count
         if self.fold_size == 0:
             raise ParameterError(
-                f"split gives each submission its own test rows, so max_submissions ({self._folds:,}) "
-                f"cannot exceed the test size ({setting.test_size:,})."
+                f"split gives each submission its own test rows, so max_submissions ({self._count:,}) "
+                f"cannot exceed the test size ({terms.test_size:,})."
             )
-        if reason := setting.why_uncertified:
+        if reason := terms.why_uncertified:
             self.guarantee = Guarantee(reason)
         else:
-            width = self._bound * union_width(self.fold_size, setting.heldback_size, math.log(self._folds))
+            width = self._bound * union_width(self.fold_size, terms.heldback_size, math.log(self._count))
             note = f"Each submission is scored on {self.fold_size:,} fresh rows. {self._promise(width)}"
             self.guarantee = self._certify(width, note)
 
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
-        if turn.answered + len(evaluations) > self._folds:
+        if turn.answered + len(evaluations) > self._count:
             raise ValueError("No fresh fold is left.")
         answers = []
         for fold, evaluation in enumerate(evaluations, turn.answered):
-            loss = evaluation.fold_loss(slice(fold * self.fold_size, (fold + 1) * self.fold_size))
+            loss = evaluation.loss(slice(fold * self.fold_size, (fold + 1) * self.fold_size))
             answers.append(Answer(loss, self._around(loss, self.guarantee.width)))
         return answers
+
+    @property
+    def scored_size(self) -> int:
+        return self.fold_size
+
+    def resolvable_gap(self) -> float:
+        return estimates.unpaired_gap(self.fold_size)
+
+    def attack_gain(self, budget: int) -> float:
+        return estimates.lucky_gain(self.fold_size, budget)

@@ -1,0 +1,277 @@
+"""A competition's secrets, and a submission measured against them."""
+
+import hashlib
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trueboard.core.accounting import RESOLUTION
+from trueboard.core.arrays import Array
+from trueboard.core.metrics import Metric
+
+_MOST_MASKS = 128
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Two-class predictions as `numpy.packbits` writes them."""
+
+    bits: NDArray[np.uint8]
+
+
+Predictions = Array | Packed
+"""In pool order: class indices, numbers, or one column for each class."""
+
+
+class _Heldback(Enum):
+    HELDBACK = "heldback"
+
+
+HELDBACK = _Heldback.HELDBACK
+TEST = slice(None)
+
+Part = slice | _Heldback
+"""A stretch of the test set in its secret order, such as a fold, or else the held-back set."""
+
+
+class AnswerKey:
+    """`labels` are in pool order. `test_rows` are in a random order, so any slice of them is a random fold."""
+
+    def __init__(self, metric: Metric, labels: Array, test_rows: Array) -> None:
+        self.metric = metric
+        self.labels = labels
+        self.test_rows = test_rows
+        self.is_heldback = np.ones(len(labels), bool)
+        self.is_heldback[test_rows] = False
+        self.test_size = len(test_rows)
+        self.heldback_size = len(labels) - len(test_rows)
+        self._masks: dict[range, NDArray[np.uint64]] = {}
+
+    def evaluate(self, predictions: Predictions) -> "Evaluation":
+        """Predictions must be valid already. Equal ones get one digest, whatever form they come in."""
+        metric = self.metric
+        if isinstance(predictions, Packed) or metric.takes_bits:
+            bits = predictions.bits if isinstance(predictions, Packed) else np.packbits(predictions)
+            canonical: Array = _words(bits, len(self.labels))
+        elif metric.takes == "class":
+            canonical = predictions.astype("<u2", copy=False)
+        else:
+            canonical = np.add(predictions, 0.0, dtype=np.float64)  # adding turns −0.0 into 0.0
+        if metric.is_zero_one:
+            return _CountEvaluation(self, canonical)
+        return (_MeanEvaluation if metric.is_mean else _WholeEvaluation)(self, canonical)
+
+    def restore(self, content: bytes) -> Predictions:
+        """The predictions that `Evaluation.as_bytes` wrote."""
+        metric, size = self.metric, len(self.labels)
+        if metric.takes_bits:
+            return Packed(np.frombuffer(content, np.uint8))
+        if metric.takes == "class":
+            return np.frombuffer(content, f"<u{len(content) // size}")
+        values = np.frombuffer(content, "<f8")
+        return values if metric.takes == "number" else values.reshape(size, -1)
+
+    def rows(self, *parts: Part) -> Array:
+        found = [
+            np.flatnonzero(self.is_heldback) if part is HELDBACK else self.test_rows[part] for part in parts
+        ]
+        return np.asarray(found[0]) if len(found) == 1 else np.concatenate(found)
+
+    def size(self, part: Part) -> int:
+        return self.heldback_size if part is HELDBACK else len(range(self.test_size)[part])
+
+    @cached_property
+    def label_words(self) -> NDArray[np.uint64]:
+        return _words(np.packbits(self.labels), len(self.labels))
+
+    def words(self, rows: Array) -> NDArray[np.uint64]:
+        """A bit for each row of the pool, set for these."""
+        chosen = np.zeros(len(self.labels), bool)
+        chosen[rows] = True
+        return _words(np.packbits(chosen), len(chosen))
+
+    def mask(self, fold: slice) -> NDArray[np.uint64]:
+        """`words` of a fold. Every submission is scored on the same few, so they are kept."""
+        stretch = range(self.test_size)[fold]
+        if (mask := self._masks.get(stretch)) is None:
+            mask = self.words(self.test_rows[fold])
+            if len(self._masks) < _MOST_MASKS:
+                self._masks[stretch] = mask
+        return mask
+
+
+class Evaluation(ABC):
+    """One submission's exact losses. They are secret until a mechanism answers or the competition closes."""
+
+    def __init__(self, key: AnswerKey, canonical: Array) -> None:
+        self.key = key
+        self._canonical = canonical
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Covers every row of the pool: agreeing on the test rows alone would reveal them."""
+        return hashlib.sha256(np.ascontiguousarray(self._canonical).data).digest()
+
+    @property
+    def predictions(self) -> Array:
+        """In pool order. Two classes stay packed between uses, or a batch would take many times its size."""
+        if self.key.metric.takes_bits:
+            return np.unpackbits(self._canonical.view(np.uint8), count=len(self.key.labels))
+        return self._canonical
+
+    def as_bytes(self) -> bytes:
+        """Stored predictions have this form, so it never changes."""
+        metric = self.key.metric
+        is_narrow = metric.takes == "class" and 2 < metric.class_count <= 256
+        return (self._canonical.astype(np.uint8) if is_narrow else self._canonical).tobytes()
+
+    @cached_property
+    def test_loss(self) -> float:
+        return self.loss(TEST)
+
+    @cached_property
+    def heldback_loss(self) -> float:
+        return self.loss(HELDBACK)
+
+    @property
+    def unclipped(self) -> tuple[float, float] | None:
+        """Those two before the host's bound clips them, where there is one."""
+        return None
+
+    @abstractmethod
+    def loss(self, part: Part) -> float: ...
+
+    @abstractmethod
+    def row_losses(self, part: Part = TEST) -> Array:
+        """The clipped loss of each row."""
+
+    def influence(self, *parts: Part) -> Array | None:
+        """How much each of these rows raises their joint loss. The values sum to zero, and ignore the rows' order.
+
+        Error bars, comparisons and marks are all made from them. None where the metric has no such values.
+        """
+        losses = np.concatenate([self.row_losses(part) for part in parts], dtype=np.float64)
+        return np.asarray(losses - losses.mean())
+
+    def test_units(self) -> int:
+        """The exact sum of the test losses, each scaled to a whole number from 0 to RESOLUTION."""
+        metric = self.key.metric
+        assert metric.bound is not None
+        if metric.is_zero_one:
+            return round(self.test_loss * self.key.test_size) * RESOLUTION
+        return int(np.rint(self.row_losses() / metric.bound * RESOLUTION).astype(np.int64).sum())
+
+    def as_rival(self) -> "Rival":
+        return Rival(self.key, self.row_losses)
+
+    def standard_error_against(self, rival: "Rival") -> float:
+        """Of the difference between its test loss and another submission's."""
+        differences = self.row_losses() - rival.losses
+        return float(differences.std(ddof=1)) / math.sqrt(len(differences)) if len(differences) > 1 else 0.0
+
+
+class Rival:
+    """Another submission's loss on each test row, worked out only when it is needed."""
+
+    def __init__(self, key: AnswerKey, losses: Callable[[], Array]) -> None:
+        self._key, self._load = key, losses
+
+    @cached_property
+    def losses(self) -> NDArray[np.float64]:
+        return self._load().astype(np.float64, copy=False)
+
+    @cached_property
+    def mistakes(self) -> NDArray[np.uint64]:
+        return self._key.words(self._key.test_rows[self.losses > 0])
+
+
+class _CountEvaluation(Evaluation):
+    """A 0-1 loss, kept as a bit for each row. Counting under a mask is far quicker than gathering rows."""
+
+    def __init__(self, key: AnswerKey, canonical: Array) -> None:
+        super().__init__(key, canonical)
+        if key.metric.takes_bits and key.metric.scale == "error":
+            self._wrong = canonical ^ key.label_words
+        else:
+            self._wrong = _words(
+                np.packbits(key.metric.row_losses(self.predictions, key.labels)), len(key.labels)
+            )
+
+    def loss(self, part: Part) -> float:
+        key, size = self.key, self.key.size(part)
+        if part is HELDBACK:
+            return _count(self._wrong & ~key.mask(TEST)) / size
+        if size * _MOST_MASKS < len(key.labels):  # one of many small folds
+            return float(self.row_losses(part).mean())
+        return _count(self._wrong & key.mask(part)) / size
+
+    def row_losses(self, part: Part = TEST) -> Array:
+        rows = self.key.rows(part)
+        return np.asarray((self._wrong.view(np.uint8)[rows >> 3] >> (7 - (rows & 7))) & 1, bool)
+
+    def as_rival(self) -> Rival:
+        rival = super().as_rival()
+        rival.mistakes = self._wrong & self.key.mask(TEST)
+        return rival
+
+    def standard_error_against(self, rival: Rival) -> float:
+        own, size = self._wrong & self.key.mask(TEST), self.key.test_size
+        squares = _count(own ^ rival.mistakes) - (_count(own) - _count(rival.mistakes)) ** 2 / size
+        return math.sqrt(max(squares, 0) / (size - 1) / size) if size > 1 else 0.0
+
+
+class _MeanEvaluation(Evaluation):
+    def __init__(self, key: AnswerKey, canonical: Array) -> None:
+        super().__init__(key, canonical)
+        losses = key.metric.row_losses(self.predictions, key.labels)
+        self._test, self._heldback = losses[key.test_rows], losses[key.is_heldback]
+        self._unclipped = None
+        if key.metric.loss_bound is not None:
+            self._unclipped = float(self._test.mean()), float(self._heldback.mean())
+        if (bound := key.metric.bound) is not None:
+            self._test, self._heldback = np.clip(self._test, 0, bound), np.clip(self._heldback, 0, bound)
+
+    @property
+    def unclipped(self) -> tuple[float, float] | None:
+        return self._unclipped
+
+    def loss(self, part: Part) -> float:
+        return float(self.row_losses(part).mean())
+
+    def row_losses(self, part: Part = TEST) -> Array:
+        return np.asarray(self._heldback if part is HELDBACK else self._test[part])
+
+
+class _WholeEvaluation(Evaluation):
+    """A metric such as AUC, which exists for a set of rows and not for one."""
+
+    def loss(self, part: Part) -> float:
+        rows = self.key.rows(part)
+        return self.key.metric.whole_loss(self.predictions[rows], self.key.labels[rows])
+
+    def row_losses(self, part: Part = TEST) -> Array:
+        raise TypeError(self.key.metric.why_unbounded)
+
+    def influence(self, *parts: Part) -> Array | None:
+        rows = self.key.rows(*parts)
+        return self.key.metric.whole_influence(self.predictions[rows], self.key.labels[rows])
+
+
+def _count(words: NDArray[np.uint64]) -> int:
+    return int(np.bitwise_count(words).sum())
+
+
+def _words(bits: NDArray[np.uint8], size: int) -> NDArray[np.uint64]:
+    """Packed bits as 64-bit words, with every bit past `size` cleared."""
+    words = np.zeros((size + 63) // 64, np.uint64)
+    as_bytes = words.view(np.uint8)
+    as_bytes[: len(bits)] = bits
+    if size % 8:
+        as_bytes[size // 8] &= (0xFF00 >> (size % 8)) & 0xFF
+    return words

@@ -1,0 +1,52 @@
+"""The mechanisms that this process knows, and reading a host's choice of one."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import GetJsonSchemaHandler, PlainSerializer, PlainValidator
+
+from trueboard.core.errors import ParameterError
+from trueboard.core.mechanisms.base import Spec
+
+S = TypeVar("S", bound=type[Spec])
+
+MECHANISMS: dict[str, type[Spec]] = {}
+
+
+def register(spec: S) -> S:
+    kind = spec.__pydantic_fields__["kind"].default
+    if kind in MECHANISMS:
+        raise ParameterError(f"There is a mechanism called {kind} already.")
+    MECHANISMS[kind] = spec
+    return spec
+
+
+def spec_from(given: Any) -> Spec:
+    """From a kind's name, or its parameters. Without `kind`, the first mechanism that has them all is meant."""
+    if isinstance(given, Spec):
+        return given
+    given = {"kind": given} if isinstance(given, str) else given
+    if not isinstance(given, dict) or not given:
+        raise ParameterError('must name a mechanism, such as {"kind": "exact"}')
+    names = [str(name) for name in given if name != "kind"]
+    kind = given.get("kind") or next(iter(_having(names) or _having(names[:1])), None)
+    if not isinstance(kind, str) or kind not in MECHANISMS:
+        raise ParameterError(f"kind must be one of {', '.join(MECHANISMS)}")
+    for name in names:
+        if kind not in (owners := _having([name])) and owners:
+            flag = name.replace("_", "-")
+            raise ParameterError(f"{name} (--{flag}) goes with --mechanism {' or '.join(owners)}, not {kind}")
+    return MECHANISMS[kind].model_validate({**given, "kind": kind})
+
+
+def _having(names: list[str]) -> list[str]:
+    return [kind for kind, spec in MECHANISMS.items() if set(names) <= set(spec.model_fields)]
+
+
+class _AnyRegistered:
+    def __get_pydantic_json_schema__(self, _: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return {"anyOf": [handler(spec.__pydantic_core_schema__) for spec in MECHANISMS.values()]}
+
+
+MechanismSpec = Annotated[
+    Spec, PlainValidator(spec_from), PlainSerializer(lambda spec: spec.model_dump()), _AnyRegistered()
+]

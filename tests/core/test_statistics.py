@@ -1,0 +1,116 @@
+"""Everything random here is seeded."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from trueboard.core.answer_key import HELDBACK, TEST, AnswerKey
+from trueboard.core.certificate import union_width
+from trueboard.core.metrics import Metric
+from trueboard.core.statistics import drops, ranks
+from trueboard.core.statistics.hypergeometric import mistakes_elsewhere, upper_tail
+
+
+@pytest.mark.parametrize(("size", "drawn"), [(5, 2), (60, 59), (400, 45), (11_500, 1500), (300_000, 150_000)])
+def test_a_tail_is_never_below_scipys_and_small_ones_agree(size, drawn):
+    for marked in (0, 1, size // 10, size // 2, size):
+        seen = np.unique(
+            np.clip(marked * drawn // size + np.arange(-2, 12) * (1 + int(drawn**0.5 / 4)), 0, drawn)
+        )
+        ours, exact = upper_tail(seen, marked, size, drawn), stats.hypergeom.sf(seen - 1, size, marked, drawn)
+        assert (ours >= exact * (1 - 1e-9)).all()
+        assert ours[exact < 0.025] == pytest.approx(exact[exact < 0.025], rel=1e-4)
+
+
+def test_the_exact_interval_covers_every_truth_and_a_looser_level_does_not():
+    drawn, others, seen = 30, 50, np.arange(31)
+
+    def worst_miss(level):
+        fewest, most = mistakes_elsewhere(seen, drawn, others, level)
+        return max(
+            stats.hypergeom.pmf(seen, drawn + others, total, drawn)[
+                (total - seen < fewest) | (total - seen > most)
+            ].sum()
+            for total in range(drawn + others + 1)
+        )
+
+    assert 0.02 < worst_miss(0.025) <= 0.05 < worst_miss(0.05)
+
+
+def test_the_exact_interval_lies_inside_hoeffdings():
+    seen, width = np.arange(0, 1501, 50), union_width(1500, 10_000, np.log(800))
+    low, high = (end / 10_000 for end in mistakes_elsewhere(seen, 1500, 10_000, 0.05 / 1600))
+    assert (seen / 1500 - width <= low).all() and (high <= seen / 1500 + width).all()
+    assert (high - low)[3] / (2 * width) == pytest.approx(0.53, abs=0.02)
+
+
+def honest(name, rng, size):
+    """Labels, and the predictions of a model that knows nothing of the split."""
+    signal = rng.normal(size=size)
+    view = signal + rng.normal(size=size)
+    if name == "mse":
+        return signal, signal + rng.standard_t(3, size)
+    labels = (signal > 0.5).astype(np.uint16)
+    return labels, np.column_stack([-view, view]) if name == "roc_auc" else (view > 0.5).astype(np.uint16)
+
+
+def drop_at_the_close(evaluation):
+    return drops.measure_drop(evaluation, TEST, HELDBACK, evaluation.test_loss, evaluation.heldback_loss)
+
+
+def test_a_zero_one_drop_is_fishers_exact_test():
+    predictions = np.zeros(700, np.uint8)
+    predictions[:20] = predictions[400:445] = 1
+    evaluation = AnswerKey(Metric(), np.zeros(700, np.uint8), np.arange(400)).evaluate(predictions)
+    expected = stats.fisher_exact([[45, 255], [20, 380]], "greater").pvalue
+    assert drop_at_the_close(evaluation).p_value == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["error", "mse", "roc_auc", "f1", "balanced_accuracy"])
+@pytest.mark.parametrize("live", [150, 450])
+def test_a_p_value_is_valid_over_random_splits_and_tiny_for_a_cheat(name, live):
+    rng = np.random.default_rng(0)
+    labels, predictions = honest(name, rng, 600)
+    keys = [AnswerKey(Metric(name), labels, rng.permutation(600)[:live]) for _ in range(500)]
+    p_values = np.array([drop_at_the_close(key.evaluate(predictions)).p_value for key in keys])
+    assert (p_values <= 0.04).mean() <= 0.055
+
+    labels, predictions = honest(name, rng, 6000)
+    key = AnswerKey(Metric(name), labels, rng.permutation(6000)[: 10 * live])
+    known = labels[key.test_rows]
+    predictions[key.test_rows] = (
+        np.column_stack([5 - 10.0 * known, 10.0 * known - 5]) if name == "roc_auc" else known
+    )
+    assert drop_at_the_close(key.evaluate(predictions)).p_value < drops.level_for(10)
+
+
+@pytest.mark.parametrize("name", ["roc_auc", "f1", "balanced_accuracy"])
+@pytest.mark.parametrize("classes", [2, 4])
+def test_influence_is_what_one_more_copy_of_a_row_does_to_the_loss(name, classes):
+    rng, metric, size = np.random.default_rng(0), Metric(name, classes), 4000
+    labels = rng.integers(classes, size=size)
+    scores = np.round(rng.normal(size=(size, classes)) + np.eye(classes)[labels], 1)
+    predictions = scores if metric.takes == "scores" else scores.argmax(axis=1)
+    loss, values = metric.whole_loss(predictions, labels), metric.whole_influence(predictions, labels)
+    for row in range(12):
+        rows = np.append(np.arange(size), row)
+        moved = metric.whole_loss(predictions[rows], labels[rows]) - loss
+        assert moved * size == pytest.approx(values[row], abs=0.005)
+
+
+def test_paired_ranks_tell_apart_models_whose_error_bars_overlap():
+    key = AnswerKey(Metric(), np.zeros(10_001, np.uint8), np.arange(10_000))
+
+    def summary(*stretches):
+        predictions = np.zeros(10_001, np.uint8)
+        for rows in stretches:
+            predictions[rows] = 1
+        return ranks.summarise(key.evaluate(predictions), TEST)
+
+    fixed, base, other = summary(range(1000)), summary(range(1045)), summary(range(5000, 6020))
+    assert ranks.error_bar(fixed, key.metric)[1] > base.loss
+    assert ranks.possible_ranks([fixed, base], [0, 1]) == [(1, 1), (2, 2)]
+    assert ranks.possible_ranks([fixed, other, base], [0, 1, 2]) == [(1, 2), (1, 3), (2, 3)]
+    assert ranks.possible_ranks([fixed, None, base], [0, 1]) == [(1, 2), None]
+    assert ranks.possible_ranks([fixed, fixed, summary(range(1003))], [0, 2]) == [(1, 3), (1, 3)]
+    assert np.linalg.norm(fixed.sketch - other.sketch) == pytest.approx(2020**0.5 / 10_000, rel=0.05)
