@@ -23,6 +23,10 @@ def rows(server, slug, table):
     return found
 
 
+def prediction_blobs(server, slug):
+    return {row.name for row in rows(server, slug, tables.blobs) if row.name.startswith("predictions/")}
+
+
 def execute(server, statement):
     database = Database(server.database_url)
     with database.write() as connection:

@@ -73,17 +73,18 @@ class Client:
         """A data file, such as train.csv, as a pandas data frame indexed by id."""
         return frames.read_frame(self.file(slug, name), name, self.competition(slug))
 
-    def leaderboard(self, slug: str) -> list[models.Standing]:
-        return [models.Standing(**item) for item in self._connection.items(_at(slug, "leaderboard"))]
+    def leaderboard(self, slug: str, *, by: Literal["live", "checked"] = "live") -> list[models.Standing]:
+        """The live board, ordered by live score or by checked score."""
+        pages = self._connection.pages(_at(slug, "leaderboard"), by=by)
+        return [models.Standing(**item) for page in pages for item in page["items"]]
 
     def final(self, slug: str) -> list[models.FinalStanding]:
         return [models.FinalStanding(**item) for item in self._connection.items(_at(slug, "final"))]
 
     def results(self, slug: str, *, peek: bool = False) -> models.Results:
         pages = list(self._connection.pages(_at(slug, "results"), peek=peek))
-        return models.Results(
-            max_gap=pages[-1]["max_gap"], items=[i for page in pages for i in page["items"]]
-        )
+        gaps = {name: pages[-1].get(name) for name in ("max_gap", "checked_gap")}
+        return models.Results(**gaps, items=[item for page in pages for item in page["items"]])
 
     def export(
         self, slug: str, table: Literal["leaderboard", "final", "results", "teams"], *, peek: bool = False
@@ -150,6 +151,16 @@ class Client:
     def submissions(self, slug: str) -> list[models.Submission]:
         return [models.Submission(**item) for item in self._connection.items(_at(slug, "submissions"))]
 
+    def predictions(self, slug: str, submission_id: int) -> bytes:
+        """A submission's stored predictions as CSV, for its team or the host."""
+        return self._connection.request(
+            "GET", _at(slug, "submissions", str(submission_id), "predictions")
+        ).content
+
+    def checks(self, slug: str) -> list[models.Check]:
+        """What each check found of this team's entry."""
+        return [models.Check(**item) for item in self._connection.items(_at(slug, "team", "checks"))]
+
     def team(self, slug: str) -> models.Team:
         return models.Team(**self._connection.json("GET", _at(slug, "team")))
 
@@ -200,7 +211,7 @@ class Client:
         self._connection.request("DELETE", _at(slug), repeatable=False)
 
     def release(self, slug: str, round: int | None = None) -> models.Release:
-        """Release a round of `rounds`, by default the next. A round that is out already is not scored again."""
+        """Run a check or a round of `rounds`, by default the next. A round that is out already is not scored again."""
         if round is None:
             round = (self.competition(slug).released_rounds or 0) + 1
         return models.Release(**self._connection.json("POST", _at(slug, "releases"), json={"round": round}))
@@ -231,8 +242,9 @@ class Client:
         if isinstance(predictions, bytes):
             return "application/octet-stream", predictions
         if isinstance(predictions, str | os.PathLike):
-            path = Path(predictions)
-            return "application/json" if path.suffix.lower() == ".json" else "text/csv", path.read_bytes()
+            return "text/csv", Path(
+                predictions
+            ).read_bytes()  # the server tells a file's format from its bytes
         is_table = isinstance(predictions, Mapping) or hasattr(predictions, "to_csv")
         if not is_table and not hasattr(predictions, "predict"):
             return _as_json({"predictions": predictions})

@@ -57,6 +57,10 @@ class Competition(_Model):
     closed_at: datetime | None
     released_rounds: int | None
     next_release: datetime | None
+    has_checks: bool = False
+    keep_predictions: bool = False
+    width_units: str | None = None
+    noise_gap: float | None = None
     guarantee: Guarantee
 
 
@@ -91,27 +95,46 @@ class Submission(_Model):
     blind: bool
     note: str | None
     created_at: datetime
+    live_score: float | None = None
+    has_predictions: bool | None = None
 
 
 class Receipt(Submission):
     remaining: int | None
 
 
-class Standing(_Model):
-    rank: int
-    team: str
-    score: float
+class Check(_Model):
+    round: int | None
+    submission_id: int
+    live_score: float
+    checked_score: float
     interval: Interval | None
-    submission_id: int
-    submissions: int
+    held_up: bool | None
+    detectable_drop: float | None
 
 
-class FinalStanding(_Model):
+class _Line(_Model):
     rank: int
     team: str
     score: float
-    unclipped_score: float | None
     submission_id: int
+    shared_rank: int | None = None
+    possible_ranks: tuple[int, int] | None = None
+    held_up: bool | None = None
+    checks: list[Check] = []
+
+
+class Standing(_Line):
+    interval: Interval | None
+    submissions: int
+    checked_score: float | None = None
+    checked_interval: Interval | None = None
+    checked_submission_id: int | None = None
+
+
+class FinalStanding(_Line):
+    unclipped_score: float | None
+    error_bar: Interval | None = None
     live_rank: int | None
     live_score: float | None
     move: int | None
@@ -126,10 +149,13 @@ class Result(_Model):
     population_score: float
     unclipped_test_score: float | None
     unclipped_population_score: float | None
+    checked_score: float | None = None
+    held_up: bool | None = None
 
 
 class Results(_Model):
     max_gap: float | None
+    checked_gap: float | None = None
     items: list[Result]
 
 
@@ -138,3 +164,4 @@ class Release(_Model):
     entries: int
     width: float | None
     released_at: datetime
+    automatic: bool = False

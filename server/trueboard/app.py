@@ -18,6 +18,7 @@ from trueboard.core.noise import Sampler, discrete_gaussian
 from trueboard.errors import Problem
 from trueboard.leaderboard.routes import router as leaderboard
 from trueboard.planning.routes import router as planning
+from trueboard.plugins import load_plugins
 from trueboard.settings import Settings
 from trueboard.submissions.routes import router as submissions
 from trueboard.teams.routes import router as teams
@@ -34,6 +35,7 @@ def create_app(settings: Settings | None = None, sampler: Sampler = discrete_gau
     A `sampler` other than the default is for tests: a certificate holds only if nobody can predict the noise.
     """
     backend = Backend(settings or Settings(), sampler)
+    load_plugins(backend.settings.plugins)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

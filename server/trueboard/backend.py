@@ -22,6 +22,10 @@ class Backend:
         self.pools: Cache[Any] = Cache(settings.pool_cache_mb * MB, lambda pool: pool.size_in_memory)
         # By competition and team, for as long as one of its uploads is being read or waiting.
         self.turns: WeakValueDictionary[tuple[str, int], asyncio.Lock] = WeakValueDictionary()
+        # Worked out for the boards.
+        self.boards: Cache[Any] = Cache(200_000, lambda rows: 10 + len(rows))
+        self.ranks: Cache[Any] = Cache(200_000, lambda rows: 10 + len(rows))
+        self.summaries: Cache[Any] = Cache(128 * MB, lambda summary: 500 + summary.sketch.nbytes)
         self.registrations = RateLimit(settings.registrations_per_minute, "registrations from this address")
         self.failed_sign_ins = RateLimit(
             settings.failed_sign_ins_per_minute, "wrong tokens from this address"

@@ -5,7 +5,7 @@ import math
 import textwrap
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -27,6 +27,8 @@ class Scored(Protocol):
     def test_score(self) -> float: ...
     @property
     def population_score(self) -> float: ...
+    @property
+    def checked_score(self) -> float | None: ...
 
 
 class Panel(NamedTuple):
@@ -72,12 +74,14 @@ def comparison(
                 axes.set_ylabel(panel.metric)
         for axes in grid.flat[len(panels) :]:
             axes.set_visible(False)
-        _legend(figure, grid[0, 0], columns)
+        _legend(figure, max(grid.flat, key=lambda axes: len(axes.get_legend_handles_labels()[0])), columns)
         return _saved(figure, file_type)
 
 
-def agreement(panel: Panel, width: float | None, theme: Theme = "light") -> bytes:
-    """Released against population score. Give `width` only if it is certified for every released score."""
+def agreement(
+    panel: Panel, band: Callable[[float], Sequence[float | None]] | None, theme: Theme = "light"
+) -> bytes:
+    """Released against population score. Give a `band` around a score only if every released one is certified."""
     released, population = panel.column("score"), panel.column("population_score")
     with _figure(4.8, 3.9, theme) as (figure, palette):
         axes = figure.subplots()
@@ -85,8 +89,8 @@ def agreement(panel: Panel, width: float | None, theme: Theme = "light") -> byte
         scores = np.concatenate([population, released[~np.isnan(released)]])
         line = np.linspace(scores.min(), scores.max(), 100) if len(scores) else scores
         axes.plot(line, line, color=palette.faint, linewidth=1, linestyle="--", label="equal")
-        if width is not None:
-            low, high = _band(line, width, panel.metric)
+        if band is not None:
+            low, high = np.array([band(each) for each in line], np.float64).reshape(-1, 2).T
             axes.fill_between(
                 line, low, high, color=palette.population, alpha=0.14, lw=0, label="certified band"
             )
@@ -109,12 +113,6 @@ def history(panel: Panel, theme: Theme = "light") -> bytes:
         return _saved(figure, "svg")
 
 
-def _band(scores: Values, width: float, metric: str) -> tuple[Values, Values]:
-    if metric == "rmse":  # its width is in mean squared error
-        return np.sqrt(np.maximum(scores**2 - width, 0)), np.sqrt(scores**2 + width)
-    return np.maximum(scores - width, 0), np.minimum(scores + width, 1 if metric == "accuracy" else np.inf)
-
-
 def _draw_attack(axes: Axes, panel: Panel, palette: _Palette) -> None:
     test, population = panel.column("test_score"), panel.column("population_score")
     _dots(axes, np.arange(1.0, len(test) + 1), test, palette.faint, "each submission, on the test set", 0.4)
@@ -132,6 +130,16 @@ def _draw_attack(axes: Axes, panel: Panel, palette: _Palette) -> None:
             end = values[shown[-1]]
             is_upper = (end, values is test) > (other[shown[-1]], values is not test)
             _mark_end(axes, len(test), end, colour, is_upper)
+    checked = panel.column("checked_score")
+    if (entries := np.flatnonzero(~np.isnan(checked))).size:
+        _dots(
+            axes,
+            entries.astype(np.float64) + 1,
+            checked[entries],
+            palette.ink,
+            "checked on fresh rows",
+            marker="X",
+        )
     _count_submissions(axes)
     axes.set_xlim(0, 1.2 * max(len(test), 1))
     axes.set_xticks([tick for tick in axes.get_xticks() if 0 <= tick <= len(test)])

@@ -9,6 +9,7 @@ MOST_IN_BATCH = 1000
 MOST_JSON_LISTS = 1_100_000
 MOST_SUBMISSIONS = 1_000_000_000
 MOST_ROSTER_ROWS = 10_000
+MOST_COMPARED_ENTRIES = 5000  # a larger board has no possible ranks
 MOST_DATA_FILES = 100
 LONGEST_CELL = 200  # an id or a class, in bytes
 LARGEST_NUMBER = 1e100  # so that no loss can overflow, which would depend on the labels

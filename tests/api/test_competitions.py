@@ -40,8 +40,8 @@ def test_the_public_description(any_server):
     ("settings", "message"),
     [
         ({"mechanism": {"kind": "split"}, "max_submissions": 101}, "cannot exceed the test size"),
-        ({"mechanism": {"kind": "split"}}, "needs a budget"),
-        ({"mechanism": {"kind": "gaussian"}}, "needs a budget"),
+        ({"mechanism": {"kind": "split"}}, r"\(2,000\) cannot exceed the test size"),
+        ({"metric": "magic"}, "Choose one of error, accuracy"),
         ({"mechanism": {"kind": "gaussian", "sigma": 1, "epsilon": 1}, "max_submissions": 5}, "not both"),
         ({"mechanism": {"kind": "gaussian", "sigma": 0}, "max_submissions": 5}, "sigma"),
         ({"mechanism": {"kind": "gaussian", "sigma": 1e-300}, "max_submissions": 5}, "sigma"),
@@ -84,6 +84,23 @@ def test_impossible_settings_are_refused_with_the_cause(server, settings, messag
 
 
 @pytest.mark.own_process
+def test_every_way_in_has_the_same_defaults_and_spellings(server, trueboard):
+    through_the_api = server.admin.create_competition(
+        "any", dry_run=True, synthetic={}, mechanism={"kind": "gaussian"}
+    )
+    printed = trueboard("create", "any", "--dry-run", "--mechanism", "gaussian").stdout
+    assert (through_the_api.max_submissions, through_the_api.pool_size) == (2000, 100_000)
+    assert through_the_api.noise_gap == pytest.approx(2.77 * through_the_api.guarantee.sigma, rel=1e-3)
+    assert (
+        "2,000 of 2,000 answers" in printed
+        and f"closer than about {through_the_api.noise_gap:.2g}" in printed
+    )
+    assert (
+        "log_loss has no bound"
+        in trueboard("plan", "--test-size=99", "--submissions=9", "--metric=log-loss").stdout
+    )
+
+
 def test_a_slug_is_taken_once(any_server):
     def create(_):
         body = {"slug": "raced", "synthetic": SIZES}
@@ -97,7 +114,7 @@ def test_a_slug_is_taken_once(any_server):
 
 @pytest.mark.parametrize(
     ("size", "budget", "kind"),
-    [(10_000, None, "rounds"), (10_000, 2000, "rounds"), (500_000, 200, "gaussian")],
+    [(10_000, None, "checked"), (10_000, 2000, "checked"), (500_000, 200, "gaussian")],
 )
 def test_without_a_mechanism_the_planner_chooses(server, size, budget, kind):
     sizes = {"test_size": size, "heldback_size": size}

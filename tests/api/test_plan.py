@@ -45,7 +45,7 @@ def test_a_small_test_set_is_told_so(server):
 def test_a_metric_without_a_certificate_is_given_no_figures(server):
     plan = server.admin.plan(**SIZES, submissions=10, metric="roc_auc")
     assert {(each["width"], each["attack_gain"]) for each in plan["mechanisms"].values()} == {(None, None)}
-    assert (plan["recommended"], plan["published_bounds"]) == ("rounds", [])
+    assert (plan["recommended"], plan["published_bounds"]) == ("checked", [])
 
 
 @pytest.mark.parametrize(

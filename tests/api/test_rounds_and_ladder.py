@@ -17,6 +17,10 @@ def fold_error(server, slug, bits, rows):
     return (np.unpackbits(np.frombuffer(bits, np.uint8)) != secrets.labels)[secrets.test_rows[rows]].mean()
 
 
+def released_scores(server, slug):
+    return [row for row in storage_view.rows(server, slug, tables.scores) if row.score is not None]
+
+
 def test_each_release_scores_the_latest_entries_on_a_fresh_fold(any_server):
     slug, admin = any_server.create(mechanism={"kind": "rounds", "rounds": 2}), any_server.admin
     with pytest.raises(ApiError, match="No team has an entry"):
@@ -45,7 +49,7 @@ def test_each_release_scores_the_latest_entries_on_a_fresh_fold(any_server):
         admin.release(slug)
     results = admin.results(slug, peek=True)
     population = {each.id: each.population_score for each in results.items}
-    released = storage_view.rows(any_server, slug, tables.round_scores)
+    released = released_scores(any_server, slug)
     assert len(released) == 4
     assert results.max_gap == max(abs(row.score - population[row.submission_id]) for row in released)
 
@@ -80,9 +84,7 @@ def test_a_release_happens_once_across_workers_and_restarts(database_url, tmp_pa
         time.sleep(max(0, (due - datetime.now(UTC)).total_seconds()) + 0.01)
         with ThreadPoolExecutor(12) as pool:  # these come too late for the release that they set off
             list(pool.map(lambda seed: team.submit(slug, model(seed)), range(1, 13)))
-        assert [
-            (row.round, row.submission_id) for row in storage_view.rows(server, slug, tables.round_scores)
-        ] == [(1, 1)]
+        assert [(row.round, row.submission_id) for row in released_scores(server, slug)] == [(1, 1)]
         competition = team.competition(slug)
         assert (competition.released_rounds, competition.next_release.year) == (1, 2999)
 

@@ -10,8 +10,10 @@ from sqlalchemy import update
 
 from tests import storage_view
 from tests.pools import csv_text, model, post, refusal, solution_file
-from tests.servers import Server, bearer
+from tests.servers import InProcessServer, Server, bearer
+from trueboard.competitions import drafting
 from trueboard.storage import tables
+from trueboard_lab.board import seeded_sampler
 
 CLOCK = ("created_at", "released_at")
 
@@ -31,7 +33,9 @@ def _everything_visible(server, slug, token):
     ]
     responses = [
         server.http.get(
-            server.url + path.format(slug=slug, table=table, name="x"), params={"peek": True}, headers=headers
+            server.url + path.format(slug=slug, table=table, name="x", submission_id=1),
+            params={"peek": True},
+            headers=headers,
         )
         for path in paths
         for table in ("leaderboard", "final", "results", "teams")
@@ -48,20 +52,48 @@ def _everything_visible(server, slug, token):
     return [(status, _without_clock(json.loads(text)) if text[0] == "{" else text) for status, text in texts]
 
 
-@pytest.mark.parametrize("mechanism", ["exact", "gaussian", "split", "rounds", "ladder"])
-def test_competitions_that_differ_only_in_secrets_look_the_same(server, tmp_path, mechanism):
-    views = []
-    for labels in ("a" * 90 + "b" * 10, "b" * 70 + "a" * 30):
+# Of a test set of 60 rows: those that the answers below may depend on.
+SEEN = {"exact": 60, "gaussian": 60, "ladder": 60, "split": 24, "rounds": 15, "checked": 42}
+
+
+def _view(folder, monkeypatch, mechanism, labels, order):
+    """A played competition as participants see it, with these labels and this secret order of its rows."""
+    monkeypatch.setattr(drafting, "random_order", lambda size: order.astype(np.uint32))
+    with InProcessServer(folder, sampler=seeded_sampler(np.random.default_rng(0))) as server:
         slug = server.create(
-            solution_file(tmp_path, labels), mechanism=mechanism, max_submissions=10, title="T"
+            solution_file(folder, labels),
+            slug="twin",
+            mechanism=mechanism,
+            max_submissions=10,
+            test_fraction=0.6,
         )
-        team = server.team(slug, "one")
-        for each in (team, server.team(slug, "two")):
-            for guess in "ab":
-                each.submit(slug, [guess] * 100, order="pool", blind=mechanism != "rounds")
-        views.append(_everything_visible(server, slug, team.token))
-    assert views[0] == views[1]
-    assert {status for status, _ in views[0]} == {200, 401, 403, 404, 409, 422}
+        teams, guesses = [server.team(slug, name) for name in ("one", "two")], np.random.default_rng(1)
+        receipts = [
+            team.submit(slug, guesses.choice(["a", "b"], 100), order="pool", blind=blind).score
+            for blind in (False, False, True)
+            for team in teams
+        ]
+        if mechanism in ("rounds", "checked"):
+            server.admin.release(slug)
+        assert len(server.admin.leaderboard(slug)) == 2  # so the mechanism did answer
+        return receipts, _everything_visible(server, slug, teams[0].token)
+
+
+@pytest.mark.parametrize("mechanism", SEEN)
+def test_competitions_that_differ_only_in_secrets_look_the_same(tmp_path, monkeypatch, mechanism):
+    rng, seen = np.random.default_rng(2), SEEN[mechanism]
+    labels, order = rng.choice(["a", "b"], 100), rng.permutation(100)
+
+    def flipped(rows):
+        return np.where(np.isin(range(100), rows), np.where(labels == "a", "b", "a"), labels)
+
+    view = _view(tmp_path / "first", monkeypatch, mechanism, labels, order)
+    assert {status for status, _ in view[1]} == {200, 401, 403, 404, 409, 422}
+    # Every other row gets the other label, and another place among the unused folds and the held-back set.
+    moved = np.concatenate([order[:seen], order[: seen - 1 : -1]])
+    assert _view(tmp_path / "second", monkeypatch, mechanism, flipped(order[seen:]), moved) == view
+    # The comparison can fail: a row that is scored does show.
+    assert _view(tmp_path / "third", monkeypatch, mechanism, flipped(order[seen - 1 : seen]), order) != view
 
 
 def test_ties_and_default_finals_follow_released_scores_only(any_server, tmp_path):

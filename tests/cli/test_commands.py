@@ -92,7 +92,7 @@ def test_plan_needs_no_server(trueboard, tmp_path):
         "plan", solution_file(tmp_path, "ab" * 500), *"--teams 10 --days 5 --width 0.1".split(), **nowhere
     ).stdout
     assert from_file.startswith("500 test rows, 500 held back, 50 submissions.")
-    assert "Recommended: rounds" in from_file
+    assert "Recommended: checked" in from_file
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from tests.pools import model
 from tests.servers import Server
 from trueboard.backend import Backend
 from trueboard.competitions.service import find
-from trueboard.leaderboard.service import live
+from trueboard.leaderboard import live
 from trueboard.schemas import Window
 from trueboard.settings import Settings
 from trueboard.submissions import service
@@ -21,8 +21,12 @@ JOBS = {
     "batch": lambda backend, member: service.submit(
         backend, member, model(1) + model(2), "packed", Envelope(), batch=True
     ),
-    "list": lambda backend, member: service.own_submissions(backend, member, Window(limit=100, after=0)),
-    "board": lambda backend, member: live(backend, find(backend, member.slug), Window(limit=100, after=0)),
+    "list": lambda backend, member: service.own_submissions(
+        backend, find(backend, member.slug), member, Window(limit=100, after=0)
+    ),
+    "board": lambda backend, member: live.board(
+        backend, find(backend, member.slug), Window(limit=100, after=0)
+    ),
 }
 
 

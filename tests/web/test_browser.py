@@ -103,7 +103,7 @@ def test_a_whole_competition(open_page, tmp_path):
         choose_file(host, "data", tmp_path / "train.csv")
         reach(host, host.get_by_role("radio", name="The planner's advice"))
         host.keyboard.press("ArrowUp")  # round to the last mechanism
-        type_in(host, "rounds", "2")
+        type_in(host, "rounds.rounds", "2")
         press(host, "button", "Review")
         expect(host.locator("#outcome")).to_contain_text("Attack gain")
         assert server.admin.competitions() == []

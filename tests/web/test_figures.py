@@ -1,5 +1,6 @@
 """The sums behind what is written and drawn."""
 
+from functools import partial
 from xml.etree import ElementTree
 
 import numpy as np
@@ -22,6 +23,9 @@ def standings(scores, width=None):
             interval=width and (score - width, score + width),
             submission_id=rank,
             submissions=1,
+            shared_rank=rank,
+            checks=[],
+            **dict.fromkeys(["checked_score", "checked_interval", "checked_submission_id", "held_up"]),
         )
         for rank, score in enumerate(scores, 1)
     ]
@@ -86,5 +90,9 @@ def test_plots_of_any_size_stay_small(count, is_released):
     scores = np.random.default_rng(0).random((count, 3)).tolist()
     points = [Point(score if is_released else None, *exact, None) for score, *exact in scores]
     panel = plots.Panel("\uffff", "rmse", False, points)
-    for picture in (plots.comparison([panel]), plots.agreement(panel, 0.1), plots.history(panel, "dark")):
+    for picture in (
+        plots.comparison([panel]),
+        plots.agreement(panel, partial(Metric("rmse").around, width=0.1)),
+        plots.history(panel, "dark"),
+    ):
         assert ElementTree.fromstring(picture).tag.endswith("svg") and len(picture) < 1_000_000

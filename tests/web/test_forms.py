@@ -122,14 +122,17 @@ def send_new(host, fields, solution=SOLUTION):
 def test_only_what_was_reviewed_is_created(server):
     host, slug = host_of(server), secrets.token_hex(5)
     fields = {"slug": slug, "mechanism": "gaussian", "max_submissions": "50", "deadline": "2999-01-01T12:00"}
-    fields |= {"step": "hidden, so ignored", "registration": "invite"}
+    fields |= {"ladder.step": "hidden, so ignored", "registration": "invite"}
     fields["invite_code"] = value_of(host.get("/host/new"), "invite_code")
     reviewed = send_new(host, fields)
     plan = server.admin.plan(test_size=200, submissions=50)
     assert all(each["note"] in words(reviewed.text) for each in plan["mechanisms"].values())
 
     fields["confirm"] = value_of(reviewed, "confirm")
-    for changed in (send_new(host, fields | {"sigma": "0.5"}), send_new(host, fields, SOLUTION + "400,a\n")):
+    for changed in (
+        send_new(host, fields | {"gaussian.sigma": "0.5"}),
+        send_new(host, fields, SOLUTION + "400,a\n"),
+    ):
         assert "Before you create" in changed.text
     assert send_new(host, fields).url.path == f"/competitions/{slug}/host"
     assert alert(send_new(host, fields))[0] == 409
@@ -146,15 +149,21 @@ def test_only_what_was_reviewed_is_created(server):
     [
         {"source": "synthetic", "test_size": "1", "heldback_size": "1"},
         {"metric": "roc_auc", "classes": "b, a", "positive_class": "a"},
-        {"metric": "top_k_error", "top_k": "1", "mechanism": "ladder", "scope": "global", "step": "0.1"},
+        {
+            "metric": "top_k_error",
+            "top_k": "1",
+            "mechanism": "ladder",
+            "ladder.scope": "global",
+            "ladder.step": "0.1",
+        },
         {
             "metric": "log_loss",
             "loss_bound": "5",
             "mechanism": "gaussian",
-            "epsilon": "1",
+            "gaussian.epsilon": "1",
             "max_submissions": "9",
         },
-        {"mechanism": "rounds", "release_times": "2999-01-01 10:00\r\n\r\n2999-01-02T10:00+01:00"},
+        {"mechanism": "rounds", "rounds.release_times": "2999-01-01 10:00\r\n\r\n2999-01-02T10:00+01:00"},
     ],
 )
 def test_each_kind_of_competition_is_reviewed_created_and_shown(server, fields):
@@ -171,7 +180,7 @@ def test_each_kind_of_competition_is_reviewed_created_and_shown(server, fields):
     ("fields", "says"),
     [
         ({"max_submissions": "many"}, "max_submissions"),
-        ({"mechanism": "gaussian"}, "needs a budget"),
+        ({"mechanism": "gaussian", "gaussian.sigma": "much"}, "sigma"),
         ({"mechanism": "unheard-of"}, "mechanism"),
         ({"target": "absent"}, "absent"),
         ({"deadline": "soon"}, "deadline"),

@@ -78,7 +78,7 @@ def test_the_board_is_paged_and_searched_and_always_shows_ones_own_team(server):
     assert names() == ranked[:50] + ranked[-1:]
     assert names(page=2) == names(page=9) == ranked[50:]
     assert set(names(q="TEAM 17")) == {"team 17", ranked[-1]}
-    assert "within the noise of first place" in visitor.get(here).text
+    assert "Within noise of" in visitor.get(here).text
 
 
 def test_a_browser_gets_an_error_page_and_a_program_gets_problem_details(server):

@@ -10,14 +10,14 @@ from tests import storage_view
 from tests.pools import csv_text, model, solution_file
 from tests.servers import Server, bearer
 from tests.web.visitors import Visitor, host_of, page_routes
+from trueboard.core.lines import Line
 from trueboard.storage import tables
-from trueboard.submissions.standing import STANDING_COLUMNS
 
 SIZE = 400
 # Times, and the random key of a form.
 UNREPEATABLE = re.compile(r"<time.*?</time>|\d{4}-\d\d-\d\dT[\d:.]+Z|[0-9a-f]{64}")
 MECHANISMS = [
-    *({"kind": kind} for kind in ("exact", "split", "gaussian", "rounds")),
+    *({"kind": kind} for kind in ("exact", "split", "gaussian", "rounds", "checked")),
     {"kind": "ladder", "step": 0.01, "scope": "global"},
 ]
 
@@ -43,7 +43,7 @@ def _play(server, slug, heldback_errors):
 
 def _copy_released(server, slug, earlier):
     """Noise takes no seed, so the only way to draw the same twice is to write it into the database."""
-    for table, names in ((tables.submissions, ("score", "low", "high")), (tables.teams, STANDING_COLUMNS)):
+    for table, names in ((tables.submissions, ("score", "low", "high")), (tables.teams, list(vars(Line())))):
         rows = storage_view.rows(server, slug, table)
         for row, source in zip(rows, earlier.setdefault(table, rows), strict=True):
             change = update(table).filter_by(competition_id=row.competition_id, id=row.id)
@@ -55,7 +55,7 @@ def _everything_visible(server, slug, token):
     api = server.http.get(f"{server.url}/openapi.json").json()["paths"]
     patterns = page_routes("GET") + [path for path in api if "get" in api[path] and "/competitions" in path]
     paths = {
-        pattern.format(slug=slug, table=table, name=name)
+        pattern.format(slug=slug, table=table, name=name, submission_id=1)
         for pattern in patterns
         for table in ("leaderboard", "final", "results", "teams")
         for name in ("agreement", "history")
@@ -87,7 +87,7 @@ def test_competitions_with_the_same_released_scores_look_the_same(own_server, tm
         settings = {"slug": slug, "mechanism": mechanism, "max_submissions": 10, "publish_results": True}
         server.create(solution_file(tmp_path, labels), **settings)
         token = _play(server, slug, heldback_errors)
-        if mechanism["kind"] == "rounds":
+        if mechanism["kind"] in ("rounds", "checked"):
             server.admin.release(slug)
         if mechanism["kind"] == "gaussian":
             _copy_released(server, slug, released)
@@ -125,8 +125,8 @@ def test_exact_scores_reach_only_those_who_may_see_them(any_server, publish):
         f"{here}/{each}" for each in ("results", "results.csv", "plots/agreement.svg", "plots/history.svg")
     ]
     comparison = ["/compare", "/compare.svg"]
-    assert shown(*results, *comparison) == shown(*comparison, peek=True) == (False, False, False)
-    assert shown(*results, peek=True) == (True, False, False)
+    assert shown(*results) == (False, False, False)
+    assert shown(*comparison) == shown(*results, *comparison, peek=True) == (True, False, False)
     any_server.admin.close_competition(slug)
     assert shown(*results, *comparison) == (True, publish, publish)
     assert shown(f"{here}/teams.csv") == (True, False, False)

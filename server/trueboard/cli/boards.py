@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option, Typer
 
 from trueboard.cli import options
-from trueboard.cli.output import describe, interval_in_words, print_json, print_table, progress, say
+from trueboard.cli import standings as standings_tables
+from trueboard.cli.output import describe, print_json, print_table, progress, say
 from trueboard.cli.saved import saved_admin_token
 from trueboard.errors import Invalid
 from trueboard_client import Client
@@ -37,20 +38,19 @@ def show(slug: options.Slug, url: options.Url = options.DEFAULT_URL, as_json: op
 
 @app.command()
 def board(
-    slug: options.Slug, url: options.Url = options.DEFAULT_URL, as_json: options.AsJson = False
+    slug: options.Slug,
+    by: Annotated[Literal["live", "checked"], Option(help="The score to order it by.")] = "live",
+    url: options.Url = options.DEFAULT_URL,
+    as_json: options.AsJson = False,
 ) -> None:
     """Show the live board."""
     client = Client(url, "")
-    standings = client.leaderboard(slug)
+    standings = client.leaderboard(slug, by=by)
     if as_json:
         return print_json({"items": standings})
     competition = client.competition(slug)
     if standings:
-        rows = (
-            [each.rank, each.team, each.score, interval_in_words(each.interval), each.submissions]
-            for each in standings
-        )
-        print_table(["rank", "team", competition.metric, "held-back interval", "submissions"], rows)
+        standings_tables.print_live(standings, competition)
     else:
         say("No score has been released yet.")
     return say(f"\n{competition.guarantee.note}")
@@ -62,13 +62,7 @@ def final(
 ) -> None:
     """Show the final board, once the competition has closed."""
     standings = Client(url, "").final(slug)
-    if as_json:
-        return print_json({"items": standings})
-    rows = (
-        [each.rank, each.team, each.score, each.live_score, each.move and f"{each.move:+d}"]
-        for each in standings
-    )
-    return print_table(["rank", "team", "held-back score", "live score", "move"], rows)
+    print_json({"items": standings}) if as_json else standings_tables.print_final(standings)
 
 
 @app.command()
@@ -117,8 +111,10 @@ def _facts(competition: Competition) -> dict[str, Any]:
 def _why_width_differs(competition: Competition) -> str | None:
     if competition.guarantee.covers == "best_score":
         return "it covers only the best score"
-    if competition.guarantee.width is not None and competition.metric == "rmse":
-        return "it is measured in mean squared error"
+    if competition.guarantee.covers == "checked_scores":
+        return "it covers only checked scores"
+    if competition.guarantee.width is not None and competition.width_units:
+        return f"it is measured in {competition.width_units}"
     return None
 
 

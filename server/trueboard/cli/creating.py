@@ -1,9 +1,7 @@
 """`create` and `edit`."""
 
 import csv
-import re
 import sys
-from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,19 +12,9 @@ from trueboard.cli import options
 from trueboard.cli.output import describe, print_json, progress, say
 from trueboard.cli.saved import host_client
 from trueboard.errors import Invalid
-from trueboard.sizes import USUAL_BUDGET
 from trueboard_client.models import CreatedCompetition
 
 app = Typer()
-
-_OWNERS = {
-    "sigma": "gaussian",
-    "epsilon": "gaussian",
-    "delta": "gaussian",
-    "step": "ladder",
-    "scope": "ladder",
-    "rounds": "rounds",
-}
 
 
 @app.command()
@@ -52,12 +40,13 @@ def create(
         int | None, Option(help="With no file: synthetic test rows. Default: 10,000.")
     ] = None,
     heldback_size: Annotated[int | None, Option(help="With no file. Default: nine times as many.")] = None,
-    metric: options.Metric = "error",
+    metric: options.Metric = None,
     top_k: Annotated[int | None, Option(help="For top_k_error.")] = None,
     loss_bound: options.LossBound = None,
     positive_class: Annotated[str | None, Option(help="Of two classes. Default: the later one.")] = None,
     mechanism: Annotated[
-        str | None, Option(help="exact, split, gaussian, ladder or rounds. Default: the planner's advice.")
+        str | None,
+        Option(help="checked, exact, split, gaussian, ladder or rounds. Default: the planner's advice."),
     ] = None,
     submissions: Annotated[
         int | None,
@@ -75,11 +64,15 @@ def create(
     ] = None,
     scope: Annotated[str | None, Option(help="ladder: team (the default) or global.")] = None,
     rounds: options.Rounds = None,
+    live_fraction: options.LiveFraction = None,
+    parameter: Annotated[
+        list[str] | None, Option(help="NAME=VALUE, for a plug-in mechanism's own parameters. Repeatable.")
+    ] = None,
     release_at: Annotated[
-        list[str] | None, Option(help="rounds: a release's time, as a deadline's. Repeatable.")
+        list[str] | None, Option(help="The time of a check or a release, as a deadline's. Repeatable.")
     ] = None,
     release_every: Annotated[
-        str | None, Option(help="rounds: the time between releases, such as 30m, 12h or 7d.")
+        str | None, Option(help="The time between checks or releases, such as 30m, 12h or 7d.")
     ] = None,
     rank_by: Annotated[str | None, Option(help="best or latest. The default suits the mechanism.")] = None,
     deadline: options.Deadline = None,
@@ -89,6 +82,9 @@ def create(
     daily_quota: Annotated[int | None, Option(help="Submissions for each team in a UTC day.")] = None,
     publish_results: Annotated[
         bool | None, Option(help="Show anyone all exact scores after closing. They can reveal the labels.")
+    ] = None,
+    keep_predictions: Annotated[
+        bool | None, Option(help="Store them, for downloads, possible ranks and error bars. Default: yes.")
     ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show the outcome and all warnings. Create nothing.")
@@ -103,10 +99,16 @@ def create(
 ) -> None:
     """Create a competition from a solution file or a labelled table, or with no file a synthetic one."""
     spec = _mechanism(
-        mechanism, sigma=sigma, epsilon=epsilon, delta=delta, step=step, scope=scope, rounds=rounds
+        mechanism,
+        parameter or [],
+        sigma=sigma,
+        epsilon=epsilon,
+        delta=delta,
+        step=step,
+        scope=scope,
+        rounds=rounds,
+        live_fraction=live_fraction,
     )
-    if submissions is None and spec and spec["kind"] in ("split", "gaussian"):
-        submissions = USUAL_BUDGET
     client = host_client(url, home, admin_token)
     if solution:
         progress(f"Uploading {solution}…")
@@ -125,13 +127,15 @@ def create(
         resplit=resplit,
         redivide=redivide or None,
         synthetic=_synthetic(solution, test_size, heldback_size),
-        metric=metric.replace("-", "_").lower(),
+        metric=metric,
         top_k=top_k,
         loss_bound=loss_bound,
         positive_class=positive_class,
         mechanism=spec,
         max_submissions=submissions,
-        release_times=_release_times(release_at, release_every, rounds),
+        release_times=release_at or None,
+        release_every=release_every,
+        keep_predictions=keep_predictions,
         rank_by=rank_by,
         deadline=deadline,
         registration=registration,
@@ -196,28 +200,25 @@ def edit(
     print_json(competition) if as_json else describe(competition)
 
 
-def _mechanism(kind: str | None, **parameters: Any) -> dict[str, Any] | None:
-    """A parameter such as --sigma names its mechanism by itself."""
-    given = {name: value for name, value in parameters.items() if value is not None}
-    for name in given:
-        kind = kind or _OWNERS[name]
-        if _OWNERS[name] != kind:
-            raise Invalid(f"--{name} goes with --mechanism {_OWNERS[name]}, not {kind}.")
-    return {"kind": kind, **given} if kind else None
+def _mechanism(kind: str | None, others: list[str], **parameters: Any) -> dict[str, Any] | None:
+    """The server works out the kind from a parameter such as --sigma."""
+    if not all("=" in each for each in others):
+        raise Invalid("Write --parameter as NAME=VALUE.")
+    parameters |= dict(each.split("=", 1) for each in others)
+    return _given(kind=kind, **parameters) or None
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _synthetic(
     solution: Path | None, test_size: int | None, heldback_size: int | None
 ) -> dict[str, int] | None:
-    if solution is None:
-        test_size = 10_000 if test_size is None else test_size
-        return {
-            "test_size": test_size,
-            "heldback_size": 9 * test_size if heldback_size is None else heldback_size,
-        }
-    if test_size is not None or heldback_size is not None:
+    sizes = _given(test_size=test_size, heldback_size=heldback_size)
+    if solution is not None and sizes:
         raise Invalid("A solution file sets the sizes. Use --test-fraction to change them.")
-    return None
+    return sizes if solution is None else None
 
 
 def _description(text: str | None, path: Path | None) -> str | None:
@@ -227,14 +228,3 @@ def _description(text: str | None, path: Path | None) -> str | None:
         return path.read_text(encoding="utf-8-sig") if path else text
     except UnicodeError as error:
         raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-
-
-def _release_times(times: list[str] | None, every: str | None, rounds: int | None) -> list[Any] | None:
-    if every is None:
-        return times or None
-    period = re.fullmatch(r"([1-9][0-9]{0,2})([smhd])", every)
-    if times or not period:
-        raise Invalid("Give --release-at, or --release-every with a time such as 30m, 12h or 7d.")
-    step = timedelta(seconds=int(period[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86_400}[period[2]])
-    now = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=1)
-    return [now + step * number for number in range(1, min(rounds or 4, 400) + 1)]

@@ -24,14 +24,18 @@ def release(
     admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Under rounds, score every team's latest entry on fresh rows."""
+    """Run a check, or a release of rounds: score every team's entry on fresh rows."""
     from trueboard.core.mechanisms.base import rounded_up
 
-    done = host_client(url, home, admin_token).release(slug, number)
+    client = host_client(url, home, admin_token)
+    before = client.competition(slug)
+    done = client.release(slug, number)
+    if as_json:
+        return print_json(done)
+    name = f"{'Check' if before.has_checks else 'Round'} {done.round}"
+    state = "was out already, so nothing changed" if done.round <= (before.released_rounds or 0) else "is out"
     width = f", each certified to within {rounded_up(done.width)}" if done.width else ""
-    print_json(done) if as_json else say(
-        f"Round {done.round} is out. Entries scored: {done.entries:,}{width}."
-    )
+    return say(f"{name} {state}. Entries scored: {done.entries:,}{width}.")
 
 
 @app.command()

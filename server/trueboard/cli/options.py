@@ -26,12 +26,12 @@ DatabaseUrl = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Peek = Annotated[bool, Option("--peek", help="Look at exact scores while it is open. Tell no participant.")]
 
-Solution = Annotated[Path | None, Argument(exists=True, dir_okay=False, help="CSV, gzip, zip or Parquet.")]
+Solution = Annotated[
+    Path | None, Argument(exists=True, dir_okay=False, help="CSV, .xlsx, Parquet or JSON. It may be zipped.")
+]
 Metric = Annotated[
-    str,
-    Option(
-        help="error, accuracy, top_k_error, log_loss, brier, mae, mse, rmse, roc_auc, f1 or balanced_accuracy."
-    ),
+    str | None,
+    Option(help="Such as accuracy, rmse, roc_auc or f1. Default: error. A wrong name lists them all."),
 ]
 LossBound = Annotated[float | None, Option(help="Clip each row's loss here (for rmse, its squared error).")]
 Sigma = Annotated[
@@ -39,7 +39,13 @@ Sigma = Annotated[
 ]
 Epsilon = Annotated[float | None, Option(help="gaussian: the privacy loss of all answers together.")]
 Delta = Annotated[float | None, Option(help="gaussian: goes with epsilon. Default: 1e-6.")]
-Rounds = Annotated[int | None, Option(help="rounds: how many releases. Default: 4.")]
+Rounds = Annotated[
+    int | None, Option(help="How many checks or releases. Default: 4. Alone, it means the mechanism rounds.")
+]
+LiveFraction = Annotated[
+    float | None,
+    Option(help="checked: the share of the test set that is live at first. The default suits the size."),
+]
 IdColumn = Annotated[str | None, Option(help="The file's id column.")]
 Target = Annotated[str | None, Option(help="The file's label column.")]
 TrainFraction = Annotated[float | None, Option(help="Publish this share of a labelled table as train.csv.")]

@@ -87,7 +87,7 @@ def describe(competition: Competition) -> None:
         say(
             f"Noise: each score is off by about {guarantee.sigma:.3g} (sigma, in {guarantee.scale}), so "
             "the board cannot "
-            f"order models closer than about {2.33 * guarantee.sigma:.2g}. All answers together are differentially "
+            f"order models closer than about {competition.noise_gap or 0:.2g}. All answers together are differentially "
             f"private, with epsilon {guarantee.epsilon:.4g} and delta {guarantee.delta:g}."
         )
     say(f"Guarantee: {guarantee.note}")
@@ -98,8 +98,9 @@ def describe(competition: Competition) -> None:
             else f"when the host runs `trueboard release {competition.slug}`"
         )
         left = competition.mechanism["rounds"] - competition.released_rounds
+        coming = "check comes" if competition.has_checks else "scores come"
         say(
-            f"The next scores come {when}."
+            f"The next {coming} {when}."
             if left
             else "Every round is out. Entries still count for the final board."
         )

@@ -22,7 +22,9 @@ def plan(
     heldback_size: Annotated[int | None, Option(help="Rows for the final board. Default: as many.")] = None,
     submissions: Annotated[int | None, Option(help="From all teams together.")] = None,
     teams: Annotated[int | None, Option(help="How many you expect.")] = None,
-    days: Annotated[int | None, Option(help="With --teams: one submission a day from each.")] = None,
+    days: Annotated[
+        int | None, Option(help="With --teams: the daily quota, or one submission, a day from each.")
+    ] = None,
     width: Annotated[
         float | None, Option(help="Find the test size, or the budget, that gives this width.")
     ] = None,
@@ -30,7 +32,13 @@ def plan(
     epsilon: options.Epsilon = None,
     delta: options.Delta = None,
     rounds: options.Rounds = None,
-    metric: options.Metric = "error",
+    live_fraction: options.LiveFraction = None,
+    roster: Annotated[
+        bool, Option("--roster", help="You make the teams, so nobody has a second account.")
+    ] = False,
+    team_quota: Annotated[int | None, Option(help="Submissions for each team, in all.")] = None,
+    daily_quota: Annotated[int | None, Option(help="Submissions for each team in a day.")] = None,
+    metric: options.Metric = None,
     loss_bound: options.LossBound = None,
     id_column: options.IdColumn = None,
     target: options.Target = None,
@@ -41,8 +49,11 @@ def plan(
 ) -> None:
     """Compare the mechanisms for given sizes or a solution file, and recommend one."""
     from trueboard.planning import service
+    from trueboard.plugins import load_plugins
     from trueboard.schemas import validated
+    from trueboard.settings import Settings
 
+    load_plugins(Settings().plugins)
     sizes: dict[str, Any] = {"test_size": test_size, "heldback_size": heldback_size}
     if solution is not None:
         if test_size or heldback_size:
@@ -59,6 +70,12 @@ def plan(
     question = {
         **sizes,
         **{"submissions": submissions, "teams": teams, "days": days, "width": width, "rounds": rounds},
+        **{
+            "roster": roster,
+            "team_quota": team_quota,
+            "daily_quota": daily_quota,
+            "live_fraction": live_fraction,
+        },
         **{"sigma": sigma, "epsilon": epsilon, "delta": delta, "metric": metric, "loss_bound": loss_bound},
     }
     answer = service.plan(
@@ -70,14 +87,13 @@ def plan(
 def _sizes_of(solution: Path, **settings: Any) -> dict[str, Any]:
     from trueboard.competitions.drafting import draft
     from trueboard.competitions.schemas import NewCompetition
+    from trueboard.core.metrics import definition_of
     from trueboard.schemas import validated
 
-    settings |= {
-        "slug": "plan",
-        "mechanism": {"kind": "exact"},
-        "top_k": 1 if settings["metric"] == "top_k_error" else None,
-    }
-    rules = draft(validated(NewCompetition, settings), solution.read_bytes()).rules
+    given = {name: value for name, value in settings.items() if value is not None}
+    wanted = validated(NewCompetition, {**given, "slug": "plan"})
+    wanted.top_k = definition_of(wanted.metric).default_top_k
+    rules = draft(wanted, solution.read_bytes()).rules
     sizes = rules.model_dump(include={"test_size", "heldback_size", "random_split"})
     return {**sizes, "class_count": len(rules.classes) if rules.classes else None}
 
@@ -100,9 +116,8 @@ def _print(plan: "Plan", width: float | None) -> None:
         "worthless model's score, and the least difference between good models that is ordered rightly "
         "19 times in 20.\n"
     )
-    for kind, each in plan.mechanisms.items():
-        step = f" (global, step {each.mechanism.step:g})" if each.mechanism.kind == "ladder" else ""
-        say(f"{kind}{step}: {each.note}")
+    for each in plan.mechanisms.values():
+        say(f"{each.label}: {each.note}")
     if plan.published_bounds:
         say("\nOther widths for gaussian, on i.i.d. data:")
         print_table(

@@ -7,7 +7,8 @@ from typer import Argument, Option, Typer
 
 from trueboard.cli import options
 from trueboard.cli.output import cell, interval_in_words, print_json, print_table, say
-from trueboard.cli.saved import save_team, saved_team_token, team_client
+from trueboard.cli.saved import save_team, saved_admin_token, saved_team_token, team_client
+from trueboard.cli.standings import check_in_words
 from trueboard.errors import Conflict, Invalid, Unauthorized
 from trueboard_client import ApiError, Client
 from trueboard_client.models import Receipt, Team
@@ -59,25 +60,42 @@ def _holder(url: str, slug: str, token: str) -> Team | None:
 def download(
     slug: options.Slug,
     folder: Annotated[Path, Argument(file_okay=False, help="Where to put them.")] = Path(),
+    submission: Annotated[
+        int | None, Option(help="Fetch this submission's predictions instead. For its team and the host.")
+    ] = None,
+    team: options.TeamName = None,
+    token: options.Token = None,
+    admin_token: options.AdminToken = None,
     url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
 ) -> None:
-    """Fetch the data files and the sample submission."""
+    """Fetch the data files and the sample submission, or a submission's predictions."""
+    if submission is not None:
+        as_host = None if token or team else admin_token or saved_admin_token(url, home)
+        owner = Client(url, as_host) if as_host else team_client(url, home, slug, token, team)
+        return _save(folder / f"{slug}-submission-{submission}.csv", owner.predictions(slug, submission))
     client = Client(url, "")
     names = [Path(file.name).name for file in client.competition(slug).files]
-    folder.mkdir(parents=True, exist_ok=True)
     for name in dict.fromkeys([*names, "sample_submission.csv"]):
         content = client.file(slug, name) if name in names else client.sample_submission(slug)
-        path = folder / name
-        if path.exists() and path.read_bytes() != content:
-            raise Conflict(f"A different {path} exists. Move it, or name another folder.")
-        path.write_bytes(content)
-        say(str(path))
+        _save(folder / name, content)
+    return None
+
+
+def _save(path: Path, content: bytes) -> None:
+    if path.exists() and path.read_bytes() != content:
+        raise Conflict(f"A different {path} exists. Move it, or name another folder.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    say(str(path))
 
 
 @app.command()
 def submit(
     slug: options.Slug,
-    file: Annotated[Path, Argument(exists=True, dir_okay=False, help="CSV, gzip, zip, Parquet or JSON.")],
+    file: Annotated[
+        Path, Argument(exists=True, dir_okay=False, help="CSV, .xlsx, Parquet or JSON. It may be zipped.")
+    ],
     note: Annotated[str | None, Option(help="A label for your own use.")] = None,
     no_score: Annotated[
         bool, Option("--no-score", help="Submit blind: no score and no budget. It can still be a final.")
@@ -135,8 +153,13 @@ def submissions(
             f"{item.created_at:%Y-%m-%d %H:%M}",
             ", ".join(mark for mark, applies in marks.items() if applies),
         )
-        rows.append([item.id, when, item.score, interval_in_words(item.interval), marked, item.note or ""])
-    return print_table(["id", "sent (UTC)", "score", "interval", "", "note"], rows)
+        rows.append(
+            [item.id, when, item.live_score, interval_in_words(item.interval), marked, item.note or ""]
+        )
+    print_table(["id", "sent (UTC)", "score now", "interval", "", "note"], rows)
+    for check in client.checks(slug):
+        say(check_in_words(check))
+    return None
 
 
 @app.command()

@@ -31,6 +31,10 @@ def serve(
     ] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     workers: Annotated[int, Option(min=1, max=64, help="Processes.")] = 1,
+    plugin: Annotated[
+        list[Path] | None,
+        Option(exists=True, dir_okay=False, help="A Python file with your own metric. Repeatable."),
+    ] = None,
     home: options.Home = options.DEFAULT_HOME,
     database_url: options.DatabaseUrl = None,
     admin_token: options.AdminToken = None,
@@ -40,6 +44,8 @@ def serve(
 
     from trueboard.api.observing import LOGGING
 
+    if plugin:
+        os.environ["TRUEBOARD_PLUGINS"] = os.pathsep.join(str(path.resolve()) for path in plugin)
     settings = _settings(home, database_url)
     port = free_port(host, port)
     prepare(settings, admin_token)
@@ -112,13 +118,17 @@ def prepare(settings: "Settings", admin_token: str | None) -> None:
     """What is done once, before any worker starts."""
     from sqlalchemy.exc import DBAPIError
 
+    from trueboard.plugins import load_plugins
+    from trueboard.storage import predictions
     from trueboard.storage.database import Database
     from trueboard.storage.migrate import migrate
     from trueboard.teams.names import refresh_keys
 
+    load_plugins(settings.plugins)
     database = Database(settings.database)
     try:
         migrate(database)
+        predictions.discard(database)
         refresh_keys(database)
         _ensure_admin_token(database, admin_token_path(settings.home), admin_token)
     except (Unavailable, DBAPIError) as error:

@@ -28,7 +28,12 @@ class Caution:
 
 
 def about_settings(draft: Draft) -> list[Caution]:
-    mild = [_about_width(draft), _about_ranking(draft), *draft.solution.notes]
+    mild = [
+        _about_width(draft),
+        _about_ranking(draft),
+        *draft.rules.mechanism.cautions(),
+        *draft.solution.notes,
+    ]
     found = [*(Caution(text) for text in mild if text), *_about_folds(draft)]
     if not draft.rules.is_synthetic:
         found += [*_about_the_order(draft), *_about_classes(draft)]
@@ -37,15 +42,12 @@ def about_settings(draft: Draft) -> list[Caution]:
 
 def _about_width(draft: Draft) -> str | None:
     rules = draft.rules
-    guarantee = (
-        rules.rounds.guarantee_for(rules.max_submissions or 100)
-        if rules.rounds
-        else rules.mechanism.guarantee
-    )
+    guarantee = rules.mechanism.guarantee_for(rules.max_submissions or 100)
     bound = rules.metric.bound or 0
     remedy = "Use more test rows or fewer submissions or rounds; `trueboard plan` shows how many."
     if guarantee.width is not None and guarantee.width > USEFUL_WIDTH * bound:
-        return f"A width of {rounded_up(guarantee.width)} is too large for a useful board. {remedy}"
+        use = "checked scores to say much" if rules.mechanism.has_checks else "a useful board"
+        return f"A width of {rounded_up(guarantee.width)} is too large for {use}. {remedy}"
     if guarantee.sigma is not None and guarantee.sigma > USEFUL_WIDTH / 5 * bound:
         return f"Noise of {guarantee.sigma:.3g} is too large for a useful board. {remedy}"
     return None
@@ -60,8 +62,8 @@ def _about_ranking(draft: Draft) -> str | None:
 def _about_folds(draft: Draft) -> Iterator[Caution]:
     """Where there is a certificate, its width tells of small folds."""
     rules = draft.rules
-    size = getattr(rules.mechanism, "fold_size", None)
-    if size is None or not rules.mechanism.setting.why_uncertified:
+    size = rules.mechanism.scored_size
+    if size == rules.test_size or not rules.mechanism.terms.why_uncertified:
         return
     lacks_a_class = False
     if rules.classes and rules.metric.bound is None:

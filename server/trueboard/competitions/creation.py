@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from sqlalchemy import Connection, exc, insert, select
 
 from trueboard.backend import Backend
-from trueboard.competitions import cautions, pools, service
+from trueboard.competitions import cautions, pools, schedule, service
 from trueboard.competitions.drafting import Draft, Upload, draft
-from trueboard.competitions.ledger import Ledger
 from trueboard.competitions.publishing import history
 from trueboard.competitions.publishing.division import divide
 from trueboard.competitions.publishing.inspection import Inspection, inspect
@@ -20,11 +20,14 @@ from trueboard.competitions.schemas import CreatedCompetition, NewCompetition, R
 from trueboard.errors import Conflict, Unavailable
 from trueboard.storage import blobs
 from trueboard.storage.database import Now
+from trueboard.storage.ledger import Ledger
 from trueboard.storage.tables import competitions, label_fingerprints, ledgers
 from trueboard.tokens import new_token, token_hash
 
 _ATTEMPTS = 20
-_COUNTS = dict.fromkeys(("answered", "submissions", "teams", "released_rounds", "most_entries"), 0)
+_COUNTS = dict.fromkeys(
+    ("answered", "submissions", "teams", "released_rounds", "most_entries", "revision"), 0
+)
 # It only spares work. Between processes, the record's number decides who was first.
 _ONE_FILE_AT_A_TIME = threading.Lock()
 
@@ -61,7 +64,7 @@ def dry_run(
     checked = check(backend, settings, solution, data)
     with backend.database.read() as connection:
         now = _now_before_its_times(connection, settings)
-    ledger = Ledger(competition_id="", deadline=_deadline(settings), closed_at=None, now=now, **_COUNTS)
+    ledger = Ledger(competition_id="", closed_at=None, now=now, **_new_ledger(checked.draft, now))
     words = (settings.slug, settings.title or settings.slug, settings.description)
     competition = service.Competition(*words, _registration(settings), now, ledger, checked.draft.rules)
     return _answer(competition, checked, None)
@@ -129,8 +132,9 @@ def _registration(settings: NewCompetition) -> Registration:
     return "invite" if settings.invite_code else settings.registration or "open"
 
 
-def _deadline(settings: NewCompetition) -> float | None:
-    return settings.deadline.timestamp() if settings.deadline else None
+def _new_ledger(draft: Draft, now: float) -> dict[str, Any]:
+    deadline = draft.settings.deadline.timestamp() if draft.settings.deadline else None
+    return {**_COUNTS, "deadline": deadline, "scheduled_at": schedule.following(draft.rules, now, deadline)}
 
 
 def _now_before_its_times(connection: Connection, settings: NewCompetition) -> float:
@@ -156,9 +160,7 @@ def _insert(connection: Connection, competition_id: str, draft: Draft, invite_co
             created_at=now,
         )
     )
-    connection.execute(
-        insert(ledgers).values(competition_id=competition_id, deadline=_deadline(settings), **_COUNTS)
-    )
+    connection.execute(insert(ledgers).values(competition_id=competition_id, **_new_ledger(draft, now)))
     for fingerprint in draft.solution.fingerprints:
         connection.execute(
             insert(label_fingerprints).values(

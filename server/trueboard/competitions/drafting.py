@@ -10,14 +10,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from trueboard.competitions.choosing import choose
 from trueboard.competitions.pools import Pool, make_pool
 from trueboard.competitions.rules import Rules, metric_for
 from trueboard.competitions.schemas import DataFile, NewCompetition, Synthetic
-from trueboard.core import planner
 from trueboard.core.errors import ParameterError
-from trueboard.core.mechanisms import MechanismSpec, RoundsSpec
-from trueboard.core.mechanisms.base import Setting
-from trueboard.core.metrics import TRAITS
+from trueboard.core.metrics import definition_of
 from trueboard.core.noise import random_bits, random_order
 from trueboard.errors import Invalid
 from trueboard.files.cells import quoted
@@ -74,9 +72,10 @@ def _draft(
         raise Invalid(
             f"{size:,} rows of {metric.class_count:,} columns cannot fit in a submission of {in_words(LARGEST_BODY)}."
         )
-    setting = Setting(len(test_rows), size - len(test_rows), settings.max_submissions, metric, random_split)
-    spec, advice = _mechanism(settings, setting)
-    mechanism = spec.build(setting)
+    spec, terms, release_times, advice = choose(
+        settings, metric, len(test_rows), size - len(test_rows), random_split
+    )
+    mechanism = spec.build(terms)
     is_synthetic = settings.synthetic is not None
     rules = Rules(
         metric_name=settings.metric,
@@ -85,18 +84,20 @@ def _draft(
         classes=solution.classes,
         positive_class=positive,
         requested_mechanism=spec,
-        pinned_mechanism=mechanism.spec,  # type: ignore[arg-type]
-        max_submissions=settings.max_submissions,
+        pinned_mechanism=mechanism.spec,
+        max_submissions=terms.budget,
         rank_by=settings.rank_by or mechanism.default_rank_by,
         publish_results=is_synthetic if settings.publish_results is None else settings.publish_results,
         team_quota=settings.team_quota,
         daily_quota=settings.daily_quota,
-        release_times=settings.release_times,
+        release_times=release_times,
+        keep_predictions=settings.keep_predictions,
+        limits_storage=True,
         is_synthetic=is_synthetic,
         id_column=solution.id_column,
         target=solution.target,
-        test_size=setting.test_size,
-        heldback_size=setting.heldback_size,
+        test_size=terms.test_size,
+        heldback_size=terms.heldback_size,
         random_split=random_split,
         files=[DataFile(name=name, size=content.seek(0, io.SEEK_END)) for name, content in files],
     )
@@ -106,7 +107,7 @@ def _draft(
 
 
 def _solution(settings: NewCompetition, content: bytes | None, divide: Divider) -> Solution:
-    regression = TRAITS[settings.metric].takes == "number"
+    regression = definition_of(settings.metric).takes == "number"
     if content is not None and settings.synthetic is None:
         if regression and settings.classes:
             raise Invalid(f"{settings.metric} is for numbers, so leave out classes.")
@@ -155,7 +156,7 @@ def _split(settings: NewCompetition, solution: Solution) -> tuple[NDArray[Any], 
 
 
 def _positive_class(settings: NewCompetition, classes: list[str] | None) -> str | None:
-    matters = settings.metric == "f1" or TRAITS[settings.metric].takes in ("probabilities", "scores")
+    matters = definition_of(settings.metric).has_positive_class
     if classes is None or len(classes) != 2 or not matters:
         if settings.positive_class:
             raise Invalid("positive_class is for two classes, with f1 or a metric that takes probabilities.")
@@ -164,21 +165,6 @@ def _positive_class(settings: NewCompetition, classes: list[str] | None) -> str 
     if index is None:
         raise Invalid(f"positive_class must be one of {quoted(classes)}.")
     return classes[index]
-
-
-def _mechanism(settings: NewCompetition, setting: Setting) -> tuple[MechanismSpec, str | None]:
-    times, spec, reason = settings.release_times, settings.mechanism, None
-    if times and (spec is None or (isinstance(spec, RoundsSpec) and "rounds" not in spec.model_fields_set)):
-        spec = RoundsSpec(rounds=len(times))
-    elif spec is None:
-        advice = planner.recommend(setting)
-        spec, reason = advice.spec, advice.reason
-    if times:
-        if not isinstance(spec, RoundsSpec) or len(times) > spec.rounds:
-            raise Invalid("release_times go only with the mechanism rounds, at most one for each round.")
-        if times != sorted(set(times)) or (settings.deadline and times[-1] > settings.deadline):
-            raise Invalid("release_times must ascend, and none may come after the deadline.")
-    return spec, reason
 
 
 def _check_files(files: Sequence[Upload], solution_file: bytes | None) -> None:

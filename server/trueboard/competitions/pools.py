@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from trueboard.backend import Backend
 from trueboard.competitions.rules import Rules
-from trueboard.core.holdout import Holdout
+from trueboard.core.answer_key import AnswerKey
 from trueboard.files.classes import Classes
 from trueboard.files.columns import Shape
 from trueboard.files.ids import Ids
@@ -19,7 +19,7 @@ from trueboard.storage import blobs
 @dataclass(frozen=True)
 class Pool:
     shape: Shape  # public
-    holdout: Holdout  # secret
+    holdout: AnswerKey  # secret
 
     @property
     def size_in_memory(self) -> int:
@@ -32,7 +32,7 @@ class Pool:
 def make_pool(rules: Rules, ids: Ids, labels: Any, test_rows: Any) -> Pool:
     classes = Classes(rules.classes) if rules.classes else None
     shape = Shape(ids, classes, rules.metric, rules.id_column, rules.target)
-    return Pool(shape, Holdout(rules.metric, labels, test_rows))
+    return Pool(shape, AnswerKey(rules.metric, labels, test_rows))
 
 
 def serialise(pool: Pool) -> dict[str, bytes]:

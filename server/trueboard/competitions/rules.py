@@ -5,17 +5,17 @@ from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict
 
-from trueboard.competitions.schemas import DataFile, RankBy
+from trueboard.competitions.schemas import DataFile
+from trueboard.core.lines import RankBy
 from trueboard.core.mechanisms import MechanismSpec
-from trueboard.core.mechanisms.base import Mechanism, Setting
-from trueboard.core.mechanisms.rounds import Rounds
-from trueboard.core.metrics import Metric, MetricName
+from trueboard.core.mechanisms.base import Mechanism, Terms
+from trueboard.core.metrics import Metric
 
 
 class Rules(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    metric_name: MetricName
+    metric_name: str
     top_k: int | None
     loss_bound: float | None
     classes: list[str] | None
@@ -35,6 +35,8 @@ class Rules(BaseModel):
     heldback_size: int
     random_split: bool
     files: list[DataFile]
+    keep_predictions: bool = True
+    limits_storage: bool = False
 
     @cached_property
     def metric(self) -> Metric:
@@ -42,18 +44,14 @@ class Rules(BaseModel):
 
     @cached_property
     def mechanism(self) -> Mechanism:
-        setting = Setting(
+        terms = Terms(
             self.test_size, self.heldback_size, self.max_submissions, self.metric, self.random_split
         )
-        return self.pinned_mechanism.build(setting)
-
-    @property
-    def rounds(self) -> Rounds | None:
-        return self.mechanism if isinstance(self.mechanism, Rounds) else None
+        return self.pinned_mechanism.build(terms)
 
 
 def metric_for(
-    name: MetricName,
+    name: str,
     classes: list[str] | None,
     loss_bound: float | None,
     top_k: int | None,

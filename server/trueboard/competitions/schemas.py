@@ -3,17 +3,17 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
+from trueboard.core.lines import RankBy
 from trueboard.core.mechanisms import MechanismSpec
 from trueboard.core.mechanisms.base import Guarantee
-from trueboard.core.mechanisms.rounds import MOST_ROUNDS
-from trueboard.core.metrics import MetricName, PredictionKind
+from trueboard.core.mechanisms.folded import MOST_ROUNDS
+from trueboard.core.metrics import DEFAULT_METRIC, MetricName, PredictionKind
 from trueboard.schemas import Input, Moment, OneLine, PlainLines
 from trueboard.sizes import LONGEST_CELL, MOST_CLASSES, MOST_ROWS, MOST_SUBMISSIONS
 
 SLUG = r"^[a-z0-9][a-z0-9_-]{0,63}$"
 
 Registration = Literal["open", "invite", "roster"]
-RankBy = Literal["best", "latest"]
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_CELL), OneLine
 ]
@@ -22,8 +22,13 @@ Count = Annotated[int, Field(ge=1, le=MOST_SUBMISSIONS)]
 
 
 class Synthetic(Input):
-    test_size: int = Field(ge=1, le=MOST_ROWS)
-    heldback_size: int = Field(ge=1, le=MOST_ROWS)
+    test_size: int = Field(default=10_000, ge=1, le=MOST_ROWS)
+    heldback_size: int = Field(
+        default_factory=lambda given: 9 * given.get("test_size", 0),
+        ge=1,
+        le=MOST_ROWS,
+        description="By default, nine times the test size.",
+    )
 
 
 class NewCompetition(Input):
@@ -32,7 +37,7 @@ class NewCompetition(Input):
     slug: str = Field(pattern=SLUG)
     title: Name | None = None
     description: Description = ""
-    metric: MetricName = "error"
+    metric: MetricName = DEFAULT_METRIC
     top_k: int | None = Field(default=None, ge=1, le=MOST_CLASSES)
     loss_bound: float | None = Field(default=None, ge=1e-9, le=1e100)
     positive_class: Name | None = None
@@ -42,6 +47,12 @@ class NewCompetition(Input):
     publish_results: bool | None = None
     deadline: Moment | None = None
     release_times: list[Moment] = Field(default=[], max_length=MOST_ROUNDS)
+    release_every: str | None = Field(
+        default=None,
+        pattern=r"^[1-9][0-9]{0,2}[smhd]$",
+        description="In place of release_times: 30m, 12h or 7d.",
+    )
+    keep_predictions: bool = True
     registration: Registration | None = None
     invite_code: Name | None = None
     team_quota: Count | None = None
@@ -76,7 +87,8 @@ class PublicCompetition(BaseModel):
     slug: str
     title: str
     description: str
-    metric: MetricName
+    metric: str
+    metric_title: str
     higher_is_better: bool
     takes: PredictionKind
     top_k: int | None
@@ -108,7 +120,15 @@ class PublicCompetition(BaseModel):
     release_times: list[datetime]
     released_rounds: int | None
     next_release: datetime | None
+    has_checks: bool = Field(description="Its releases test live scores on fresh rows.")
+    keep_predictions: bool
     guarantee: Guarantee
+    width_units: str | None = Field(
+        description="The units of the width and the noise, if not the score's own."
+    )
+    noise_gap: float | None = Field(
+        description="Noise alone parts two equal models by more one time in twenty."
+    )
 
 
 class CreatedCompetition(PublicCompetition):

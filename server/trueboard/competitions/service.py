@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Row, bindparam, delete, select, update
 
 from trueboard.backend import Backend
-from trueboard.competitions.ledger import LEDGER_COLUMNS, Ledger, lock
+from trueboard.competitions import schedule
 from trueboard.competitions.pools import pool_of
 from trueboard.competitions.publishing import history
+from trueboard.competitions.release import releasing
 from trueboard.competitions.rules import Rules
 from trueboard.competitions.schemas import (
     SLUG,
@@ -20,13 +22,14 @@ from trueboard.competitions.schemas import (
     Registration,
     Synthetic,
 )
+from trueboard.core.estimates import noise_gap
 from trueboard.core.mechanisms.base import Guarantee
-from trueboard.errors import Invalid, NotFound
+from trueboard.errors import Invalid, NotFound, Unavailable
 from trueboard.files import writing
 from trueboard.schemas import Page, Window, moment
 from trueboard.storage import blobs
+from trueboard.storage.ledger import LEDGER_COLUMNS, Ledger, lock
 from trueboard.storage.tables import competitions, ledgers
-from trueboard.submissions.release import release
 
 _ABOUT = [competitions.c[name] for name in ("slug", "title", "description", "registration", "created_at")]
 _ALL = select(*_ABOUT, *LEDGER_COLUMNS).join_from(competitions, ledgers)
@@ -55,8 +58,8 @@ class Competition:
 
     @property
     def guarantee(self) -> Guarantee:
-        if (rounds := self.rules.rounds) and self.ledger.most_entries and not self.rules.max_submissions:
-            return rounds.guarantee_for(self.ledger.most_entries)
+        if self.ledger.most_entries and not self.rules.max_submissions:
+            return self.rules.mechanism.guarantee_for(self.ledger.most_entries)
         return self.rules.mechanism.guarantee
 
 
@@ -93,22 +96,27 @@ def rules_of(backend: Backend, competition_id: str) -> Rules:
 
 
 def _up_to_date(backend: Backend, row: Row[Any]) -> Competition:
-    ledger = Ledger(*row[len(_ABOUT) :])
+    ledger = Ledger.of(row[len(_ABOUT) :])
     rules = rules_of(backend, ledger.competition_id)
-    if ledger.is_behind(rules):
-        ledger, _ = release(backend.database, ledger.competition_id, rules)
+    if ledger.is_behind:
+        # With a full disk it is shown as it stood. That reveals nothing, and every change catches up first.
+        with suppress(Unavailable):
+            with releasing(backend, ledger.competition_id, rules) as locked:
+                pass
+            ledger = locked.ledger
     return Competition(row.slug, row.title, row.description, row.registration, row.created_at, ledger, rules)
 
 
 def public(competition: Competition) -> PublicCompetition:
     rules, ledger = competition.rules, competition.ledger
     sizes = {"test_size": rules.test_size, "heldback_size": rules.heldback_size}
-    next_release = ledger.next_release(rules)
+    next_release, guarantee = ledger.next_release, competition.guarantee
     return PublicCompetition(
         slug=competition.slug,
         title=competition.title,
         description=competition.description,
         metric=rules.metric_name,
+        metric_title=rules.metric.definition.title,
         higher_is_better=rules.metric.higher_is_better,
         takes=rules.metric.takes,
         top_k=rules.top_k,
@@ -116,7 +124,7 @@ def public(competition: Competition) -> PublicCompetition:
         positive_class=rules.positive_class,
         mechanism=rules.requested_mechanism,
         max_submissions=rules.max_submissions,
-        remaining=ledger.remaining(rules),
+        remaining=rules.mechanism.terms.remaining(ledger.answered),
         rank_by=rules.rank_by,
         publish_results=rules.publish_results,
         registration=competition.registration,
@@ -138,20 +146,28 @@ def public(competition: Competition) -> PublicCompetition:
         deadline=None if ledger.deadline is None else moment(ledger.deadline),
         closed_at=None if ledger.closed_at is None else moment(ledger.closed_at),
         release_times=rules.release_times,
-        released_rounds=ledger.released_rounds if rules.rounds else None,
+        released_rounds=ledger.released_rounds if rules.requested_mechanism.has_releases else None,
         next_release=None if next_release is None else moment(next_release),
-        guarantee=competition.guarantee,
+        has_checks=rules.mechanism.has_checks,
+        keep_predictions=rules.keep_predictions,
+        guarantee=guarantee,
+        width_units=rules.metric.other_units,
+        noise_gap=guarantee.sigma and noise_gap(guarantee.sigma),
     )
 
 
 def edit(backend: Backend, competition: Competition, changes: CompetitionEdit) -> Competition:
-    with backend.database.write() as connection:
-        ledger = lock(connection, competition.id)
+    with releasing(backend, competition.id, competition.rules) as locked:
+        ledger, connection = locked.ledger, locked.store.connection
         if "deadline" in changes.model_fields_set:
             ledger.require_open("its deadline cannot be moved")
             deadline = changes.deadline.timestamp() if changes.deadline else None
             require_future(deadline, ledger.now, "deadline")
-            ledger.save(connection, deadline=deadline)
+            if schedule.follows_the_deadline(competition.rules) and deadline != ledger.deadline:
+                ledger.scheduled_at = schedule.following(
+                    competition.rules, ledger.now, deadline, ledger.released_rounds
+                )
+            ledger.deadline = deadline
         if words := changes.model_dump(include={"title", "description"}, exclude_none=True):
             connection.execute(update(competitions).where(competitions.c.id == competition.id).values(words))
     return find(backend, competition.slug)
@@ -163,10 +179,9 @@ def require_future(time: float | None, now: float, what: str) -> None:
 
 
 def close(backend: Backend, competition: Competition) -> Competition:
-    with backend.database.write() as connection:
-        ledger = lock(connection, competition.id)
-        if not ledger.is_over:  # a deadline that has just passed is recorded by `find`
-            ledger.save(connection, closed_at=ledger.now)
+    with releasing(backend, competition.id, competition.rules) as locked:
+        if not locked.ledger.is_over:
+            locked.ledger.closed_at = locked.ledger.now
     return find(backend, competition.slug)
 
 

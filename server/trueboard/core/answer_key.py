@@ -112,6 +112,7 @@ class Evaluation(ABC):
     def __init__(self, key: AnswerKey, canonical: Array) -> None:
         self.key = key
         self._canonical = canonical
+        self._losses: dict[range | None, float] = {}
 
     @cached_property
     def digest(self) -> bytes:
@@ -131,11 +132,11 @@ class Evaluation(ABC):
         is_narrow = metric.takes == "class" and 2 < metric.class_count <= 256
         return (self._canonical.astype(np.uint8) if is_narrow else self._canonical).tobytes()
 
-    @cached_property
+    @property
     def test_loss(self) -> float:
         return self.loss(TEST)
 
-    @cached_property
+    @property
     def heldback_loss(self) -> float:
         return self.loss(HELDBACK)
 
@@ -144,8 +145,15 @@ class Evaluation(ABC):
         """Those two before the host's bound clips them, where there is one."""
         return None
 
+    def loss(self, part: Part) -> float:
+        """It is remembered, so a caller can work it out before taking a lock."""
+        stretch = None if part is HELDBACK else range(self.key.test_size)[part]
+        if (loss := self._losses.get(stretch)) is None:
+            loss = self._losses[stretch] = self._loss(part)
+        return loss
+
     @abstractmethod
-    def loss(self, part: Part) -> float: ...
+    def _loss(self, part: Part) -> float: ...
 
     @abstractmethod
     def row_losses(self, part: Part = TEST) -> Array:
@@ -203,7 +211,7 @@ class _CountEvaluation(Evaluation):
                 np.packbits(key.metric.row_losses(self.predictions, key.labels)), len(key.labels)
             )
 
-    def loss(self, part: Part) -> float:
+    def _loss(self, part: Part) -> float:
         key, size = self.key, self.key.size(part)
         if part is HELDBACK:
             return _count(self._wrong & ~key.mask(TEST)) / size
@@ -241,7 +249,7 @@ class _MeanEvaluation(Evaluation):
     def unclipped(self) -> tuple[float, float] | None:
         return self._unclipped
 
-    def loss(self, part: Part) -> float:
+    def _loss(self, part: Part) -> float:
         return float(self.row_losses(part).mean())
 
     def row_losses(self, part: Part = TEST) -> Array:
@@ -251,7 +259,7 @@ class _MeanEvaluation(Evaluation):
 class _WholeEvaluation(Evaluation):
     """A metric such as AUC, which exists for a set of rows and not for one."""
 
-    def loss(self, part: Part) -> float:
+    def _loss(self, part: Part) -> float:
         rows = self.key.rows(part)
         return self.key.metric.whole_loss(self.predictions[rows], self.key.labels[rows])
 

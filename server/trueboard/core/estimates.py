@@ -27,6 +27,11 @@ def unpaired_gap(rows: int) -> float:
     return min(1.0, max(1 / rows, _Z * math.sqrt(2 * GOOD_ERROR * (1 - GOOD_ERROR) / rows)))
 
 
+def noise_gap(sigma: float) -> float:
+    """Noise alone puts two equal scores further apart than this one time in twenty."""
+    return _normal.inv_cdf((1 + CONFIDENCE) / 2) * math.sqrt(2) * sigma
+
+
 def lucky_gain(rows: int, budget: int, sigma: float = 0.0) -> float:
     """How far below one half the best of so many random models scores."""
     return min(0.5, math.sqrt(1 / (4 * rows) + sigma**2) * _best_of(budget))

@@ -29,6 +29,10 @@ class Crowd:
         return min(self.team_budget or budget, budget) if self.has_roster else budget
 
 
+def team_budget(team_quota: int | None, daily_quota: int | None, days: int | None) -> int | None:
+    return min(filter(None, (team_quota, (daily_quota or 0) * (days or 0))), default=None)
+
+
 @dataclass(frozen=True)
 class Option:
     spec: Spec
@@ -111,24 +115,24 @@ def _why_checked(spec: CheckedSpec, terms: Terms, crowd: Crowd) -> str:
     return " ".join([*said, terms.why_uncertified or ""]).strip()
 
 
-def size_advice(option: Option, terms: Terms, crowd: Crowd) -> str | None:
+def size_advice(option: Option, given: Mapping[str, Any], terms: Terms, crowd: Crowd) -> str | None:
     """What to say when even the best choice is poor."""
     width, bound = option.guarantee.width, terms.metric.bound
     if width is None or bound is None or width <= USEFUL_WIDTH * bound:
         return None
     wanted = USEFUL_WIDTH * bound
-    needed = needs(option.spec, terms, wanted, crowd)
+    needed = needs(type(option.spec), given, terms, wanted, crowd)
     ways = [f"a test set of {needed.test_size:,} rows"] if needed.test_size else []
     ways += [f"a budget of {needed.submissions:,} submissions"] if needed.submissions else []
     remedy = f" A width of {wanted:g} needs {' or '.join(ways)}." if ways else ""
     return f"The certified width is {rounded_up(width)}: this test set is too small for a sharp certificate.{remedy}"
 
 
-def needs(spec: Spec, terms: Terms, wanted: float, crowd: Crowd) -> Needs:
+def needs(spec: type[Spec], given: Mapping[str, Any], terms: Terms, wanted: float, crowd: Crowd) -> Needs:
     """The test size (with the held-back set in proportion) or the budget that gives a width, to within 2%."""
 
     def fits(changed: Terms) -> bool:
-        width = _option(spec, changed, crowd, estimated=False).guarantee.width
+        width = _option(spec.planned(changed, given), changed, crowd, estimated=False).guarantee.width
         return width is not None and width <= wanted
 
     def scaled(size: int) -> Terms:

@@ -53,8 +53,7 @@ class Track:
 
     @property
     def remaining(self) -> int | None:
-        budget = self.mechanism.terms.budget
-        return None if budget is None else budget - self.progress.answered
+        return self.mechanism.terms.remaining(self.progress.answered)
 
     @property
     def releases_left(self) -> int:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pydantic_core import from_json
 
-from trueboard.core.holdout import Packed, Predictions
+from trueboard.core.answer_key import Packed, Predictions
 from trueboard.core.metrics import Metric
 from trueboard.errors import InvalidFile, InvalidPredictions
 from trueboard.files.bounds import TooManyRows
@@ -206,19 +206,11 @@ def _parse(columns: Columns, metric: Metric, classes: Classes | None) -> NDArray
                 raise InvalidFile(complaint("a probability outside 0 to 1", cells, outside))
         numbers = [np.minimum(column, 1) for column in numbers]
     if len(numbers) == 1:
-        other = -numbers[0] if metric.name == "roc_auc" else _other_class(numbers[0], metric)
+        other = metric.definition.other_class(numbers[0])
         is_about = metric.positive if columns.lone_class is None else columns.lone_class
         numbers.insert(1 - is_about, other)
     matrix = np.column_stack(numbers)
     return _summing_to_one(matrix) if metric.takes == "probabilities" else matrix
-
-
-def _other_class(lone: NDArray[np.float64], metric: Metric) -> NDArray[np.float64]:
-    if metric.takes == "probabilities":
-        return 1 - lone
-    # As in scikit-learn's top-1: a probability wins above 0.5, a margin above 0, and neither at the threshold.
-    threshold = 0.5 if lone.min() >= 0 and lone.max() <= 1 else 0.0
-    return np.where(lone == threshold, threshold + 1, 2 * threshold - lone)
 
 
 def _summing_to_one(matrix: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -9,12 +9,19 @@ from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.errors import Forbidden
 from trueboard.files.writing import report_csv
-from trueboard.leaderboard import service
+from trueboard.leaderboard import final, live, results
 from trueboard.leaderboard.schemas import FinalStanding, Result, Standing
 from trueboard.schemas import EVERYTHING
 from trueboard.teams import service as teams
 
 Export = Literal["leaderboard", "final", "results", "teams"]
+
+_PAIRS = {
+    "interval": ["low", "high"],
+    "checked_interval": ["checked_low", "checked_high"],
+    "error_bar": ["error_bar_low", "error_bar_high"],
+    "possible_ranks": ["best_possible_rank", "worst_possible_rank"],
+}
 
 
 def export(
@@ -29,20 +36,21 @@ def export(
 
     items: Sequence[BaseModel]
     if table == "leaderboard":
-        names, items = list(Standing.model_fields), service.live(backend, competition, EVERYTHING).items
-        names[names.index("interval") : names.index("interval") + 1] = ["low", "high"]
+        names, items = list(Standing.model_fields), live.board(backend, competition, EVERYTHING).items
     elif table == "final":
-        names, items = list(FinalStanding.model_fields), service.final(backend, competition, EVERYTHING).items
+        names, items = list(FinalStanding.model_fields), final.board(backend, competition, EVERYTHING).items
     else:
         names = list(Result.model_fields)
-        items = service.results(backend, competition, EVERYTHING, is_admin=is_admin, peek=peek).items
+        items = results.results(backend, competition, EVERYTHING, is_admin=is_admin, peek=peek).items
+    names = [column for name in names if name != "checks" for column in _PAIRS.get(name, [name])]
     roster_ids = {team.name: team.roster_id for team in roster if team.roster_id}
     if roster_ids:
         names.insert(names.index("team") + 1, "roster_id")
 
     def cells(item: BaseModel) -> list[Any]:
         values = dict(item)
-        values["low"], values["high"] = values.get("interval") or (None, None)
+        for name, ends in _PAIRS.items():
+            values.update(zip(ends, values.get(name) or (None, None), strict=True))
         values["roster_id"] = roster_ids.get(values["team"])
         return [values[name] for name in names]
 

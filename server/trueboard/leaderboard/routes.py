@@ -7,9 +7,11 @@ from trueboard.api import documentation
 from trueboard.api.dependencies import IsAdmin, TheBackend, TheWindow
 from trueboard.api.downloads import download
 from trueboard.competitions.dependencies import TheCompetition
-from trueboard.leaderboard import exports, service
-from trueboard.leaderboard.schemas import FinalStanding, Results, Standing
+from trueboard.leaderboard import exports, final, live, results
+from trueboard.leaderboard.checks import checks_by_team
+from trueboard.leaderboard.schemas import Check, FinalStanding, Results, Standing
 from trueboard.schemas import Page
+from trueboard.teams.dependencies import TheMember
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["boards"])
 
@@ -17,23 +19,31 @@ Peek = Annotated[bool, Query(description="Lets the host see exact scores while t
 
 
 @router.get("/leaderboard")
-def leaderboard(backend: TheBackend, competition: TheCompetition, window: TheWindow) -> Page[Standing]:
+def leaderboard(
+    backend: TheBackend, competition: TheCompetition, window: TheWindow, by: live.Order = "live"
+) -> Page[Standing]:
     """The live board, from released scores. The earlier entry wins a tie."""
-    return service.live(backend, competition, window)
+    return live.board(backend, competition, window, by)
 
 
-@router.get("/final")
-def final(backend: TheBackend, competition: TheCompetition, window: TheWindow) -> Page[FinalStanding]:
+@router.get("/team/checks")
+def own_checks(backend: TheBackend, member: TheMember, competition: TheCompetition) -> Page[Check]:
+    """What each check found of the team's entry."""
+    return Page(items=checks_by_team(backend, competition).get(member.team_id, []), next=None)
+
+
+@router.get("/final", name="final")
+def final_board(backend: TheBackend, competition: TheCompetition, window: TheWindow) -> Page[FinalStanding]:
     """Once closed: each team's final submissions, ranked exactly on the held-back set."""
-    return service.final(backend, competition, window)
+    return final.board(backend, competition, window)
 
 
-@router.get("/results", openapi_extra=documentation.TOKEN_IS_OPTIONAL)
-def results(
+@router.get("/results", name="results", openapi_extra=documentation.TOKEN_IS_OPTIONAL)
+def exact_results(
     backend: TheBackend, is_admin: IsAdmin, competition: TheCompetition, window: TheWindow, peek: Peek = False
 ) -> Results:
     """Every submission's exact scores: for the host, and once closed for anyone if `publish_results` is set."""
-    return service.results(backend, competition, window, is_admin=is_admin, peek=peek)
+    return results.results(backend, competition, window, is_admin=is_admin, peek=peek)
 
 
 @router.get(

@@ -2,6 +2,24 @@ from pydantic import BaseModel, Field
 
 from trueboard.core.metrics import Interval
 
+_POSSIBLE_RANKS = "The best and worst rank that paired comparisons cannot rule out, at about 95%."
+
+
+class Check(BaseModel):
+    """What one check found of one entry."""
+
+    round: int | None = Field(description="Null for the close, whose fresh rows are the held-back set.")
+    submission_id: int
+    live_score: float
+    checked_score: float
+    interval: Interval | None = Field(description="Certified for the held-back score.")
+    held_up: bool | None = Field(
+        description="False if the drop is beyond chance. Null if the metric has no test."
+    )
+    detectable_drop: float | None = Field(
+        description="About the least drop that would have been marked, if any."
+    )
+
 
 class Standing(BaseModel):
     """A line of the live board. It holds released scores only."""
@@ -12,6 +30,18 @@ class Standing(BaseModel):
     interval: Interval | None
     submission_id: int
     submissions: int
+    shared_rank: int = Field(description="The rank, equal for teams that tie.")
+    checked_score: float | None = Field(description="The team's entry at the latest check, on fresh rows.")
+    checked_interval: Interval | None
+    checked_submission_id: int | None
+    held_up: bool | None = Field(
+        description="False once a check has marked the team, which is then ranked by `checked_score`. "
+        "True if this entry passed the latest check."
+    )
+    possible_ranks: tuple[int, int] | None = Field(
+        default=None, description=f"{_POSSIBLE_RANKS} It assumes no tuning on the live scores."
+    )
+    checks: list[Check]
 
 
 class FinalStanding(BaseModel):
@@ -25,6 +55,16 @@ class FinalStanding(BaseModel):
     live_rank: int | None
     live_score: float | None
     move: int | None = Field(description="Places gained from the live board.")
+    shared_rank: int = Field(description="The rank, equal for teams that tie.")
+    live_submission_id: int | None
+    held_up: bool | None = Field(
+        default=None, description="Whether its live entries passed every check and the close."
+    )
+    error_bar: Interval | None = Field(
+        default=None, description="Where the score would lie on endless rows of this kind, at about 95%."
+    )
+    possible_ranks: tuple[int, int] | None = Field(default=None, description=_POSSIBLE_RANKS)
+    checks: list[Check]
 
 
 class Result(BaseModel):
@@ -37,9 +77,14 @@ class Result(BaseModel):
     population_score: float
     unclipped_test_score: float | None
     unclipped_population_score: float | None
+    checked_score: float | None = None
+    held_up: bool | None = None
 
 
 class Results(BaseModel):
     max_gap: float | None = Field(description="The largest |score − population_score| of any released score.")
+    checked_gap: float | None = Field(
+        description="The same for checked scores, which the certificate covers."
+    )
     items: list[Result]
     next: str | None

@@ -4,16 +4,17 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from trueboard.core import planner
-from trueboard.core.accounting import DEFAULT_DELTA
 from trueboard.core.errors import ParameterError
-from trueboard.core.mechanisms import GaussianSpec, MechanismSpec, RoundsSpec
-from trueboard.core.mechanisms.base import Coverage, Setting
-from trueboard.core.mechanisms.rounds import MOST_ROUNDS
-from trueboard.core.metrics import Metric, MetricName
+from trueboard.core.mechanisms import MECHANISMS, GaussianSpec, MechanismSpec
+from trueboard.core.mechanisms.base import Coverage, Terms
+from trueboard.core.mechanisms.folded import MOST_ROUNDS
+from trueboard.core.metrics import DEFAULT_METRIC, Metric, MetricName, definition_of
 from trueboard.core.transfer import PublishedBound, published_bounds
 from trueboard.errors import Invalid
 from trueboard.schemas import Input
 from trueboard.sizes import MOST_CLASSES, MOST_ROWS, MOST_SUBMISSIONS
+
+MECHANISM_PARAMETERS = ("sigma", "epsilon", "delta", "rounds", "live_fraction")
 
 
 class Question(Input):
@@ -26,14 +27,20 @@ class Question(Input):
     submissions: int | None = Field(default=None, ge=1, le=MOST_SUBMISSIONS)
     teams: int | None = Field(default=None, ge=1, le=1_000_000)
     days: int | None = Field(
-        default=None, ge=1, le=1000, description="With teams: one submission a day each."
+        default=None, ge=1, le=1000, description="With teams: the daily quota, or one submission, a day each."
     )
+    roster: bool = Field(
+        default=False, description="The host makes the teams, so nobody has a second account."
+    )
+    team_quota: int | None = Field(default=None, ge=1, le=MOST_SUBMISSIONS)
+    daily_quota: int | None = Field(default=None, ge=1, le=MOST_SUBMISSIONS)
     sigma: float | None = Field(default=None, gt=0)
     epsilon: float | None = Field(default=None, ge=1e-6, le=1e6)
-    delta: float = Field(default=DEFAULT_DELTA, ge=1e-30, lt=1)
-    rounds: int = Field(default=4, ge=1, le=MOST_ROUNDS)
+    delta: float | None = Field(default=None, ge=1e-30, lt=1)
+    rounds: int | None = Field(default=None, ge=1, le=MOST_ROUNDS)
+    live_fraction: float | None = Field(default=None, gt=0, lt=1)
     width: float | None = Field(default=None, gt=0, description="A wanted width, to solve backward from.")
-    metric: MetricName = "error"
+    metric: MetricName = DEFAULT_METRIC
     class_count: int = Field(default=2, ge=2, le=MOST_CLASSES)
     loss_bound: float | None = Field(default=None, ge=1e-9, le=1e100)
     random_split: bool = True
@@ -41,6 +48,7 @@ class Question(Input):
 
 class MechanismPlan(BaseModel):
     mechanism: MechanismSpec
+    label: str
     sigma: float | None
     epsilon: float | None
     delta: float | None
@@ -74,71 +82,78 @@ def plan(question: Question) -> Plan:
 
 
 def _plan(question: Question) -> Plan:
-    budget = question.submissions or (question.teams or 0) * (question.days or 0)
+    quota = planner.team_budget(question.team_quota, question.daily_quota, question.days)
+    budget = question.submissions or min(
+        (question.teams or 0) * (quota or question.days or 0), MOST_SUBMISSIONS
+    )
     if not budget:
-        raise Invalid("Give submissions (--submissions), or both teams and days.")
-    metric = Metric(
-        question.metric,
-        question.class_count,
-        question.loss_bound,
-        1 if question.metric == "top_k_error" else None,
-    )
-    size = question.test_size or _size_for_width(
-        question, Setting(1, 1, budget, metric, question.random_split)
-    )
-    setting = Setting(size, question.heldback_size or size, budget, metric, question.random_split)
-    gaussian = GaussianSpec(sigma=question.sigma, epsilon=question.epsilon, delta=question.delta)
+        raise Invalid("Give submissions (--submissions), or teams with days or a team_quota.")
+    crowd = planner.Crowd(question.teams, question.roster, quota)
+    top_k = definition_of(question.metric).default_top_k
+    metric = Metric(question.metric, question.class_count, question.loss_bound, top_k)
+    size = question.test_size or _size_for_width(question, Terms(1, 1, budget, metric, question.random_split))
+    terms = Terms(size, question.heldback_size or size, budget, metric, question.random_split)
+    given = question.model_dump(include=set(MECHANISM_PARAMETERS), exclude_none=True)
     if question.sigma or question.epsilon:
-        gaussian.build(setting)  # a mistake in what was asked for is an error, not a row of the table
-    rounds = RoundsSpec(rounds=min(question.rounds, size))
+        GaussianSpec.planned(terms, given).build(
+            terms
+        )  # a mistake in what was asked for is an error, not a row
 
-    options = planner.compare(setting, gaussian, rounds, question.teams)
-    advice = planner.recommend(setting, gaussian, rounds)
-    caveat = planner.size_advice(options[advice.spec.kind], setting, question.teams)
+    options = planner.compare(terms, given, crowd)
+    advice = planner.recommend(terms, given, crowd)
+    caveat = planner.size_advice(options[advice.spec.kind], given, terms, crowd)
     needs: dict[str, planner.Needs] | None = None
     if question.width:
         # A fixed σ does not suit other sizes, so solving backward takes the best one at each.
-        solvable: list[MechanismSpec] = [options["split"].spec, GaussianSpec(delta=question.delta), rounds]
-        needs = {spec.kind: planner.needs(spec, setting, question.width, question.teams) for spec in solvable}
+        free = {name: value for name, value in given.items() if name not in ("sigma", "epsilon")}
+        needs = {
+            kind: planner.needs(spec, free, terms, question.width, crowd)
+            for kind, spec in MECHANISMS.items()
+            if spec.narrows_with_size
+        }
     reason = [advice.reason, caveat]
     sizes = [size, *(each.test_size or 0 for each in (needs or {}).values())]
-    if caveat or max(sizes) * (1 + setting.heldback_size / size) > MOST_ROWS:
+    if caveat or max(sizes) * (1 + terms.heldback_size / size) > MOST_ROWS:
         reason.append(f"A pool may have at most {MOST_ROWS:,} rows, held-back ones included.")
     return Plan(
-        test_size=setting.test_size,
-        heldback_size=setting.heldback_size,
+        test_size=terms.test_size,
+        heldback_size=terms.heldback_size,
         submissions=budget,
         mechanisms={kind: _described(option) for kind, option in options.items()},
         recommended=advice.spec.kind,
         reason=" ".join(filter(None, reason)),
         needs=needs,
         published_bounds=_published(
-            setting, options["gaussian"].guarantee.sigma if question.sigma or question.epsilon else None
+            terms, options["gaussian"].guarantee.sigma if question.sigma or question.epsilon else None
         ),
     )
 
 
-def _size_for_width(question: Question, setting: Setting) -> int:
+def _size_for_width(question: Question, terms: Terms) -> int:
     if question.width is None:
         raise Invalid("Give test_size (--test-size), or a wanted width.")
     if question.heldback_size:
         raise Invalid(
             "Solving for the test size takes a held-back set as large. Give both sizes, or neither."
         )
-    size = planner.needs(GaussianSpec(), setting, question.width, question.teams).test_size
+    size = planner.needs(GaussianSpec, {}, terms, question.width, planner.Crowd(question.teams)).test_size
     if size is None:
-        raise Invalid(setting.why_uncertified or "No test set is large enough for that width.")
+        raise Invalid(terms.why_uncertified or "No test set is large enough for that width.")
     return size
 
 
 def _described(option: planner.Option) -> MechanismPlan:
     figures: dict[str, Any] = asdict(option.guarantee)
     return MechanismPlan(
-        mechanism=option.spec, attack_gain=option.attack_gain, resolvable_gap=option.resolvable_gap, **figures
+        mechanism=option.spec,
+        label=option.spec.label,
+        attack_gain=option.attack_gain,
+        resolvable_gap=option.resolvable_gap,
+        **figures,
     )
 
 
-def _published(setting: Setting, sigma: float | None) -> list[PublishedBound]:
-    if setting.metric.bound != 1 or not setting.random_split:
+def _published(terms: Terms, sigma: float | None) -> list[PublishedBound]:
+    if terms.metric.bound != 1 or not terms.random_split:
         return []
-    return published_bounds(setting.test_size, setting.required_budget("A plan"), sigma)
+    return published_bounds(terms.test_size, terms.required_budget("A plan"), sigma)

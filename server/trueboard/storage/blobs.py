@@ -1,17 +1,43 @@
 """A competition's files, stored in parts so that none has to be held in memory whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import IO
+from typing import IO, NamedTuple
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from trueboard.errors import NotFound
 from trueboard.sizes import MB
 from trueboard.storage.database import Database
+from trueboard.storage.statements import Statement
 from trueboard.storage.tables import blobs
 
 _PART = 4 * MB
+_ADD = Statement(insert(blobs))
+
+
+class Part(NamedTuple):
+    competition_id: str
+    name: str
+    part: int
+    content: bytes
+
+
+def split(competition_id: str, name: str, content: bytes) -> list[Part]:
+    """The parts that `store` would write."""
+    starts = range(0, len(content) + 1, _PART)
+    return [Part(competition_id, name, at // _PART, content[at : at + _PART]) for at in starts]
+
+
+def add(connection: Connection, parts: Sequence[Part]) -> None:
+    _ADD.run(connection, [part._asdict() for part in parts])
+
+
+def remove(connection: Connection, competition_id: str, names: Sequence[str]) -> None:
+    if names:
+        connection.execute(
+            delete(blobs).where(blobs.c.competition_id == competition_id, blobs.c.name.in_(names))
+        )
 
 
 def store(connection: Connection, competition_id: str, name: str, source: IO[bytes]) -> None:
@@ -19,9 +45,7 @@ def store(connection: Connection, competition_id: str, name: str, source: IO[byt
     source.seek(0)
     for part in count():
         content = source.read(_PART)
-        connection.execute(
-            insert(blobs), {"competition_id": competition_id, "name": name, "part": part, "content": content}
-        )
+        connection.execute(insert(blobs), Part(competition_id, name, part, content)._asdict())
         if len(content) < _PART:
             return
 

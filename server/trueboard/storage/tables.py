@@ -3,6 +3,7 @@
 from typing import Any
 
 from sqlalchemy import (
+    BigInteger,
     Boolean,
     Column,
     Double,
@@ -15,6 +16,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 metadata = MetaData(
@@ -61,6 +63,8 @@ ledgers = Table(
     Column("teams", Integer, nullable=False),
     Column("released_rounds", Integer, nullable=False),
     Column("most_entries", Integer, nullable=False),
+    Column("revision", Integer, nullable=False, server_default="0"),
+    Column("scheduled_at", Double),  # of the next release
     Column("deadline", Double),
     Column("closed_at", Double),
 )
@@ -88,6 +92,8 @@ teams = Table(
     Column("submissions", Integer, nullable=False),
     Column("day", Integer, nullable=False),
     Column("day_submissions", Integer, nullable=False),
+    Column("stored_bytes", BigInteger, nullable=False, server_default="0"),
+    Column("repeat_keys", Integer, nullable=False, server_default="0"),  # idempotency keys of mere repeats
     Column("latest_id", Integer),
     Column("entry_id", Integer),  # what the next release of `rounds` will score
     Column("best_id", Integer),
@@ -98,6 +104,11 @@ teams = Table(
     Column("shown_score", Double),
     Column("shown_low", Double),
     Column("shown_high", Double),
+    Column("checked_id", Integer),
+    Column("checked_score", Double),
+    Column("checked_low", Double),
+    Column("checked_high", Double),
+    Column("held_up", Boolean),
     Column("first_pick", Integer),
     Column("second_pick", Integer),
     UniqueConstraint("competition_id", "name_key"),
@@ -117,12 +128,12 @@ submissions = Table(
     Column("low", Double),
     Column("high", Double),
     Column("improved", Boolean),
+    Column("predictions", Text),  # the name of their blob
     # Secret until the competition closes:
     Column("test_score", Double, nullable=False),
     Column("population_score", Double, nullable=False),
     Column("unclipped_test_score", Double),
     Column("unclipped_population_score", Double),
-    Column("sealed", LargeBinary),  # under `rounds`, the loss on each fold as little-endian doubles
     UniqueConstraint("digest", "blind"),
     Index(None, "team_id", "competition_id", "id"),
 )
@@ -153,15 +164,41 @@ releases = Table(
     _number("round"),
     Column("entries", Integer, nullable=False),
     Column("released_at", Double, nullable=False),
+    Column("automatic", Boolean, nullable=False, server_default=false()),
+    Column("request_key", Text),  # the host's idempotency key
 )
 
-round_scores = Table(
-    "round_scores",
+# A submission on the fold of each release. It is measured when it arrives, so a release only reads and reveals.
+scores = Table(
+    "scores",
     metadata,
     _of_competition(),
-    _number("round"),
     _number("submission_id"),
-    Column("score", Double, nullable=False),
+    _number("round"),
+    Column("team_id", Integer, nullable=False),
+    # Secret until that release:
+    Column("loss", Double, nullable=False),
+    Column("live_before", Double),
+    Column("live_after", Double),
+    Column("p_value", Double),
+    Column("spread", Double),
+    # Set by that release, if this was its team's entry:
+    Column("score", Double),
+    Column("low", Double),
+    Column("high", Double),
+    Column("held_up", Boolean),
+    Column("detectable", Double),
+    sqlite_with_rowid=False,
+)
+
+# Predictions that are being written ahead of their answer.
+uploads = Table(
+    "uploads",
+    metadata,
+    _of_competition(),
+    Column("id", Text, primary_key=True),
+    Column("submissions", Integer, nullable=False),
+    Column("touched_at", Double, nullable=False),
 )
 
 # These outlive their competition, so that a host who uses the same labels again is warned.

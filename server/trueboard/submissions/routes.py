@@ -1,15 +1,26 @@
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Header, Path, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
 
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import ADMIN, TheBackend, TheWindow, backend_of
+from trueboard.api.dependencies import ADMIN, IsAdmin, TheBackend, TheWindow, backend_of
+from trueboard.api.downloads import download
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.errors import Unsupported
 from trueboard.files.predictions import Format
-from trueboard.schemas import Page, validated
-from trueboard.submissions import service, uploads
-from trueboard.submissions.schemas import Envelope, Receipt, Receipts, Release, ReleaseRequest, Submission
+from trueboard.schemas import LARGEST_ID, Page, validated
+from trueboard.submissions import releases, service, stored, uploads
+from trueboard.submissions.schemas import (
+    Envelope,
+    IdempotencyKey,
+    Receipt,
+    Receipts,
+    Release,
+    ReleaseRequest,
+    Submission,
+)
 from trueboard.teams.dependencies import TheMember, member_of
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["submissions"])
@@ -98,10 +109,24 @@ async def _receive(request: Request, batch: bool) -> list[Receipt]:
 
 @router.get("/submissions")
 def list_submissions(
-    backend: TheBackend, member: TheMember, _: TheCompetition, window: TheWindow
+    backend: TheBackend, member: TheMember, competition: TheCompetition, window: TheWindow
 ) -> Page[Submission]:
     """The team's own submissions, oldest first."""
-    return service.own_submissions(backend, member, window)
+    return service.own_submissions(backend, competition, member, window)
+
+
+@router.get("/submissions/{submission_id}/predictions", **documentation.returns_file("text/csv"))
+async def stored_predictions(
+    request: Request,
+    backend: TheBackend,
+    is_admin: IsAdmin,
+    competition: TheCompetition,
+    submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)],
+) -> StreamingResponse:
+    """A submission's predictions as CSV, for its team and the host."""
+    team_id = None if is_admin else (await member_of(request)).team_id
+    parts = await run_in_threadpool(stored.as_csv, backend, competition, submission_id, team_id)
+    return download(f"{competition.slug}-submission-{submission_id}.csv", parts, "text/csv")
 
 
 @router.post(
@@ -113,11 +138,12 @@ def release_round(
     backend: TheBackend,
     competition: TheCompetition,
     wanted: Annotated[ReleaseRequest, Depends(bodies.json_body(ReleaseRequest))],
+    idempotency_key: Annotated[IdempotencyKey | None, Header()] = None,
 ) -> Release:
-    """Under `rounds`, score every team's latest entry on the next fold."""
-    return service.release_round(backend, competition, wanted.round)
+    """Run a check, or a release of `rounds`: score every team's entry on the next fold."""
+    return releases.release_round(backend, competition, wanted.round, idempotency_key)
 
 
 @router.get("/releases")
 def list_releases(backend: TheBackend, competition: TheCompetition, window: TheWindow) -> Page[Release]:
-    return service.past_releases(backend, competition, window)
+    return releases.past_releases(backend, competition, window)

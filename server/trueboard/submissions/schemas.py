@@ -1,11 +1,14 @@
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from trueboard.core.mechanisms.rounds import MOST_ROUNDS
+from trueboard.core.mechanisms.folded import MOST_ROUNDS
 from trueboard.core.metrics import Interval
-from trueboard.schemas import Input, OneLine
+from trueboard.schemas import Input, OneLine, interval, moment
+from trueboard.storage.records import PublicRecord
+
+IdempotencyKey = Annotated[str, Field(min_length=1, max_length=200), OneLine]
 
 
 class Envelope(Input):
@@ -16,12 +19,10 @@ class Envelope(Input):
     order: Literal["pool"] | None = Field(
         default=None, description="Predictions without ids are in pool order."
     )
-    idempotency_key: Annotated[str, Field(min_length=1, max_length=200), OneLine] | None = None
+    idempotency_key: IdempotencyKey | None = None
 
 
-class Submission(BaseModel):
-    """All that a team may know of its submission."""
-
+class _Answered(BaseModel):
     id: int
     score: float | None
     interval: Interval | None
@@ -31,7 +32,19 @@ class Submission(BaseModel):
     created_at: datetime
 
 
-class Receipt(Submission):
+def public_fields(record: PublicRecord) -> dict[str, Any]:
+    fields = record._asdict()
+    return {**fields, "interval": interval(record.low, record.high), "created_at": moment(record.created_at)}
+
+
+class Submission(_Answered):
+    """All that a team may know of its submission."""
+
+    live_score: float | None = Field(description="Its score now. A check adds live rows, and so changes it.")
+    has_predictions: bool = Field(description="Whether its predictions can be downloaded.")
+
+
+class Receipt(_Answered):
     remaining: int | None
 
 
@@ -48,3 +61,4 @@ class Release(BaseModel):
     entries: int
     width: float | None
     released_at: datetime
+    automatic: bool = Field(description="It came by the schedule, and not at the host's call.")

@@ -1,15 +1,15 @@
-from sqlalchemy import select
+from sqlalchemy import and_, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.pools import Pool, pool_of
 from trueboard.competitions.service import Competition, rules_of
 from trueboard.files.predictions import Format, PredictionReader
-from trueboard.schemas import Page, Window, moment
-from trueboard.storage.tables import releases, submissions
-from trueboard.submissions.release import Delivery, Round, release
-from trueboard.submissions.rows import PUBLIC_COLUMNS, public_fields
-from trueboard.submissions.schemas import Envelope, Receipt, Release, Submission
-from trueboard.teams.access import Member
+from trueboard.schemas import Page, Window
+from trueboard.storage.records import Member, PublicRecord
+from trueboard.storage.store import PUBLIC_COLUMNS
+from trueboard.storage.tables import scores, submissions
+from trueboard.submissions import answering, delivery
+from trueboard.submissions.schemas import Envelope, Receipt, Submission, public_fields
 
 
 def pool_for(backend: Backend, member: Member) -> Pool:
@@ -22,50 +22,38 @@ def submit(
     rules, pool = rules_of(backend, member.competition_id), pool_for(backend, member)
     reader = PredictionReader(pool.shape, in_order=rules.is_synthetic or envelope.order == "pool")
     evaluations = [pool.holdout.evaluate(each) for each in reader.read(content, form, batch)]
-    for each in evaluations:  # whatever takes time is done before the lock, and remembered
-        each.digest  # noqa: B018
-        if rules.rounds and not envelope.blind:
-            each.fold_losses(rules.rounds.rounds)
-    _, receipts = release(
-        backend.database, member.competition_id, rules, Delivery(member.token_hash, evaluations, envelope)
-    )
-    return receipts
+    return answering.answer(backend, rules, delivery.prepare(rules, member, envelope, evaluations))
 
 
 def own_submissions(
-    backend: Backend, member: Member, window: Window, newest_first: bool = False
+    backend: Backend, competition: Competition, member: Member, window: Window, newest_first: bool = False
 ) -> Page[Submission]:
-    query = select(*PUBLIC_COLUMNS).filter_by(competition_id=member.competition_id, team_id=member.team_id)
+    latest_release = and_(
+        scores.c.competition_id == submissions.c.competition_id,
+        scores.c.submission_id == submissions.c.id,
+        scores.c.round == competition.ledger.released_rounds,
+    )
+    query = (
+        select(scores.c.live_after, submissions.c.predictions, *PUBLIC_COLUMNS)
+        .join_from(submissions, scores, latest_release, isouter=True)
+        .where(submissions.c.competition_id == competition.id, submissions.c.team_id == member.team_id)
+        .order_by(submissions.c.id.desc() if newest_first else submissions.c.id)
+        .limit(window.limit + 1)
+    )
     if window.after:
         query = query.where(
             submissions.c.id < window.after if newest_first else submissions.c.id > window.after
         )
-    query = query.order_by(submissions.c.id.desc() if newest_first else submissions.c.id).limit(
-        window.limit + 1
-    )
     with backend.database.read() as connection:
-        rows = connection.execute(query).mappings().all()
-    return window.page([Submission(**public_fields(row)) for row in rows], lambda last: last.id)
-
-
-def release_round(backend: Backend, competition: Competition, number: int | None) -> Release:
-    ledger, _ = release(backend.database, competition.id, competition.rules, Round(number))
-    window = Window(limit=1, after=(number or ledger.released_rounds) - 1)
-    return past_releases(backend, competition, window).items[0]
-
-
-def past_releases(backend: Backend, competition: Competition, window: Window) -> Page[Release]:
-    query = select(releases).filter_by(competition_id=competition.id).where(releases.c.round > window.after)
-    with backend.database.read() as connection:
-        rows = connection.execute(query.order_by(releases.c.round).limit(window.limit + 1)).all()
-    rounds = competition.rules.rounds
+        rows = connection.execute(query).all()
     items = [
-        Release(
-            round=row.round,
-            entries=row.entries,
-            width=rounds.width(row.entries) if rounds and row.entries else None,
-            released_at=moment(row.released_at),
+        Submission(
+            **public_fields(PublicRecord(*row[2:])),
+            live_score=row.score
+            if row.live_after is None
+            else competition.rules.metric.score(row.live_after),
+            has_predictions=row.predictions is not None,
         )
         for row in rows
     ]
-    return window.page(items, lambda last: last.round)
+    return window.page(items, lambda last: last.id)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
-from trueboard.competitions.ledger import Ledger
+from trueboard.storage.ledger import Ledger
 from trueboard.storage.tables import teams
 from trueboard.teams.schemas import TeamToken
 from trueboard.tokens import token_hash

@@ -6,12 +6,12 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, insert, select, update
 
 from trueboard.backend import Backend
-from trueboard.competitions.ledger import Ledger, lock
 from trueboard.competitions.service import Competition
 from trueboard.errors import Conflict, Forbidden, Invalid, InvalidFile, NotFound
 from trueboard.files.cells import quoted
 from trueboard.files.roster import RosterEntry, read_roster
 from trueboard.schemas import Page, Window, moment, validated
+from trueboard.storage.ledger import Ledger, lock
 from trueboard.storage.tables import competitions, submissions, teams
 from trueboard.teams import retries
 from trueboard.teams.access import Member
@@ -121,7 +121,8 @@ def own_team(backend: Backend, member: Member) -> Team:
 def set_disqualified(backend: Backend, competition: Competition, team_id: int, disqualified: bool) -> Team:
     """It works after closing too: cheating often comes to light on the final board."""
     with backend.database.write() as connection:
-        lock(connection, competition.id)
+        ledger = lock(connection, competition.id)
+        ledger.save(connection, revision=ledger.revision + 1)
         return _change(connection, competition.id, team_id, disqualified=disqualified)
 
 

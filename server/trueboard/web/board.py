@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from trueboard.core.estimates import noise_gap
 from trueboard.core.metrics import Metric
-from trueboard.leaderboard.schemas import Standing
+from trueboard.leaderboard.schemas import FinalStanding, Standing
 
-# Noise alone puts two equal scores further apart than this many σ one time in twenty.
-_NOISE_GAP = 1.96 * math.sqrt(2)
+
+def tied_ranks(standings: Sequence[Standing | FinalStanding]) -> set[int]:
+    return {each.shared_rank for each in standings if each.shared_rank != each.rank}
 
 
 class Closeness:
@@ -18,7 +20,7 @@ class Closeness:
 
     def __init__(self, standings: Sequence[Standing], metric: Metric, sigma: float | None) -> None:
         self._metric = metric
-        self.gap = _NOISE_GAP * (sigma or 0)
+        self.gap = noise_gap(sigma or 0)
         self.basis: Literal["intervals", "noise"] | None = None
         if standings and all(each.interval for each in standings):
             self.basis = "intervals"
@@ -40,8 +42,7 @@ class Closeness:
             low, high = standing.interval
             ends = key(-math.inf if low is None else low), key(math.inf if high is None else high)
             return min(ends), max(ends)
-        # σ is in the loss, and rmse is the root of its loss.
-        centre = standing.score**2 if self._metric.name == "rmse" else key(standing.score)
+        centre = self._metric.loss(standing.score)  # σ is measured in the loss
         return centre - self.gap / 2, centre + self.gap / 2
 
 

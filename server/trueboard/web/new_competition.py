@@ -5,16 +5,16 @@ import hashlib
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
 from trueboard.competitions.cautions import Caution
+from trueboard.competitions.choosing import crowd_of
 from trueboard.competitions.creation import Checked
 from trueboard.competitions.drafting import Draft, Upload
 from trueboard.competitions.schemas import DataFile, NewCompetition
-from trueboard.core.mechanisms import GaussianSpec
-from trueboard.core.mechanisms.base import Guarantee
+from trueboard.core.mechanisms.base import Guarantee, Spec
 from trueboard.errors import Invalid
-from trueboard.planning.service import Plan, Question, plan
+from trueboard.planning.service import MECHANISM_PARAMETERS, Plan, Question, plan
 from trueboard.schemas import validated
 from trueboard.sizes import USUAL_BUDGET
 from trueboard.web.forms import Fields, as_utc
@@ -22,10 +22,33 @@ from trueboard.web.promises import Promise, promise_of
 
 _GENERAL = (
     *("slug", "title", "description", "metric", "top_k", "loss_bound", "positive_class", "max_submissions"),
-    *("rank_by", "publish_results", "registration", "team_quota", "daily_quota"),
+    *("rank_by", "publish_results", "registration", "team_quota", "daily_quota", "keep_predictions"),
 )
 _ABOUT_THE_FILE = ("id_column", "target", "train_fraction", "test_fraction", "resplit", "redivide")
-_PARAMETERS = {"gaussian": ("sigma", "epsilon", "delta"), "ladder": ("step", "scope"), "rounds": ("rounds",)}
+
+
+class Input(NamedTuple):
+    """One of a mechanism's parameters, as the form asks for it."""
+
+    name: str
+    title: str
+    hint: str | None
+    default: object
+    choices: dict[str, str]
+
+
+def inputs_of(spec: type[Spec]) -> list[Input]:
+    return [
+        Input(
+            name,
+            field.title or name,
+            field.description,
+            field.default,
+            {each: each for each in get_args(field.annotation) if isinstance(each, str)},
+        )
+        for name, field in spec.model_fields.items()
+        if name != "kind"
+    ]
 
 
 def settings_from(fields: Fields) -> NewCompetition:
@@ -42,10 +65,12 @@ def settings_from(fields: Fields) -> NewCompetition:
         if "classes" in fields:
             settings["classes"] = _classes(fields["classes"])
     if kind := fields.get("mechanism"):
-        settings["mechanism"] = {"kind": kind, **given(*_PARAMETERS.get(kind, ()))}
-    if kind == "rounds":
-        times = map(str.strip, fields.get("release_times", "").splitlines())
-        settings["release_times"] = [as_utc(time) for time in times if time]
+        own = {name.removeprefix(f"{kind}."): fields[name] for name in fields if name.startswith(f"{kind}.")}
+        times = map(str.strip, own.pop("release_times", "").splitlines())
+        settings |= {
+            "mechanism": {**own, "kind": kind},
+            "release_times": [as_utc(time) for time in times if time],
+        }
     if fields.get("registration") == "invite":
         settings["invite_code"] = fields.get("invite_code", "")
     if "deadline" in fields:
@@ -111,8 +136,9 @@ def _question(draft: Draft) -> Question:
     }
     if rules.classes:
         question["class_count"] = len(rules.classes)
-    if rules.rounds:
-        question["rounds"] = rules.rounds.rounds
-    if isinstance(rules.requested_mechanism, GaussianSpec):
-        question |= rules.requested_mechanism.model_dump(exclude={"kind"})
+    crowd = crowd_of(draft.settings)
+    question |= {"roster": crowd.has_roster, "team_quota": crowd.team_budget}
+    question |= {
+        name: value for name, value in rules.requested_mechanism if name in MECHANISM_PARAMETERS and value
+    }
     return validated(Question, question)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import anyio
@@ -9,7 +10,7 @@ import anyio
 from trueboard.backend import Backend
 from trueboard.cache import Cache
 from trueboard.competitions.service import Competition
-from trueboard.leaderboard import service
+from trueboard.leaderboard import results
 from trueboard.schemas import Window
 from trueboard.sizes import MB
 from trueboard.web.promises import promise_of
@@ -24,6 +25,7 @@ class Point(NamedTuple):
     test_score: float
     population_score: float
     improved: bool | None
+    checked_score: float | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Exact:
 
     points: Sequence[Point]
     max_gap: float | None
+    checked_gap: float | None
     best_on_test: Point | None
 
 
@@ -51,16 +54,14 @@ async def plot(visit: Visit, competition: Competition, name: Plot, theme: Theme,
         from trueboard import plots
 
         guarantee, metric = competition.guarantee, competition.rules.metric
-        # A Ladder's repeated score is that of another submission.
-        points = [
-            each._replace(score=None) if each.improved is False else each
-            for each in exact_scores(visit, competition, peek).points
-        ]
+        points = _own_scores(exact_scores(visit, competition, peek))
         panel = plots.Panel("", metric.name, metric.higher_is_better, points)
         if name == "history":
             return plots.history(panel, theme)
         is_certified = promise_of(guarantee, metric) == "all_answers"
-        return plots.agreement(panel, guarantee.width if is_certified else None, theme)
+        return plots.agreement(
+            panel, partial(metric.around, width=guarantee.width or 0) if is_certified else None, theme
+        )
 
     return await _cached((name, theme, _version_if_allowed(visit, competition, peek)), draw)
 
@@ -74,20 +75,25 @@ async def comparison(visit: Visit, competitions: Sequence[Competition], columns:
                 each.title,
                 each.rules.metric_name,
                 each.rules.metric.higher_is_better,
-                exact_scores(visit, each).points,
+                _own_scores(exact_scores(visit, each, peek=visit.is_host)),
             )
             for each in competitions
         ]
         return plots.comparison(panels, columns=columns, theme=theme)
 
-    versions = [(_version_if_allowed(visit, each), each.title) for each in competitions]
+    versions = [(_version_if_allowed(visit, each, visit.is_host), each.title) for each in competitions]
     return await _cached((columns, theme, *versions), draw)
+
+
+def _own_scores(exact: Exact) -> list[Point]:
+    """A Ladder's repeated score is that of another submission."""
+    return [each._replace(score=None) if each.improved is False else each for each in exact.points]
 
 
 def _version_if_allowed(visit: Visit, competition: Competition, peek: bool = False) -> str:
     """Every cache key comes from here, so nothing cached is reached without the check."""
-    service.require_results(competition, is_admin=visit.is_host, peek=peek)
-    return f"{competition.id}/{competition.ledger.submissions}/{competition.ledger.released_rounds}"
+    results.require_results(competition, is_admin=visit.is_host, peek=peek)
+    return competition.ledger.version
 
 
 async def _cached(parts: tuple[object, ...], draw: Callable[[], bytes]) -> bytes:
@@ -99,11 +105,14 @@ def _load(backend: Backend, competition: Competition, is_host: bool, peek: bool)
     points: list[Point] = []
     window = Window(limit=10_000)
     while True:
-        page = service.results(backend, competition, window, is_admin=is_host, peek=peek)
+        page = results.results(backend, competition, window, is_admin=is_host, peek=peek)
         points += [Point(*(getattr(each, name) for name in Point._fields)) for each in page.items]
         if page.next is None:
             key = competition.rules.metric.rank_key
             return Exact(
-                points, page.max_gap, min(points, key=lambda each: key(each.test_score), default=None)
+                points,
+                page.max_gap,
+                page.checked_gap,
+                min(points, key=lambda each: key(each.test_score), default=None),
             )
         window.after = int(page.next)

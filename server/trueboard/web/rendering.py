@@ -41,7 +41,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(static=_STATIC_URLS, new_retry_key=new_retry_key, mechanisms=wording.MECHANISMS)
+_templates.globals.update(static=_STATIC_URLS, new_retry_key=new_retry_key)
 _templates.filters.update(wording.FILTERS, markdown=as_html, rounded_up=rounded_up)
 
 

@@ -4,17 +4,9 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
-from trueboard.core.metrics import Interval
+from trueboard.core.metrics import METRICS, Interval
 from trueboard.sizes import in_words
 
-MECHANISMS = {
-    "exact": "Each score is the exact score on the test set.",
-    "split": "Each submission is scored on test rows of its own.",
-    "gaussian": "Each score is the test score plus random noise.",
-    "ladder": "A new score is released only when it clearly beats the best so far.",
-    "rounds": "Entries wait, and each release scores them all on fresh rows.",
-}
-_METRICS = {"top_k_error": "top-k error", "roc_auc": "ROC AUC", "brier": "Brier score", "f1": "F1"}
 _DIGITS = 5
 
 
@@ -47,7 +39,7 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def metric(name: str) -> str:
-    return _METRICS.get(name, name.upper() if name in ("mae", "mse", "rmse") else name.replace("_", " "))
+    return METRICS[name].title if name in METRICS else name
 
 
 def day(time: datetime) -> str:

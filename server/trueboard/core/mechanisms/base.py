@@ -43,6 +43,9 @@ class Terms:
             )
         return None
 
+    def remaining(self, answered: int) -> int | None:
+        return None if self.budget is None else self.budget - answered
+
     def required_budget(self, kind: str) -> int:
         if self.budget is None:
             raise ParameterError(f"{kind} needs a budget. Set max_submissions (--submissions).")
@@ -114,6 +117,7 @@ class Spec(Parameters):
     kind: str
     summary: ClassVar[str]
     needs_budget: ClassVar[bool] = False
+    has_releases: ClassVar[bool] = False
     narrows_with_size: ClassVar[bool] = False  # the planner can solve for a wanted width
 
     def build(self, terms: Terms) -> "Mechanism":
@@ -126,6 +130,10 @@ class Spec(Parameters):
     def scheduled(self, releases: int) -> Self:
         """For a host who has given so many release times."""
         return self
+
+    @property
+    def release_count(self) -> int:
+        return 0
 
     @classmethod
     def planned(cls, terms: Terms, given: Mapping[str, Any]) -> Self:
@@ -187,6 +195,11 @@ class Mechanism(ABC):
     def cautions(self) -> list[str]:
         """What a host should hear of these parameters."""
         return []
+
+    @property
+    def has_checks(self) -> bool:
+        """Its releases test scores that are out already."""
+        return self.scores_at_once and bool(self.folds)
 
     @property
     def scored_size(self) -> int:

@@ -23,7 +23,12 @@ _USUAL_ENTRIES = 100
 
 class FoldedSpec(Spec):
     rounds: int
+    has_releases = True
     narrows_with_size = True
+
+    @property
+    def release_count(self) -> int:
+        return self.rounds
 
     def scheduled(self, releases: int) -> Self:
         if "rounds" in self.model_fields_set:

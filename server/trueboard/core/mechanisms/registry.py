@@ -30,11 +30,11 @@ def spec_from(given: Any) -> Spec:
     names = [str(name) for name in given if name != "kind"]
     kind = given.get("kind") or next(iter(_having(names) or _having(names[:1])), None)
     if not isinstance(kind, str) or kind not in MECHANISMS:
-        raise ParameterError(f"kind must be one of {', '.join(MECHANISMS)}")
+        raise ParameterError(f"kind must be one of {', '.join(map(repr, MECHANISMS))}")
     for name in names:
         if kind not in (owners := _having([name])) and owners:
             flag = name.replace("_", "-")
-            raise ParameterError(f"{name} (--{flag}) goes with --mechanism {' or '.join(owners)}, not {kind}")
+            raise ParameterError(f"--{flag} goes with --mechanism {' or '.join(owners)}, not {kind}")
     return MECHANISMS[kind].model_validate({**given, "kind": kind})
 
 

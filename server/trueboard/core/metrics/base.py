@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import AfterValidator, Field
 
 from trueboard.core.arrays import Array
 from trueboard.core.errors import ParameterError
@@ -35,7 +36,7 @@ class Definition:
     bound: Callable[["Metric"], float | None] = lambda _: None
     is_zero_one: bool = False
     scale: str | None = None  # the name of the row's loss, where it is not the metric's own
-    is_root: bool = False  # the score is the square root of the mean loss
+    root_of: str | None = None  # the mean loss in words, where the score is its square root
 
     whole_score: Callable[["Metric", Array, Array], float] | None = None
     influence: Callable[["Metric", Array, Array], Array] | None = None
@@ -43,6 +44,7 @@ class Definition:
     largest_loss: float = math.inf
 
     has_positive_class: bool = False
+    other_class: Callable[[Array], Array] = lambda lone: 1 - lone  # of two classes, from a lone column
     default_top_k: int | None = None  # only a metric that has one takes top_k
     check: Callable[["Metric"], None] = lambda _: None
 
@@ -67,6 +69,14 @@ def definition_of(name: str) -> Definition:
     if definition is None:
         raise ParameterError(f"There is no metric {name[:60]!r}. Choose one of {', '.join(METRICS)}.")
     return definition
+
+
+MetricName = Annotated[
+    str,
+    AfterValidator(lambda name: definition_of(name).name),
+    Field(json_schema_extra=lambda schema: schema.update(enum=list(METRICS))),
+]
+"""A name as someone typed it, checked against the metrics that this process knows."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +123,10 @@ class Metric:
         return self.definition.row_loss is not None
 
     @property
+    def has_influence(self) -> bool:
+        return self.is_mean or self.definition.influence is not None
+
+    @property
     def is_zero_one(self) -> bool:
         return self.definition.is_zero_one
 
@@ -128,7 +142,7 @@ class Metric:
     @property
     def other_units(self) -> str | None:
         """The name of the units of widths and noise, where those are not the score's own."""
-        return METRICS[self.scale].title if self.definition.is_root and self.scale in METRICS else None
+        return self.definition.root_of
 
     @property
     def why_unbounded(self) -> str:
@@ -156,17 +170,22 @@ class Metric:
     def score(self, loss: float) -> float:
         if self.higher_is_better:
             return round(1 - loss, 15)  # so that 1 − 0.7 reads 0.3
-        return math.sqrt(loss) if self.definition.is_root else loss
+        return math.sqrt(loss) if self.definition.root_of else loss
 
     def loss(self, score: float) -> float:
         if self.higher_is_better:
             return 1 - score
-        return score**2 if self.definition.is_root else score
+        return score**2 if self.definition.root_of else score
 
     def interval(self, losses: Interval) -> Interval:
         """An interval of losses as an interval of scores."""
         low, high = (None if end is None else self.score(end) for end in losses)
         return (high, low) if self.higher_is_better else (low, high)
+
+    def around(self, score: float, width: float) -> Interval:
+        """The scores whose loss lies within a width of this one's."""
+        loss = self.loss(score)
+        return self.interval((max(loss - width, 0), min(loss + width, self.largest_loss)))
 
     def rank_key(self, score: float) -> float:
         """Sorts the best score first."""

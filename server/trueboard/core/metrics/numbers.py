@@ -17,5 +17,12 @@ def _squared_errors(_: Metric, predicted: Array, labels: Array) -> Array:
 register(Definition(name="mae", title="MAE", takes="number", row_loss=_absolute_errors))
 register(Definition(name="mse", title="MSE", takes="number", row_loss=_squared_errors))
 register(
-    Definition(name="rmse", title="RMSE", takes="number", row_loss=_squared_errors, scale="mse", is_root=True)
+    Definition(
+        name="rmse",
+        title="RMSE",
+        takes="number",
+        row_loss=_squared_errors,
+        scale="mse",
+        root_of="mean squared error",
+    )
 )

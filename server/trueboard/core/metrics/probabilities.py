@@ -20,6 +20,12 @@ def _top_k_mistakes(metric: Metric, scores: Array, labels: Array) -> Array:
     return np.asarray(((scores > own) | ((scores == own) & later)).sum(axis=1) >= (metric.top_k or 1))
 
 
+def _top_1_rival(lone: Array) -> Array:
+    """As in scikit-learn: a probability wins above 0.5, a margin above 0, and neither at the threshold."""
+    threshold = 0.5 if lone.min() >= 0 and lone.max() <= 1 else 0.0
+    return np.where(lone == threshold, threshold + 1, 2 * threshold - lone)
+
+
 def _check_top_k(metric: Metric) -> None:
     if not 1 <= (metric.top_k or 0) < metric.class_count:
         raise ParameterError(f"top_k_error needs top_k (--top-k) from 1 to {metric.class_count - 1}.")
@@ -104,6 +110,7 @@ register(
         row_loss=_top_k_mistakes,
         is_zero_one=True,
         has_positive_class=True,
+        other_class=_top_1_rival,
         default_top_k=1,
         check=_check_top_k,
     )
@@ -116,6 +123,7 @@ register(
         higher_is_better=True,
         whole_score=_roc_auc,
         influence=_auc_influence,
+        other_class=np.negative,  # only the order matters
         largest_loss=1,
         has_positive_class=True,
     )

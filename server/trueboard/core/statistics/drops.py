@@ -6,6 +6,7 @@ choice, whatever its losses are. Only its own losses are used, so no other team 
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +52,22 @@ def measure_drop(
     values = evaluation.influence(live, fresh)
     assert values is not None
     return Drop(_chernoff(values, live_size), _spread(values))
+
+
+def judge(evaluation: Evaluation, live: Part, fresh: Part, picks: int) -> tuple[bool | None, float | None]:
+    """Whether one entry has held up, and the least rise in its loss that would have been marked."""
+    live_loss, level = evaluation.loss(live), level_for(picks)
+    drop = measure_drop(evaluation, live, fresh, live_loss, evaluation.loss(fresh))
+    sizes = evaluation.key.size(live), evaluation.key.size(fresh)
+    held_up = None if drop.p_value is None else drop.p_value >= level
+    if evaluation.key.metric.is_zero_one:
+        return held_up, _detectable_count(live_loss, level, *sizes)
+    return held_up, detectable_rise(drop.spread, level, *sizes)
+
+
+@lru_cache(maxsize=4096)
+def _detectable_count(live_loss: float, level: float, live: int, fresh: int) -> float | None:
+    return detectable_counts([live_loss], [level], live, fresh)[0]
 
 
 def _spread(values: Array) -> float:

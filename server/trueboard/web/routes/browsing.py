@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Response
 
 from trueboard.competitions import service as competitions
-from trueboard.leaderboard import service as boards
+from trueboard.leaderboard import live
 from trueboard.schemas import EVERYTHING
-from trueboard.web.board import Closeness, axis_for
+from trueboard.web.board import Closeness, axis_for, tied_ranks
 from trueboard.web.paging import sheet_of
 from trueboard.web.visits import PageNumber, Search, TheCompetitionVisit, TheVisit
 
@@ -20,19 +20,24 @@ def home(visit: TheVisit, page: PageNumber = 1) -> Response:
 
 
 @router.get("/competitions/{slug}")
-def live_board(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "") -> Response:
+def live_board(
+    visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", by: live.Order = "live"
+) -> Response:
     competition = visit.competition
-    standings = boards.live(visit.backend, competition, EVERYTHING).items
+    standings = live.without_ranks(visit.backend, competition, EVERYTHING, by).items
     sheet = sheet_of(standings, page, q)
     own = [each for each in standings if visit.team and each.team == visit.team.name]
     # A team sees its own line on every page.
     rows = sorted(
         [*sheet.rows, *(each for each in own if each not in sheet.rows)], key=lambda each: each.rank
     )
+    live.add_possible_ranks(visit.backend, competition, rows)
     return visit.page(
         "board.html",
         sheet=sheet,
         rows=rows,
+        by=by,
+        tied=tied_ranks(standings),
         leader=standings[0] if standings else None,
         closeness=Closeness(standings, competition.rules.metric, competition.guarantee.sigma),
         axis=axis_for(rows),

@@ -6,11 +6,13 @@ from starlette.datastructures import FormData
 
 from trueboard.api import bodies
 from trueboard.competitions import creation
-from trueboard.core.metrics import TRAITS
+from trueboard.competitions.schemas import Synthetic
+from trueboard.core.mechanisms import MECHANISMS
+from trueboard.core.metrics import METRICS
 from trueboard.errors import Problem
-from trueboard.sizes import LARGEST_BODY
+from trueboard.sizes import LARGEST_BODY, USUAL_BUDGET
 from trueboard.tokens import new_token
-from trueboard.web import new_competition, wording
+from trueboard.web import new_competition
 from trueboard.web.forms import Fields, Refusal, chosen_file, chosen_files, text_fields
 from trueboard.web.rendering import redirect
 from trueboard.web.visits import HOST, TheVisit, Visit
@@ -53,5 +55,14 @@ def _page(
 ) -> Response:
     # The invite code is made with the form, so the host has it whatever becomes of the last response.
     typed = {"invite_code": new_token("invite"), **fields}
-    metrics = {name: wording.metric(name) for name in TRAITS}
-    return visit.page("new.html", refusal, typed=typed, review=review, metrics=metrics)
+    return visit.page(
+        "new.html",
+        refusal,
+        typed=typed,
+        review=review,
+        metrics={name: each.title for name, each in METRICS.items()},
+        mechanisms=MECHANISMS,
+        inputs={kind: new_competition.inputs_of(spec) for kind, spec in MECHANISMS.items()},
+        usual=Synthetic(),
+        usual_budget=USUAL_BUDGET,
+    )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Path, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies
@@ -12,9 +12,11 @@ from trueboard.competitions import service as competitions
 from trueboard.competitions.schemas import CompetitionEdit
 from trueboard.errors import Invalid, Problem
 from trueboard.files.writing import report_csv
+from trueboard.leaderboard import live
+from trueboard.leaderboard.checks import worth_checking
 from trueboard.schemas import EVERYTHING, LARGEST_ID, validated
 from trueboard.sizes import LARGEST_ROSTER
-from trueboard.submissions import service as submissions
+from trueboard.submissions import releases
 from trueboard.submissions.schemas import ReleaseRequest
 from trueboard.teams import service as teams
 from trueboard.teams.schemas import TeamEdit, TeamToken
@@ -43,8 +45,24 @@ def _page(
         "host.html",
         refusal,
         sheet=sheet_of(teams.listing(backend, competition, EVERYTHING).items, page, search, "name"),
-        releases=submissions.past_releases(backend, competition, EVERYTHING).items,
+        releases=releases.past_releases(backend, competition, EVERYTHING).items,
+        check_advice=_check_advice(visit),
     )
+
+
+def _check_advice(visit: CompetitionVisit) -> str | None:
+    competition, mechanism = visit.competition, visit.competition.rules.mechanism
+    if not mechanism.has_checks:
+        return None
+    standings = live.without_ranks(visit.backend, competition, EVERYTHING).items
+    return worth_checking(standings, len(mechanism.folds) - competition.ledger.released_rounds)
+
+
+@router.get("/predictions", dependencies=[HOST])
+def predictions(
+    visit: TheCompetitionVisit, submission: Annotated[int, Query(ge=1, le=LARGEST_ID)]
+) -> Response:
+    return redirect(f"{visit.path}/submissions/{submission}/predictions.csv")
 
 
 def _act(
@@ -62,7 +80,7 @@ def release(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     def action() -> None:
         # The form names its round, so sending it twice does not spend a second fold.
         wanted = validated(ReleaseRequest, {"round": fields.get("round", "")})
-        submissions.release_round(visit.backend, visit.competition, wanted.round)
+        releases.release_round(visit.backend, visit.competition, wanted.round)
 
     return _act(visit, "release", fields, action, "/host")
 

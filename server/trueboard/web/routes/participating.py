@@ -8,9 +8,11 @@ from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies
 from trueboard.api.dependencies import address_of, refuse_token
-from trueboard.backend import Backend
 from trueboard.errors import Invalid, Problem
 from trueboard.files.predictions import body_limit
+from trueboard.leaderboard import final
+from trueboard.leaderboard.checks import checks_by_team
+from trueboard.leaderboard.schemas import Check
 from trueboard.schemas import LARGEST_ID, Window, validated
 from trueboard.submissions import service as submissions
 from trueboard.submissions import uploads
@@ -42,28 +44,42 @@ def _page(
     if member is None or visit.team is None:
         return visit.page("join.html", refusal)
     page = submissions.own_submissions(
-        backend, member, Window(limit=PAGE_SIZE, after=before), newest_first=True
+        backend, visit.competition, member, Window(limit=PAGE_SIZE, after=before), newest_first=True
     )
     # The finals are listed on every page, or saving the form would drop those on another.
-    elsewhere = _own(backend, member, set(visit.team.finals) - {each.id for each in page.items})
+    elsewhere = _own(visit, set(visit.team.finals) - {each.id for each in page.items})
     return visit.page(
         "team.html",
         refusal,
         submissions=sorted([*page.items, *elsewhere], key=lambda each: -each.id),
         before=before,
         older=page.next,
-        receipt=next(iter(_own(backend, member, [sent])), None) if sent else None,
+        checks=_checks(visit, visit.team.name),
+        receipt=next(iter(_own(visit, [sent])), None) if sent else None,
         most_bytes=body_limit(submissions.pool_for(backend, member).shape, "table"),
     )
 
 
-def _own(backend: Backend, member: access.Member, ids: Iterable[int]) -> list[Submission]:
+def _own(visit: CompetitionVisit, ids: Iterable[int]) -> list[Submission]:
+    owner = visit.backend, visit.competition, visit.require_member()
     return [
         found
         for wanted in ids
-        for found in submissions.own_submissions(backend, member, Window(limit=1, after=wanted - 1)).items
+        for found in submissions.own_submissions(*owner, Window(limit=1, after=wanted - 1)).items
         if found.id == wanted
     ]
+
+
+def _checks(visit: CompetitionVisit, name: str) -> list[Check]:
+    backend, competition = visit.backend, visit.competition
+    lines = (
+        [each for each in final.ranked(backend, competition) if each.team == name]
+        if competition.is_closed
+        else []
+    )
+    if lines:
+        return final.with_statistics(backend, competition, lines)[0].checks
+    return checks_by_team(backend, competition).get(visit.require_member().team_id, [])
 
 
 @router.post("/join")

@@ -1,9 +1,9 @@
 """The final board, the plots of exact scores, exports, and the comparison of several competitions."""
 
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Path, Query, Response
 
 from trueboard.api.dependencies import TheBackend
 from trueboard.api.downloads import download
@@ -11,10 +11,11 @@ from trueboard.competitions import service as competitions
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.competitions.service import Competition
 from trueboard.errors import Conflict, Forbidden, Invalid, NotFound
-from trueboard.leaderboard import exports
-from trueboard.leaderboard import service as boards
-from trueboard.schemas import EVERYTHING
+from trueboard.leaderboard import exports, final
+from trueboard.schemas import EVERYTHING, LARGEST_ID
+from trueboard.submissions import stored
 from trueboard.web import pictures
+from trueboard.web.board import tied_ranks
 from trueboard.web.forms import Refusal
 from trueboard.web.paging import sheet_of
 from trueboard.web.promises import promise_of
@@ -31,12 +32,34 @@ Slugs = Annotated[list[str], Query(default_factory=list)]
 @router.get("/competitions/{slug}/results")
 def results(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", peek: bool = False) -> Response:
     competition = visit.competition
-    final = boards.final(visit.backend, competition, EVERYTHING).items if competition.is_closed else []
+    ranked = final.ranked(visit.backend, competition) if competition.is_closed else []
+    sheet = sheet_of(ranked, page, q)
     try:
         exact = pictures.exact_scores(visit, competition, peek)
     except (Forbidden, Conflict):
         exact = None
-    return visit.page("results.html", sheet=sheet_of(final, page, q), exact=exact)
+    has_test = competition.rules.metric.has_influence
+    return visit.page(
+        "results.html",
+        sheet=sheet,
+        rows=final.with_statistics(visit.backend, competition, sheet.rows) if ranked else [],
+        tied=tied_ranks(ranked),
+        why_missing=f"the predictions are not stored: {stored.why_missing(competition)}"
+        if has_test
+        else "the metric has none",
+        exact=exact,
+    )
+
+
+@router.get("/competitions/{slug}/submissions/{submission_id}/predictions.csv")
+def predictions(
+    visit: TheCompetitionVisit, submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)]
+) -> Response:
+    team_id = None if visit.is_host else visit.require_member().team_id
+    parts = stored.as_csv(visit.backend, visit.competition, submission_id, team_id)
+    response = download(f"{visit.competition.slug}-submission-{submission_id}.csv", parts, "text/csv")
+    response.headers["Cache-Control"] = "no-store"
+    return response
 
 
 @router.get("/competitions/{slug}/plots/{name}.svg")
@@ -78,17 +101,21 @@ def compare(visit: TheVisit, slug: Slugs) -> Response:
     choices = [
         each
         for each in competitions.listing(visit.backend, EVERYTHING).items
-        if each.status == "closed" and (each.publish_results or visit.is_host)
+        if visit.is_host or (each.status == "closed" and each.publish_results)
     ]
     query = urlencode([("slug", each) for each in dict.fromkeys(slug)])
-    return visit.page("compare.html", refusal, runs=runs, choices=choices, chosen=slug, query=query)
+    # It makes the picture's address new whenever a followed competition has moved on.
+    moment = sum(run["competition"].submissions + (run["competition"].released_rounds or 0) for run in runs)
+    return visit.page(
+        "compare.html", refusal, runs=runs, choices=choices, chosen=slug, query=query, moment=moment
+    )
 
 
-def _run(visit: Visit, competition: Competition) -> dict[str, object]:
-    if not competition.is_closed:
+def _run(visit: Visit, competition: Competition) -> dict[str, Any]:
+    if not (competition.is_closed or visit.is_host):
         raise Conflict(f"{competition.slug} is open. It can be compared once it closes.", "competition_open")
     return {
-        "exact": pictures.exact_scores(visit, competition),
+        "exact": pictures.exact_scores(visit, competition, peek=visit.is_host),
         "competition": competitions.public(competition),
         "promise": promise_of(competition.guarantee, competition.rules.metric),
     }

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select, update
 
-from trueboard.competitions.rules import Rules
+from trueboard.core.track import Progress
 from trueboard.errors import Conflict, NotFound
 from trueboard.storage.database import Now
 from trueboard.storage.statements import Statement
@@ -13,23 +13,28 @@ from trueboard.storage.tables import ledgers
 
 LEDGER_COLUMNS = [*ledgers.c, Now().label("now")]
 
+_NAMES = [column.name for column in LEDGER_COLUMNS]
 _THIS_ONE = ledgers.c.competition_id == bindparam("competition")
 _LOCK = Statement(select(*LEDGER_COLUMNS).where(_THIS_ONE).with_for_update())
 _SAVE = Statement(update(ledgers).where(_THIS_ONE))
 _NOW = Statement(select(Now()))
 
 
-@dataclass
-class Ledger:
+@dataclass(kw_only=True)
+class Ledger(Progress):
     competition_id: str
-    answered: int
     submissions: int
     teams: int
-    released_rounds: int
-    most_entries: int
+    revision: int  # counts the host's changes to what the boards show
+    scheduled_at: float | None
     deadline: float | None
     closed_at: float | None
     now: float
+
+    @classmethod
+    def of(cls, row: Any) -> "Ledger":
+        """From the values of LEDGER_COLUMNS."""
+        return cls(**dict(zip(_NAMES, row, strict=True)))
 
     @property
     def is_over(self) -> bool:
@@ -40,22 +45,27 @@ class Ledger:
         if self.is_over:
             raise Conflict(f"The competition has closed, so {consequence}.", "competition_closed")
 
-    def remaining(self, rules: Rules) -> int | None:
-        return None if rules.max_submissions is None else rules.max_submissions - self.answered
+    @property
+    def next_release(self) -> float | None:
+        time = self.scheduled_at
+        is_off = (
+            time is None or self.closed_at is not None or (self.deadline is not None and time > self.deadline)
+        )
+        return None if is_off else time
 
-    def next_release(self, rules: Rules) -> float | None:
-        if self.closed_at is not None or self.released_rounds >= len(rules.release_times):
-            return None
-        time = rules.release_times[self.released_rounds].timestamp()
-        return time if self.deadline is None or time <= self.deadline else None
+    @property
+    def release_is_due(self) -> bool:
+        return self.next_release is not None and self.next_release <= self.now
 
-    def release_is_due(self, rules: Rules) -> bool:
-        time = self.next_release(rules)
-        return time is not None and time <= self.now
-
-    def is_behind(self, rules: Rules) -> bool:
+    @property
+    def is_behind(self) -> bool:
         """A release or the deadline has come, and has not been recorded yet."""
-        return self.release_is_due(rules) or (self.is_over and self.closed_at is None)
+        return self.release_is_due or (self.is_over and self.closed_at is None)
+
+    @property
+    def version(self) -> str:
+        """Differs whenever the boards or the results may. It keys what is worked out from them."""
+        return f"{self.competition_id}/{self.submissions}/{self.released_rounds}/{self.revision}"
 
     def save(self, connection: Connection, **changes: Any) -> None:
         _SAVE.run(connection, [{"competition": self.competition_id, **changes}])
@@ -67,7 +77,7 @@ def lock(connection: Connection, competition_id: str) -> Ledger:
     row = _LOCK.first(connection, competition=competition_id)
     if row is None:
         raise NotFound("The competition has been deleted.")
-    ledger = Ledger(*row)
+    ledger = Ledger.of(row)
     if connection.dialect.name == "postgresql":  # it may have read its clock before waiting for the lock
         [ledger.now] = _NOW.first(connection)
     return ledger

@@ -1,0 +1,61 @@
+"""A new competition's mechanism, budget and release times, with the defaults for what the host left out."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from trueboard.competitions.schemas import NewCompetition
+from trueboard.core import planner
+from trueboard.core.mechanisms import MECHANISMS, SCHEDULED
+from trueboard.core.mechanisms.base import Spec, Terms
+from trueboard.core.metrics import Metric
+from trueboard.errors import Invalid
+from trueboard.sizes import USUAL_BUDGET
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+
+
+class Choice(NamedTuple):
+    spec: Spec
+    terms: Terms
+    release_times: list[datetime]
+    advice: str | None
+
+
+def choose(
+    settings: NewCompetition, metric: Metric, test_size: int, heldback_size: int, random_split: bool
+) -> Choice:
+    terms = Terms(test_size, heldback_size, settings.max_submissions, metric, random_split)
+    spec = settings.mechanism or (SCHEDULED() if settings.release_times or settings.release_every else None)
+    if spec is None:
+        advice = planner.recommend(terms, {}, crowd_of(settings))
+        return Choice(advice.spec, terms, [], advice.reason)
+    if spec.needs_budget and terms.budget is None:
+        terms = replace(terms, budget=USUAL_BUDGET)
+    spec = (spec.scheduled(len(settings.release_times)) if settings.release_times else spec).fitted(terms)
+    return Choice(spec, terms, _release_times(settings, spec), None)
+
+
+def crowd_of(settings: NewCompetition) -> planner.Crowd:
+    days = (settings.deadline.date() - datetime.now(UTC).date()).days + 1 if settings.deadline else None
+    return planner.Crowd(
+        None,
+        settings.registration == "roster",
+        planner.team_budget(settings.team_quota, settings.daily_quota, days),
+    )
+
+
+def _release_times(settings: NewCompetition, spec: Spec) -> list[datetime]:
+    times, every = settings.release_times, settings.release_every
+    if times and every:
+        raise Invalid("Give release_times (--release-at) or release_every (--release-every), not both.")
+    if (times or every) and not max(len(times), 1) <= spec.release_count:
+        kinds = " or ".join(kind for kind, each in MECHANISMS.items() if each.has_releases)
+        raise Invalid(f"release_times go only with the mechanism {kinds}, at most one for each round.")
+    if every:
+        step = timedelta(seconds=int(every[:-1]) * _SECONDS[every[-1]])
+        now = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=1)
+        times = [now + step * number for number in range(1, spec.release_count + 1)]
+    if times != sorted(set(times)) or (times and settings.deadline and times[-1] > settings.deadline):
+        raise Invalid("release_times must ascend, and none may come after the deadline.")
+    return times

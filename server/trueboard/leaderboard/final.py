@@ -1,0 +1,157 @@
+"""The final board, ranked on the held-back set once the competition has closed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Row, and_, case, func, select, union_all
+
+from trueboard.backend import Backend
+from trueboard.competitions.service import Competition
+from trueboard.core.answer_key import HELDBACK
+from trueboard.core.statistics import drops, ranks
+from trueboard.errors import Conflict
+from trueboard.leaderboard import live, paired
+from trueboard.leaderboard.checks import drop_in_score
+from trueboard.leaderboard.schemas import Check, FinalStanding, Standing
+from trueboard.schemas import EVERYTHING, Page, Window
+from trueboard.storage.tables import submissions, teams
+from trueboard.submissions import stored
+
+
+def board(backend: Backend, competition: Competition, window: Window) -> Page[FinalStanding]:
+    shown = ranked(backend, competition)[window.after : window.after + window.limit + 1]
+    page = window.page(shown, lambda last: last.rank)
+    return Page(items=with_statistics(backend, competition, page.items), next=page.next)
+
+
+def ranked(backend: Backend, competition: Competition) -> Sequence[FinalStanding]:
+    """Every line, without the figures that need predictions. They are shared, so do not change them."""
+    if not competition.is_closed:
+        raise Conflict("The final board appears when the competition closes.", "competition_open")
+    standings: Sequence[FinalStanding] = backend.boards.get(
+        f"final/{competition.ledger.version}", lambda: _rank(backend, competition)
+    )
+    return standings
+
+
+def _rank(backend: Backend, competition: Competition) -> list[FinalStanding]:
+    key = competition.rules.metric.rank_key
+    best: dict[str, Row[Any]] = {}
+    for row in sorted(_finals(backend, competition), key=lambda row: (key(row.population_score), row.id)):
+        best.setdefault(row.name, row)
+    was = {each.team: each for each in live.without_ranks(backend, competition, EVERYTHING).items}
+    shared: dict[float, int] = {}
+    return [
+        _standing(rank, shared.setdefault(row.population_score, rank), row, was.get(row.name))
+        for rank, row in enumerate(best.values(), 1)
+    ]
+
+
+def _finals(backend: Backend, competition: Competition) -> Sequence[Row[Any]]:
+    by_default = teams.c.first_pick.is_(None)
+    query = union_all(
+        *(
+            select(
+                teams.c.name,
+                submissions.c.id,
+                submissions.c.population_score,
+                submissions.c.unclipped_population_score,
+            )
+            .join(
+                submissions,
+                and_(
+                    submissions.c.competition_id == teams.c.competition_id,
+                    submissions.c.id == case((by_default, default), else_=pick),
+                ),
+            )
+            .where(teams.c.competition_id == competition.id, ~teams.c.disqualified)
+            for default, pick in (
+                (teams.c.latest_id, teams.c.first_pick),
+                (teams.c.best_id, teams.c.second_pick),
+            )
+        )
+    )
+    with backend.database.read() as connection:
+        return connection.execute(query).all()
+
+
+def _standing(rank: int, shared_rank: int, row: Row[Any], before: Standing | None) -> FinalStanding:
+    return FinalStanding(
+        rank=rank,
+        team=row.name,
+        score=row.population_score,
+        unclipped_score=row.unclipped_population_score,
+        submission_id=row.id,
+        live_rank=before.rank if before else None,
+        live_score=before.score if before else None,
+        move=before.rank - rank if before else None,
+        shared_rank=shared_rank,
+        live_submission_id=before.submission_id if before else None,
+        checks=before.checks if before else [],
+    )
+
+
+def with_statistics(
+    backend: Backend, competition: Competition, lines: Sequence[FinalStanding]
+) -> list[FinalStanding]:
+    """Copies of these lines with their error bars, their possible ranks, and the verdict of the close."""
+    metric, wanted = competition.rules.metric, [each.submission_id for each in lines]
+    everyone = [each.submission_id for each in ranked(backend, competition)]
+    spans = paired.possible_ranks(backend, competition, HELDBACK, everyone, 0, wanted)
+    summaries = paired.summaries(backend, competition, HELDBACK, wanted)
+    closing = _closing_checks(
+        backend, competition, [each.live_submission_id for each in lines if each.live_submission_id]
+    )
+    completed = []
+    for line in lines:
+        summary, last = summaries.get(line.submission_id), closing.get(line.live_submission_id or 0)
+        is_marked = any(check.held_up is False for check in line.checks)
+        figures = {
+            "possible_ranks": spans.get(line.submission_id),
+            "error_bar": summary and metric.interval(ranks.error_bar(summary, metric)),
+            "held_up": False if is_marked else last and last.held_up,
+            "checks": [*line.checks, last] if last else line.checks,
+        }
+        completed.append(line.model_copy(update=figures))
+    return completed
+
+
+def _closing_checks(backend: Backend, competition: Competition, entries: Sequence[int]) -> dict[int, Check]:
+    """The close is the last check, with the held-back set as its fold. That needs a random split."""
+    rules, metric = competition.rules, competition.rules.metric
+    rows = rules.mechanism.live_rows(competition.ledger.released_rounds)
+    if rows is None or not rules.random_split or not entries:
+        return {}
+
+    def work_out() -> dict[int, Check]:
+        picks, checks = _picks(backend, competition, entries), {}
+        for entry, evaluation in stored.evaluations(backend, competition, entries):
+            live_loss = evaluation.loss(rows)
+            held_up, rise = drops.judge(evaluation, rows, HELDBACK, picks[entry])
+            checks[entry] = Check(
+                round=None,
+                submission_id=entry,
+                live_score=metric.score(live_loss),
+                checked_score=metric.score(evaluation.heldback_loss),
+                interval=None,
+                held_up=held_up,
+                detectable_drop=drop_in_score(metric, live_loss, rise),
+            )
+        return checks
+
+    checks: dict[int, Check] = backend.boards.get(f"close/{competition.ledger.version}/{entries}", work_out)
+    return checks
+
+
+def _picks(backend: Backend, competition: Competition, entries: Sequence[int]) -> dict[int, int]:
+    """For each entry, how many scored submissions its team had."""
+    scored = select(func.count()).where(
+        submissions.c.team_id == teams.c.id,
+        submissions.c.competition_id == competition.id,
+        ~submissions.c.blind,
+    )
+    query = select(teams.c.shown_id, scored.scalar_subquery()).where(
+        teams.c.competition_id == competition.id, teams.c.shown_id.between(min(entries), max(entries))
+    )
+    with backend.database.read() as connection:
+        return {row[0]: row[1] for row in connection.execute(query)}

@@ -1,0 +1,113 @@
+"""The live board. It holds released scores, and what may be worked out from rows whose scores are out."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from sqlalchemy import bindparam, func, select
+
+from trueboard.backend import Backend
+from trueboard.competitions.service import Competition
+from trueboard.errors import Invalid
+from trueboard.leaderboard import paired
+from trueboard.leaderboard.checks import checks_by_team
+from trueboard.leaderboard.schemas import Standing
+from trueboard.schemas import Page, Window, interval
+from trueboard.storage.tables import teams
+
+Order = Literal["live", "checked"]
+
+_SHOWN = ("id", "name", "submissions", "shown_id", "shown_score", "shown_low", "shown_high")
+_CHECKED = ("checked_id", "checked_score", "checked_low", "checked_high", "held_up")
+_RANKED = (
+    teams.c.competition_id == bindparam("competition"),
+    ~teams.c.disqualified,
+    teams.c.shown_id.is_not(None),
+)
+_KEYS = {  # by the order, and by whether higher is better
+    ("live", False): teams.c.shown_key,
+    ("live", True): teams.c.shown_key,
+    ("checked", False): teams.c.checked_score,
+    ("checked", True): -teams.c.checked_score,
+}
+_QUERIES = {
+    order: select(key.label("key"), *(teams.c[name] for name in (*_SHOWN, *_CHECKED)))
+    .where(*_RANKED)
+    .order_by(key.nulls_last(), teams.c.shown_id)
+    .limit(bindparam("limit"))
+    .offset(bindparam("offset"))
+    for order, key in _KEYS.items()
+}
+
+
+def board(backend: Backend, competition: Competition, window: Window, by: Order = "live") -> Page[Standing]:
+    page = without_ranks(backend, competition, window, by)
+    add_possible_ranks(backend, competition, page.items)
+    return page
+
+
+def without_ranks(
+    backend: Backend, competition: Competition, window: Window, by: Order = "live"
+) -> Page[Standing]:
+    """For a caller that shows only some of the lines, and adds their possible ranks itself."""
+    if by == "checked" and not competition.rules.mechanism.has_checks:
+        raise Invalid("This competition has no checks, so its board cannot be ordered by checked score.")
+    order, own = (by, competition.rules.metric.higher_is_better), {"competition": competition.id}
+    with backend.database.read() as connection:
+        rows = connection.execute(
+            _QUERIES[order], {**own, "limit": window.limit + 1, "offset": window.after}
+        ).all()
+        shared = 1
+        if rows and window.after:  # a tie may have begun on an earlier page
+            ahead = _KEYS[order].is_not(None) if rows[0].key is None else _KEYS[order] < rows[0].key
+            shared += connection.execute(select(func.count()).where(*_RANKED, ahead), own).scalar_one()
+    checks = checks_by_team(backend, competition)
+    standings = []
+    for place, row in enumerate(rows):
+        rank = window.after + place + 1
+        shared = rank if place and row.key != rows[place - 1].key else shared
+        standings.append(
+            Standing(rank=rank, shared_rank=shared, checks=checks.get(row.id, []), **_fields(row))
+        )
+    return window.page(standings, lambda last: last.rank)
+
+
+def _fields(row: Sequence[Any]) -> dict[str, Any]:
+    _, _, name, count, shown_id, score, low, high, checked_id, checked, checked_low, checked_high, held_up = (
+        row
+    )
+    return {
+        "team": name,
+        "score": score,
+        "interval": interval(low, high),
+        "submission_id": shown_id,
+        "submissions": count,
+        "checked_submission_id": checked_id,
+        "checked_score": checked,
+        "checked_interval": interval(checked_low, checked_high),
+        # A pass says nothing of an entry that came after it.
+        "held_up": None if held_up and checked_id != shown_id else held_up,
+    }
+
+
+def add_possible_ranks(backend: Backend, competition: Competition, standings: Sequence[Standing]) -> None:
+    rules = competition.rules
+    rows = rules.mechanism.open_rows(competition.ledger.released_rounds)
+    # Where scores wait for a release, the best of each team's may come from different folds.
+    if rows is None or not standings or not (rules.mechanism.scores_at_once or rules.rank_by == "latest"):
+        return
+    with backend.database.read() as connection:
+        lines = connection.execute(
+            select(teams.c.shown_id, teams.c.held_up).where(*_RANKED), {"competition": competition.id}
+        ).all()
+    # A marked team's live score says nothing of where it belongs.
+    trusted = [shown_id for shown_id, held_up in lines if held_up is not False]
+    found = paired.possible_ranks(
+        backend,
+        competition,
+        rows,
+        trusted,
+        len(lines) - len(trusted),
+        [each.submission_id for each in standings],
+    )
+    for standing in standings:
+        standing.possible_ranks = found.get(standing.submission_id)

@@ -1,0 +1,50 @@
+"""Figures that are worked out from stored predictions. The caller chooses rows that the reader may know about."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+
+from trueboard.backend import Backend
+from trueboard.competitions.service import Competition
+from trueboard.core.answer_key import Part
+from trueboard.core.statistics import ranks
+from trueboard.core.statistics.ranks import Summary
+from trueboard.sizes import MOST_COMPARED_ENTRIES
+from trueboard.submissions import stored
+
+
+def summaries(
+    backend: Backend, competition: Competition, part: Part, ids: Collection[int]
+) -> dict[int, Summary]:
+    """Without the submissions that have no stored predictions, and empty for a metric that allows none."""
+    if not (competition.rules.keep_predictions and competition.rules.metric.has_influence):
+        return {}
+    prefix = f"{competition.id}/{part}/"
+    found = {each: summary for each in ids if (summary := backend.summaries.peek(f"{prefix}{each}"))}
+    for each, evaluation in stored.evaluations(backend, competition, set(ids) - set(found)):
+        found[each] = backend.summaries.get(f"{prefix}{each}", lambda: ranks.summarise(evaluation, part))  # noqa: B023
+    return found
+
+
+def possible_ranks(
+    backend: Backend,
+    competition: Competition,
+    part: Part,
+    ids: Sequence[int],
+    unplaced: int,
+    wanted: Sequence[int],
+) -> dict[int, tuple[int, int]]:
+    """For the `wanted` submissions, among `ids` and so many more entries that could lie anywhere."""
+    if len(ids) > MOST_COMPARED_ENTRIES:
+        return {}
+
+    def work_out() -> dict[int, tuple[int, int]]:
+        known = summaries(backend, competition, part, ids)
+        places = {each: place for place, each in enumerate(ids)}
+        asked = [each for each in wanted if each in places]
+        entries = [*map(known.get, ids), *[None] * unplaced]
+        found = ranks.possible_ranks(entries, [places[each] for each in asked])
+        return {each: span for each, span in zip(asked, found, strict=True) if span}
+
+    question = hashlib.sha256(repr((part, sorted(ids), unplaced, wanted)).encode()).hexdigest()
+    answer: dict[int, tuple[int, int]] = backend.ranks.get(f"{competition.id}/{question}", work_out)
+    return answer

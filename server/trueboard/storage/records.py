@@ -1,0 +1,67 @@
+"""What the store takes and gives. Each field has its column's name."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from trueboard.core.lines import Line
+
+
+class Member(NamedTuple):
+    """The holder of a team's token."""
+
+    competition_id: str
+    slug: str
+    team_id: int
+    token_hash: bytes
+
+
+@dataclass
+class Counts:
+    """What a team has used."""
+
+    submissions: int
+    day: int
+    day_submissions: int
+    stored_bytes: int
+    repeat_keys: int
+    latest_id: int | None
+
+
+@dataclass
+class TeamRecord:
+    id: int
+    disqualified: bool
+    counts: Counts
+    line: Line
+
+
+class PublicRecord(NamedTuple):
+    """All that a team may know of its submission."""
+
+    id: int
+    score: float | None
+    low: float | None
+    high: float | None
+    improved: bool | None
+    blind: bool
+    note: str | None
+    created_at: float
+
+
+class SecretRecord(NamedTuple):
+    """The rest of a submission's row."""
+
+    team_id: int
+    digest: bytes
+    predictions: str | None
+    test_score: float
+    population_score: float
+    unclipped_test_score: float | None
+    unclipped_population_score: float | None
+
+
+class KeyRecord(NamedTuple):
+    """What an idempotency key was first used for."""
+
+    request_digest: bytes
+    submission_ids: list[int]

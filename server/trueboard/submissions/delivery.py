@@ -1,0 +1,69 @@
+"""Valid submissions, measured before the lock is taken so that it is held briefly."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from trueboard.competitions.rules import Rules
+from trueboard.core.answer_key import Evaluation
+from trueboard.core.mechanisms.base import FoldScore
+from trueboard.storage.predictions import Upload
+from trueboard.storage.records import Member, SecretRecord
+from trueboard.submissions.schemas import Envelope
+
+
+@dataclass(frozen=True)
+class Sent:
+    """One submission of a request."""
+
+    place: int
+    evaluation: Evaluation
+    measured: Sequence[FoldScore]
+    secrets: SecretRecord
+
+
+@dataclass(frozen=True)
+class Delivery:
+    member: Member
+    envelope: Envelope
+    sent: Sequence[Sent]
+    upload: Upload | None  # None where predictions are not kept
+
+    @property
+    def digest(self) -> bytes:
+        return hashlib.sha256(
+            b"".join(each.evaluation.digest for each in self.sent) + bytes([self.envelope.blind])
+        ).digest()
+
+
+def prepare(rules: Rules, member: Member, envelope: Envelope, evaluations: Sequence[Evaluation]) -> Delivery:
+    upload = None
+    if rules.keep_predictions:
+        upload = Upload(member.competition_id, (each.as_bytes() for each in evaluations))
+    sent = [
+        Sent(
+            place,
+            each,
+            [] if envelope.blind else rules.mechanism.measure(each),
+            _secrets(rules, member, each, upload.name(place) if upload else None),
+        )
+        for place, each in enumerate(evaluations)
+    ]
+    return Delivery(member, envelope, sent, upload)
+
+
+def _secrets(rules: Rules, member: Member, evaluation: Evaluation, stored_as: str | None) -> SecretRecord:
+    score, unclipped = rules.metric.score, evaluation.unclipped
+    # It stands for these predictions from this team. No other team's can be equal to it.
+    digest = hashlib.sha256(
+        f"{member.competition_id}/{member.team_id}/".encode() + evaluation.digest
+    ).digest()
+    return SecretRecord(
+        team_id=member.team_id,
+        digest=digest,
+        predictions=stored_as,
+        test_score=score(evaluation.test_loss),
+        population_score=score(evaluation.heldback_loss),
+        unclipped_test_score=score(unclipped[0]) if unclipped else None,
+        unclipped_population_score=score(unclipped[1]) if unclipped else None,
+    )

@@ -1,0 +1,63 @@
+"""A submission's stored predictions, for the features that need them."""
+
+from collections.abc import Collection, Iterator
+
+from sqlalchemy import select
+
+from trueboard.backend import Backend
+from trueboard.competitions.pools import pool_of
+from trueboard.competitions.service import Competition
+from trueboard.core.answer_key import Evaluation
+from trueboard.errors import Conflict, NotFound
+from trueboard.files.stored import predictions_csv
+from trueboard.storage import predictions
+from trueboard.storage.tables import submissions
+
+_IDS_IN_A_QUERY = 5000
+
+
+def why_missing(competition: Competition) -> str:
+    if competition.rules.keep_predictions:
+        return "it was made before this server kept predictions"
+    return "this competition does not keep predictions"
+
+
+def evaluations(
+    backend: Backend, competition: Competition, ids: Collection[int]
+) -> Iterator[tuple[int, Evaluation]]:
+    """One at a time, and without those whose predictions were not kept. The caller decides what may be shown."""
+    key, wanted = pool_of(backend, competition.id, competition.rules).holdout, sorted(ids)
+    query = select(submissions.c.id, submissions.c.predictions).filter_by(competition_id=competition.id)
+    for start in range(0, len(wanted), _IDS_IN_A_QUERY):
+        with backend.database.read() as connection:
+            rows = connection.execute(
+                query.where(submissions.c.id.in_(wanted[start : start + _IDS_IN_A_QUERY]))
+            ).all()
+        for submission_id, name in rows:
+            if name is not None:
+                yield (
+                    submission_id,
+                    key.evaluate(key.restore(predictions.load(backend.database, competition.id, name))),
+                )
+
+
+def evaluation(backend: Backend, competition: Competition, submission_id: int) -> Evaluation:
+    for _, found in evaluations(backend, competition, [submission_id]):
+        return found
+    raise Conflict(
+        f"The predictions of submission {submission_id} are not stored: {why_missing(competition)}.",
+        "predictions_not_kept",
+    )
+
+
+def as_csv(
+    backend: Backend, competition: Competition, submission_id: int, team_id: int | None
+) -> Iterator[bytes]:
+    """For that team, or with None for the host."""
+    query = select(submissions.c.team_id).filter_by(competition_id=competition.id, id=submission_id)
+    with backend.database.read() as connection:
+        owner = connection.scalar(query)
+    if owner is None or team_id not in (None, owner):
+        raise NotFound(f"{'There is' if team_id is None else 'Your team has'} no submission {submission_id}.")
+    shape = pool_of(backend, competition.id, competition.rules).shape
+    return predictions_csv(shape, evaluation(backend, competition, submission_id).predictions)
