@@ -31,7 +31,7 @@ def reach(page, target):
 
 
 def type_in(page, name, text):
-    reach(page, page.locator(f"[name={name}]"))
+    reach(page, page.locator(f"[name='{name}']"))
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.type(text)
 
@@ -102,7 +102,8 @@ def test_a_whole_competition(open_page, tmp_path):
         (tmp_path / "train.csv").write_text("id,height\n")
         choose_file(host, "data", tmp_path / "train.csv")
         reach(host, host.get_by_role("radio", name="The planner's advice"))
-        host.keyboard.press("ArrowUp")  # round to the last mechanism
+        for _ in ("checked", "rounds"):  # round to the last mechanisms
+            host.keyboard.press("ArrowUp")
         type_in(host, "rounds.rounds", "2")
         press(host, "button", "Review")
         expect(host.locator("#outcome")).to_contain_text("Attack gain")
