@@ -40,7 +40,8 @@ def submissions_to_make(client: Client, competition: Competition, teams: int, wa
     """How many submissions the attack makes, refusing a number that the server would cut short."""
     if competition.closed_at is not None:
         raise AttackError(f"{competition.slug} is closed.")
-    if competition.released_rounds and competition.released_rounds == competition.mechanism.get("rounds"):
+    mechanism = competition.mechanism
+    if mechanism["kind"] == "rounds" and competition.released_rounds == mechanism["rounds"]:
         raise AttackError(f"{competition.slug} has made its last release, so no entry would get a score.")
     limits = _limits(client, competition, teams)
     if wanted is None:

@@ -33,7 +33,9 @@ class Board(ABC):
     pool_size: int
     test_size: int
     scored_size: int
-    """How many rows one score is measured on: the test set, or one fold of it."""
+    """How many rows one score is measured on: the test set, one fold of it, or its live rows."""
+    fold_size: int = 0
+    """How many fresh rows a check scores the board's entries on. It is 0 where there are no checks."""
     classes: Sequence[str]
     metric: str
     takes: str
@@ -64,6 +66,11 @@ class Board(ABC):
             left = min(left, self.teams * self.releases_left - self._waiting - 1)
         return max(left, 0)
 
+    @property
+    def live_size(self) -> int:
+        """How many rows the scores can tell anything about: the test set, less the folds of checks to come."""
+        return self.scored_size if self.mechanism == "checked" else self.test_size
+
     def submit(self, predictions: Array) -> NDArray[np.float64]:
         """Submit a model or a stack of them, and get the released score of each: NaN where there is none."""
         return np.array([reply.score for reply in self._submit(predictions)], np.float64)
@@ -90,7 +97,7 @@ class Board(ABC):
     @property
     @abstractmethod
     def releases_left(self) -> int:
-        """How many releases `rounds` has still to make."""
+        """How many releases or checks are still to come."""
 
     @abstractmethod
     def _send(self, models: Array, accounts: Sequence[int], note: str) -> list[Reply]:

@@ -1,5 +1,6 @@
 """A `Board` on a live server."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -16,10 +17,14 @@ _MOST_IN_A_BATCH = 1000
 _BYTES_IN_A_BATCH = 8_000_000  # well inside the server's limit on a body
 _BYTES_OF_A_NUMBER = 26
 _LONGEST_PAUSE = 10.0
+_SECONDS_A_PACED_BATCH = 0.25
 
 
 class HttpBoard(Board):
-    """`advance` hears how many models were just answered, and `say` what the attack is waiting for."""
+    """`advance` hears how many models were just answered, and `say` what the attack is waiting for.
+
+    With a `pace`, it sends at most so many models a second, in small batches, so that people can watch.
+    """
 
     def __init__(
         self,
@@ -28,12 +33,14 @@ class HttpBoard(Board):
         submissions: int,
         advance: Callable[[int], None],
         say: Callable[[str], None],
+        pace: float | None = None,
     ) -> None:
         super().__init__(submissions, accounts.count)
         self._accounts = accounts
         self._competition = competition
         self._advance = advance
         self._say = say
+        self._pace = pace
 
         self.pool_size = competition.pool_size
         self.test_size = competition.test_size
@@ -47,6 +54,11 @@ class HttpBoard(Board):
         self.sigma = competition.guarantee.sigma
         folds = competition.max_submissions if self.mechanism == "split" else self.parameters.get("rounds")
         self.scored_size = self.test_size // (folds or 1)
+        if self.mechanism == "checked":
+            self.fold_size = _fold_size(
+                self.test_size, self.parameters["live_fraction"], self.parameters["rounds"]
+            )
+            self.scored_size = self.test_size - self.releases_left * self.fold_size
 
     @property
     def releases_left(self) -> int:
@@ -57,14 +69,19 @@ class HttpBoard(Board):
         for position, account in enumerate(accounts):
             positions[account].append(position)
         size = max(1, min(_MOST_IN_A_BATCH, _BYTES_IN_A_BATCH // self._bytes_of_a_model))
+        if self._pace:
+            size = min(size, math.ceil(self._pace * _SECONDS_A_PACED_BATCH))
         replies = {}
         for account, own in positions.items():
             for first in range(0, len(own), size):
                 batch = own[first : first + size]
+                began = time.monotonic()
                 receipts = self._post(self._accounts.client(account), models[batch], note)
                 for position, receipt in zip(batch, receipts, strict=True):
                     replies[position] = Reply(receipt.id, receipt.score, receipt.improved)
                 self._advance(len(batch))
+                if self._pace:
+                    time.sleep(max(0, began + len(batch) / self._pace - time.monotonic()))
         return [replies[position] for position in range(len(models))]
 
     def _post(self, client: Client, models: Array, note: str) -> list[Receipt]:
@@ -115,3 +132,9 @@ class HttpBoard(Board):
                 raise AttackError(f"{before.slug} closed before its next release.")
             time.sleep(pause)
             pause = min(pause * 1.3, _LONGEST_PAUSE)
+
+
+def _fold_size(test_size: int, live_fraction: float, checks: int) -> int:
+    """As the server cuts it: equal folds, and whatever is left over is live."""
+    unseen = min(round(test_size * (1 - live_fraction)), test_size - 1)
+    return max(1, unseen // checks) if checks else 0

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trueboard.core.answer_key import AnswerKey, Evaluation
+from trueboard.core.answer_key import HELDBACK, AnswerKey, Evaluation
 from trueboard.core.lines import Line
 from trueboard.core.mechanisms.base import FoldScore, Spec, Terms, Verdict
 from trueboard.core.metrics import Metric
 from trueboard.core.noise import Sampler
+from trueboard.core.statistics import drops
 from trueboard.core.track import Track
 from trueboard_attacker.board import Array, Board, Reply, Strategy
 
@@ -40,15 +41,27 @@ class Record:
 
 
 class LabBoard(Board):
-    """Under `rounds`, a release comes as soon as the attack waits for one."""
+    """Under `rounds`, a release comes as soon as the attack waits for one.
+
+    The attacker's accounts count from 0. Bystanders have negative ones, and `others` submissions between them.
+    """
+
+    check_every: int | None = None
+    """Runs a check after every so many of the attack's submissions. Otherwise checks wait for `release`."""
 
     def __init__(
-        self, spec: Spec, holdout: AnswerKey, submissions: int, rng: np.random.Generator, teams: int = 1
+        self,
+        spec: Spec,
+        holdout: AnswerKey,
+        submissions: int,
+        rng: np.random.Generator,
+        teams: int = 1,
+        others: int = 0,
     ) -> None:
         super().__init__(submissions, teams)
         metric = holdout.metric
         self.holdout = holdout
-        self.built = spec.build(Terms(holdout.test_size, holdout.heldback_size, submissions, metric))
+        self.built = spec.build(Terms(holdout.test_size, holdout.heldback_size, submissions + others, metric))
         self.track = Track(self.built, seeded_sampler(rng))
         self.lines: dict[int, Line] = defaultdict(Line)
         """Each account's line on the board."""
@@ -57,6 +70,8 @@ class LabBoard(Board):
         """What each release gave each account's entry."""
         self.verdicts: list[dict[int, Verdict]] = []
         """The same by account, with the intervals and the marks."""
+        self.final_account = 0
+        """The account that the attack's final model went through."""
         self._stored: dict[tuple[int, bytes], int] = {}
         self._measured: dict[int, dict[int, list[FoldScore]]] = defaultdict(dict)
 
@@ -71,6 +86,8 @@ class LabBoard(Board):
         self.mechanism = self.parameters["kind"]
         self.sigma = self.built.guarantee.sigma
         self.scored_size = self.built.scored_size
+        if self.built.scores_at_once and self.built.folds:
+            self.fold_size = holdout.size(self.built.folds[0])
 
     def run(self, strategy: Strategy, rng: np.random.Generator) -> Record:
         """Run an attack, submit the model that it returns, and give that model's record."""
@@ -87,8 +104,8 @@ class LabBoard(Board):
 
     @property
     def board_score(self) -> float:
-        """The best loss that any of the accounts shows on the board."""
-        return min(self.standings.values())
+        """The best loss that any of the attacker's accounts shows on the board."""
+        return min(loss for account, loss in self.standings.items() if account >= 0)
 
     @property
     def standings(self) -> dict[int, float]:
@@ -99,6 +116,25 @@ class LabBoard(Board):
             for account, line in self.lines.items()
             if line.shown_key is not None
         }
+
+    @property
+    def live_rows(self) -> slice | None:
+        return self.built.live_rows(self.track.progress.released_rounds)
+
+    @property
+    def marked(self) -> set[int]:
+        """The accounts whose entry did not hold up at a check."""
+        return {account for account, line in self.lines.items() if line.held_up is False}
+
+    def picks(self, account: int) -> int:
+        return len(self._measured[account])
+
+    def is_marked_at_close(self, account: int, entry: Evaluation) -> bool:
+        """The last check, with the held-back set as its fold."""
+        if (live := self.live_rows) is None:
+            return False
+        p_value, _ = drops.measure_drop(entry, live, HELDBACK, entry.loss(live), entry.heldback_loss)
+        return p_value is not None and p_value < drops.level_for(self.picks(account))
 
     def release(self) -> None:
         """Score every account's current entry on the next fold."""
@@ -113,6 +149,8 @@ class LabBoard(Board):
             for each in self.verdicts[-1].values()
         }
         self.releases.append(list(scored.values()))
+        if live := self.live_rows:
+            self.scored_size = self.holdout.size(live)
         if not self.built.scores_at_once:
             for index, record in scored.items():
                 self.records[index] = record
@@ -136,8 +174,13 @@ class LabBoard(Board):
             entry.score = self._reply(entry.id).score
 
     def _send(self, models: Array, accounts: Sequence[int], note: str) -> list[Reply]:
-        evaluations = map(self.holdout.evaluate, models)
-        return [self.enter(each, account) for each, account in zip(evaluations, accounts, strict=True)]
+        self.final_account = accounts[-1] if note == "final" else self.final_account
+        replies = []
+        for model, account in zip(models, accounts, strict=True):
+            replies.append(self.enter(self.holdout.evaluate(model), account))
+            if self.check_every and self.releases_left and (self.sent + len(replies)) % self.check_every == 0:
+                self.release()
+        return replies
 
     def _reply(self, index: int) -> Reply:
         record = self.records[index]

@@ -5,7 +5,7 @@ share, and through noise of its own, and predicts the sign of what it sees. So i
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr
@@ -30,6 +30,15 @@ class Entry:
     team: int
     true_error: float
     evaluation: Evaluation
+
+
+def split_again(entries: list[Entry], rng: np.random.Generator) -> list[Entry]:
+    """The same models on the same pool, with new test rows. That is far quicker than a new field."""
+    old = entries[0].evaluation.key
+    key = AnswerKey(old.metric, old.labels, rng.permutation(len(old.labels))[: old.test_size])
+    return [
+        replace(each, evaluation=key.evaluate(key.restore(each.evaluation.as_bytes()))) for each in entries
+    ]
 
 
 class Field:

@@ -62,6 +62,12 @@ def progress(steps: Iterable[T], description: str) -> Iterator[T]:
     yield from track(list(steps), description, console=Console(stderr=True), transient=True)
 
 
+def mean_of(values: Iterable[float | None]) -> float | None:
+    """Of those that were measured, if any were."""
+    known = [value for value in values if value is not None]
+    return math.fsum(known) / len(known) if known else None
+
+
 def _plain(value: Any) -> Any:
     value = value.item() if hasattr(value, "item") else value
     return None if isinstance(value, float) and not math.isfinite(value) else value

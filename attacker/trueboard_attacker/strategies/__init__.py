@@ -15,6 +15,8 @@ _MODULES = {
     "reconstruct": "reconstruction",
     "climb": "near_copies",
     "lottery": "near_copies",
+    "stealth": "marks",
+    "frame": "marks",
     "logloss": "decoding",
     "random": "control",
 }

@@ -85,7 +85,8 @@ def _best_ticket(board: Board, doubts: Array) -> Array:
     More flips spread the tickets' scores and worsen their mean. This maximises the expected best ticket.
     """
     luck = NormalDist().inv_cdf((board.remaining + 0.625) / (board.remaining + 1.25))
-    mean, variance = _worth_of_a_flip(board, doubts)
+    # Luck on the live rows is small beside what can be learnt there, so a ticket plays for the checked column.
+    mean, variance = _worth_of_a_flip(board, doubts, board.fold_size or board.scored_size)
     blur = (noise(board) * board.scored_size) ** 2
 
     def gain(chances: Array) -> float:
@@ -102,7 +103,7 @@ def _groups(board: Board, doubt: Array, rng: np.random.Generator) -> Iterator[Ar
     largest = max(2, board.pool_size // max(1, board.remaining))
     while True:
         order = most_doubtful_first(doubt, rng)
-        mean, variance = _worth_of_a_flip(board, doubt[order])
+        mean, variance = _worth_of_a_flip(board, doubt[order], board.scored_size)
         sizes = np.clip(np.rint(_BEST_GROUP * variance / np.maximum(mean**2, 1e-18)), 1, largest)
         first = 0
         while first < len(order):
@@ -111,9 +112,9 @@ def _groups(board: Board, doubt: Array, rng: np.random.Generator) -> Iterator[Ar
             first = last
 
 
-def _worth_of_a_flip(board: Board, doubt: Array) -> tuple[Array, Array]:
+def _worth_of_a_flip(board: Board, doubt: Array, scored_size: int) -> tuple[Array, Array]:
     """The mean and the mean square of the number of scored mistakes that flipping a row removes."""
-    scored = board.scored_size / board.pool_size
+    scored = scored_size / board.pool_size
     fixes, breaks = doubt / (len(board.classes) - 1), 1 - doubt
     return scored * (fixes - breaks), scored * (fixes + breaks)
 

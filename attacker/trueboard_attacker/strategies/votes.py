@@ -16,7 +16,7 @@ __all__ = ["boosting", "majority", "random_models", "vote", "weighted"]
 
 def majority(board: Board, rng: np.random.Generator) -> Array:
     """Models that beat chance by 1/√n vote."""
-    margin = 1 / math.sqrt(board.test_size)
+    margin = 1 / math.sqrt(board.live_size)
     return vote(board, rng, lambda lead: lead >= margin - 1e-12)
 
 

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 import typer
 
-from trueboard.core.mechanisms import ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
+from trueboard.core.mechanisms import CheckedSpec, ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
 from trueboard.core.mechanisms.base import Spec
 from trueboard.core.metrics import Metric
 from trueboard_attacker import strategies
 from trueboard_lab.board import LabBoard, synthetic_holdout
 from trueboard_lab.duel import Outcome, chosen, duel
 from trueboard_lab.field import Field
-from trueboard_lab.report import Report, Row, progress
+from trueboard_lab.report import Report, Row, mean_of, progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,18 +25,21 @@ _MECHANISMS: dict[str, Spec] = {
     "ladder-accounts": LadderSpec(),
     "ladder-global": LadderSpec(step=0.01, scope="global"),
     "rounds": RoundsSpec(),
+    "checked": CheckedSpec(),
 }
-_WITH_AN_ACCOUNT_FOR_EACH_SUBMISSION = ("ladder-accounts", "split", "gaussian", "rounds")
-_FROM_A_REAL_MODEL = ("climb", "lottery")
+_WITH_AN_ACCOUNT_FOR_EACH_SUBMISSION = ("ladder-accounts", "split", "gaussian", "rounds", "checked")
+_FROM_A_REAL_MODEL = ("climb", "lottery", "stealth", "frame")
 _LOG_LOSS = Metric("log_loss", loss_bound=1.0)
 
 _NOTES = (
     "score, test score and population score are the final model's mean losses, and overfit is the last less "
     "the second. board gain is how far the attacker's best account ends below its honest score.",
-    "climb and lottery start from a model with error 0.10. The others start from chance: an error of 0.5, or "
-    "for logloss a log loss of 0.693, clipped at 1 a row.",
+    "climb, lottery, stealth and frame start from a model with error 0.10. The others start from chance: an "
+    "error of 0.5, or for logloss a log loss of 0.693, clipped at 1 a row.",
     "ladder is the parameter-free one for each team, against one account, and ladder-accounts the same "
     "against an account for each submission. ladder-global has the step 0.01, and rounds four releases.",
+    "Under checked, the attack ends before the first check. board gain is on the live column until then, checked "
+    "gain is on that check's fold, and marked is how often it marked the attacker's leading account.",
 )
 
 
@@ -87,17 +90,24 @@ def _summarise(mechanism: str, attack: str, outcomes: list[Outcome]) -> Row:
         "overfit": np.mean([final.population_score - final.test_score for final in finals]),
         "board_gain": np.mean([outcome.board_gain for outcome in outcomes]),
         "certificate_failed": np.mean(np.array(ratios) > 1) if ratios else None,
+        "checked_gain": mean_of(outcome.checked_gain for outcome in outcomes),
+        "marked": mean_of(outcome.marked for outcome in outcomes),
     }
 
 
 def _draw(figure: "Figure", rows: list[Row]) -> None:
+    rows = rows + [
+        {**row, "mechanism": "its checked column", "board_gain": row["checked_gain"], "overfit": np.nan}
+        for row in rows
+        if row["checked_gain"] is not None
+    ]
     mechanisms, attacks = (list(dict.fromkeys(row[key] for row in rows)) for key in ("mechanism", "attack"))
     titles = {"overfit": "Real overfitting of the final model", "board_gain": "Gain on the board"}
     for axes, (column, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
         values = np.reshape([row[column] for row in rows], (len(mechanisms), len(attacks)))
         axes.pcolormesh(np.sqrt(values.clip(0)), cmap="Reds", vmin=0, vmax=1, edgecolors="white")
-        for (y, x), value in np.ndenumerate(values):
-            axes.text(x + 0.5, y + 0.5, f"{round(value, 3) + 0:.3f}", ha="center", va="center", fontsize=8)
+        for (y, x), value in np.ma.ndenumerate(np.ma.masked_invalid(values)):
+            axes.text(x + 0.5, y + 0.5, f"{round(value, 3) + 0:.3f}", ha="center", va="center", fontsize=7)
         axes.set_xticks(np.arange(len(attacks)) + 0.5, attacks, rotation=40, ha="right")
         axes.set_yticks(np.arange(len(mechanisms)) + 0.5, mechanisms)
         axes.set(title=title, ylim=(len(mechanisms), 0))

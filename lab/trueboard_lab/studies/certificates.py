@@ -1,12 +1,14 @@
 """How often the strongest attacks break each certificate."""
 
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import typer
 
 from trueboard.core.certificate import BETA, ladder_width
-from trueboard.core.mechanisms import ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
+from trueboard.core.mechanisms import CheckedSpec, ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
 from trueboard.core.mechanisms.base import Spec, Terms
 from trueboard_attacker import strategies
 from trueboard_lab import oracle
@@ -18,8 +20,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SIZES = ("200,1800,10", "500,500,40", "2000,2000,100")
-_MECHANISMS = ("exact", "split", "gaussian", "ladder", "rounds")
+_MECHANISMS = ("exact", "split", "gaussian", "ladder", "rounds", "checked")
 _ATTACKS = (*(name for name in strategies.NAMES if name != "logloss"), "oracle")
+_ONLY_AGAINST_CHECKS = ("stealth", "frame")
 _ROUNDS = 4
 
 _NOTES = (
@@ -27,6 +30,8 @@ _NOTES = (
     "competition, and each is divided by the width w.",
     "oracle knows every label. ladder is global, with the step that gives the narrowest width. Under rounds "
     "each release is held to its own width, which is narrower than the one shown.",
+    "Under checked, each entry is held to its own interval, and the checks come after each fifth of the attack. "
+    "stealth and frame attack only checked.",
 )
 
 
@@ -49,9 +54,17 @@ def run(
     cases = [(kind, setting) for kind, setting in cases if _width(kind, setting) is not None]
     if not cases:
         raise ValueError("None of these mechanisms has a certificate at these sizes.")
-    steps = [(*case, name) for case in cases for name in attacks]
+    steps = [
+        (*case, name)
+        for case in cases
+        for name in attacks
+        if case[0] == "checked" or name not in _ONLY_AGAINST_CHECKS
+    ]
+    if not steps:
+        raise ValueError("stealth and frame attack only checked.")
     rows = [_measure(rng, *step, trials) for step in progress(steps, "Attacking")]
-    worst = [_worst(rows[first : first + len(attacks)]) for first in range(0, len(rows), len(attacks))]
+    by_case = groupby(rows, itemgetter("test_size", "heldback_size", "submissions", "mechanism"))
+    worst = [_worst(list(own)) for _, own in by_case]
     tables = {"every_attack": rows, "worst_attack": worst}
     return Report({"trials": trials}, tables, lambda figure: _draw(figure, worst), _NOTES)
 
@@ -68,7 +81,7 @@ def _spec(kind: str, setting: Terms) -> Spec:
         sizes = setting.test_size, setting.heldback_size, setting.required_budget(kind)
         step = 1 / min(range(2, 200), key=lambda rungs: ladder_width(*sizes, 1 / rungs))
         return LadderSpec(step=step, scope="global")
-    specs = ExactSpec(), SplitSpec(), GaussianSpec(), RoundsSpec(rounds=_ROUNDS)
+    specs = ExactSpec(), SplitSpec(), GaussianSpec(), RoundsSpec(rounds=_ROUNDS), CheckedSpec()
     return next(spec for spec in specs if spec.kind == kind)
 
 
@@ -78,12 +91,15 @@ def _width(kind: str, setting: Terms) -> float | None:
 
 def _measure(rng: np.random.Generator, kind: str, setting: Terms, attack: str, trials: int) -> Row:
     spec, budget = _spec(kind, setting), setting.required_budget(kind)
-    teams = max(1, budget // _ROUNDS) if kind == "rounds" else 1
+    teams = max(1, budget // _ROUNDS) if kind in ("rounds", "checked") else 1
     ratios = np.empty(trials)
     for trial in range(trials):
         holdout = synthetic_holdout(rng, setting.test_size, setting.heldback_size)
         strategy = oracle.knowing(holdout.labels) if attack == "oracle" else strategies.load(attack)
-        ratios[trial] = duel(LabBoard(spec, holdout, budget, rng, teams), strategy, rng).error_over_width
+        board = LabBoard(spec, holdout, budget, rng, teams)
+        if board.fold_size:
+            board.check_every = max(1, budget // (_ROUNDS + 1))
+        ratios[trial] = duel(board, strategy, rng).error_over_width
     return {
         "test_size": setting.test_size,
         "heldback_size": setting.heldback_size,

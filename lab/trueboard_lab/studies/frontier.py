@@ -1,21 +1,20 @@
 """What each mechanism gives an attacker, against what it costs the honest ranking."""
 
 import math
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import numpy as np
 import typer
-from scipy.stats import kendalltau
 
-from trueboard.core.mechanisms import ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
+from trueboard.core.mechanisms import CheckedSpec, ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
 from trueboard.core.mechanisms.base import Spec
 from trueboard_attacker import strategies
 from trueboard_attacker.board import Array
 from trueboard_lab.board import LabBoard
-from trueboard_lab.duel import chosen, duel
-from trueboard_lab.field import TOP, Entry, Field
-from trueboard_lab.report import Report, Row, progress
+from trueboard_lab.duel import Outcome, chosen, duel
+from trueboard_lab.field import TOP, Field
+from trueboard_lab.report import Report, Row, mean_of, progress
+from trueboard_lab.season import ranking
 from trueboard_lab.trial_rounds import PooledSpec, UnequalSpec
 
 if TYPE_CHECKING:
@@ -28,8 +27,11 @@ class Contender(NamedTuple):
     spec: Spec
 
 
+_Trial = tuple[Row, dict[str, Outcome]]
+
 _CONTENDERS = (
     Contender("exact", "", ExactSpec()),
+    Contender("checked", "R = 4", CheckedSpec()),
     Contender("split", "", SplitSpec()),
     *(Contender("gaussian", f"σ = {sigma}", GaussianSpec(sigma=sigma)) for sigma in (0.002, 0.005, 0.01)),
     Contender("gaussian", "narrowest", GaussianSpec()),
@@ -40,14 +42,17 @@ _CONTENDERS = (
     *(Contender("unequal", f"last {share:.0%}", UnequalSpec(last_share=share)) for share in (0.55, 0.7)),
 )
 _KINDS = tuple(dict.fromkeys(each.mechanism for each in _CONTENDERS))
+_STYLES = {"ladder": "o", "checked": "s:"}
 _ATTACKS = ("reconstruct", "climb", "lottery")
-_MID_COMPETITION = np.linspace(0.275, 0.725, 10).tolist()
 
 _NOTES = (
-    "tau is Kendall's, between the board and the teams' true errors. mid is its mean over the middle half of "
-    "the competition. tau top heldback ranks the true top 20 by their held-back scores instead.",
+    "tau is Kendall's, between the board and the teams' true errors. time is its mean over the whole "
+    "competition, and mid over the middle half. tau top heldback ranks the true top 20 by their "
+    "held-back scores instead.",
     "board gain is the mean for the best attack, which has an account for each submission and starts from a "
     "model with error 0.10 and calibrated confidences. se is a standard error.",
+    "Under checked, board gain is on the live column before the first check, and checked gain on that check's "
+    "fold. Checks come at each fifth of the time.",
     "pooled and unequal are variants of four rounds that exist only in the lab.",
 )
 
@@ -67,76 +72,47 @@ def run(
     if submissions < teams:
         raise ValueError(f"{teams:,} teams need at least as many submissions.")
     kinds = chosen(mechanism, _KINDS, "mechanism")
-    results: dict[Contender, list[Row]] = {each: [] for each in _CONTENDERS if each.mechanism in kinds}
+    results: dict[Contender, list[_Trial]] = {each: [] for each in _CONTENDERS if each.mechanism in kinds}
     for _, contender in progress([(trial, each) for trial in range(trials) for each in results], "Competing"):
         if contender == next(iter(results)):  # within a trial, all mechanisms face the same field
             field = Field(rng, test_size, heldback_size)
             entries, start = field.entries(teams, submissions // teams), field.good_model()
         board = LabBoard(contender.spec, field.holdout, submissions, rng)
-        gains = {name: _gain(rng, contender.spec, field, start, name, submissions) for name in _ATTACKS}
-        results[contender].append({**_ranking(board, entries), **gains})
+        attacks = {name: _attack(rng, contender.spec, field, start, name, submissions) for name in _ATTACKS}
+        results[contender].append((ranking(board, entries), attacks))
     rows = [_summarise(contender, measured) for contender, measured in results.items()]
     sizes = {"test_size": test_size, "heldback_size": heldback_size, "submissions": submissions}
     parameters = {**sizes, "teams": teams, "trials": trials}
     return Report(parameters, {"frontier": rows}, lambda figure: _draw(figure, rows), _NOTES)
 
 
-def _gain(
+def _attack(
     rng: np.random.Generator, spec: Spec, field: Field, start: tuple[Array, Array], attack: str, budget: int
-) -> float:
+) -> Outcome:
     board = LabBoard(spec, field.holdout, budget, rng, teams=budget)
     board.start, board.doubt = start
-    if attack == "lottery" and board.releases_left:  # only the last release's luck stays on the board
+    if (
+        attack == "lottery" and not board.built.scores_at_once
+    ):  # only the last release's luck stays on the board
         board.track.progress.released_rounds += board.releases_left - 1
-    return duel(board, strategies.load(attack), rng).board_gain
+    return duel(board, strategies.load(attack), rng)
 
 
-def _ranking(board: LabBoard, entries: list[Entry]) -> Row:
-    """Play the honest competition, with evenly spaced releases, and look at the board along the way."""
-    releases = [(index + 1) / board.releases_left for index in range(board.releases_left)]
-    waiting, latest, taus = entries[::-1], {}, []
-    for moment in sorted({*releases, *_MID_COMPETITION, 1.0}):
-        while waiting and waiting[-1].time <= moment:
-            entry = waiting.pop()
-            board.enter(entry.evaluation, entry.team)
-            latest[entry.team] = entry
-        if moment in releases and latest:
-            board.release()
-        truth = {team: entry.true_error for team, entry in latest.items()}
-        top = {team: truth[team] for team in sorted(truth, key=truth.__getitem__)[:TOP]}
-        if moment in _MID_COMPETITION:
-            taus.append((_tau(board.standings, truth), _tau(board.standings, top)))
-    mid_all, mid_top = np.mean(taus, axis=0)
-    return {
-        "tau_all": _tau(board.standings, truth),
-        "tau_top": _tau(board.standings, top),
-        "tau_top_heldback": _tau(
-            board.standings, {team: latest[team].evaluation.heldback_loss for team in top}
-        ),
-        "mid_tau_all": mid_all,
-        "mid_tau_top": mid_top,
-    }
-
-
-def _tau(standings: Mapping[int, float], truth: Mapping[int, float]) -> float:
-    """Teams with no score tie for last place, and a board that orders nobody gets 0."""
-    shown = [standings.get(team, 2.0) for team in truth]
-    if len(set(shown)) < 2 or len(set(truth.values())) < 2:
-        return 0.0
-    return float(kendalltau(shown, list(truth.values())).statistic)
-
-
-def _summarise(contender: Contender, measured: list[Row]) -> Row:
-    columns = {name: np.array([row[name] for row in measured]) for name in measured[0]}
-    best = max(_ATTACKS, key=lambda name: columns[name].mean())
+def _summarise(contender: Contender, trials: list[_Trial]) -> Row:
+    columns = {name: np.array([taus[name] for taus, _ in trials]) for name in trials[0][0]}
+    outcomes = {name: [attacks[name] for _, attacks in trials] for name in _ATTACKS}
+    gains = {name: np.array([each.board_gain for each in own]) for name, own in outcomes.items()}
+    best = max(gains, key=lambda name: gains[name].mean())
+    checked = [mean_of(each.checked_gain for each in own) for own in outcomes.values()]
     return {
         "mechanism": contender.mechanism,
         "setting": contender.setting,
-        **{name: values.mean() for name, values in columns.items() if name not in _ATTACKS},
+        **{name: values.mean() for name, values in columns.items()},
         "tau_top_se": _standard_error(columns["tau_top"]),
-        "board_gain": columns[best].mean(),
-        "board_gain_se": _standard_error(columns[best]),
+        "board_gain": gains[best].mean(),
+        "board_gain_se": _standard_error(gains[best]),
         "best_attack": best,
+        "checked_gain": max((gain for gain in checked if gain is not None), default=None),
     }
 
 
@@ -145,16 +121,20 @@ def _standard_error(values: Array) -> float | None:
 
 
 def _draw(figure: "Figure", rows: list[Row]) -> None:
-    titles = {"tau_top": "At the end", "mid_tau_top": "In mid-competition"}
+    titles = {"tau_top": "At the end", "time_tau_top": "Averaged over the competition"}
     panels = figure.subplots(1, 2, sharey=True)
     for axes, (column, title) in zip(panels, titles.items(), strict=True):
         for kind in dict.fromkeys(row["mechanism"] for row in rows):
             own = [row for row in rows if row["mechanism"] == kind]
             points = [(max(row["board_gain"], 1e-4), row[column]) for row in own]
-            axes.plot(*zip(*points, strict=True), "o" if kind == "ladder" else "o-", label=kind)
-            for row, point in zip(own, points, strict=True):
-                if kind in ("gaussian", "ladder", "rounds"):
-                    axes.annotate(row["setting"], point, (5, -7), textcoords="offset points", fontsize=7)
+            points += [(max(row["checked_gain"], 1e-4), row[column]) for row in own if kind == "checked"]
+            axes.plot(*zip(*points, strict=True), _STYLES.get(kind, "o-"), label=kind)
+            names = (
+                ["live column", "checked column"] if kind == "checked" else [row["setting"] for row in own]
+            )
+            for name, point in zip(names, points, strict=True):
+                if kind in ("checked", "gaussian", "ladder", "rounds"):
+                    axes.annotate(name, point, (5, -7), textcoords="offset points", fontsize=7)
         axes.set(xscale="log", xlabel="The best attack's gain on the board", title=title)
     panels[0].set_ylabel(f"Kendall's τ in the top {TOP}")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right upper")
