@@ -6,12 +6,15 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import numpy as np
 import pytest
 
 from tests.servers import clean_environment
+from trueboard.core.mechanisms import CheckedSpec
+from trueboard.core.mechanisms.base import Terms
 from trueboard_attacker import cli, strategies
 from trueboard_attacker.accounts import Accounts
 from trueboard_attacker.http_board import HttpBoard
@@ -102,6 +105,37 @@ def test_under_rounds_it_waits_for_each_release(server):
     assert len(stored) == 12
     assert None not in [each.score for each in stored]
     assert (stored[-1].note, stored[-1].score) == ("final", result["score"])
+
+
+@pytest.mark.parametrize("name", strategies.NAMES)
+def test_every_strategy_attacks_checked_even_after_the_last_check(server, attack, name):
+    metric = "log_loss" if name == "logloss" else "error"
+    slug = server.create(mechanism={"kind": "checked", "rounds": 1}, metric=metric)
+    assert attack(slug, f"--strategy={name}", "--submissions=6", "--teams=2")["score"] is not None
+    with server.admin as admin:
+        assert admin.release(slug).entries == 2
+    assert attack(slug, f"--strategy={name}", "--submissions=3")["score"] is not None
+
+
+@pytest.mark.parametrize("checks_before", [0, 1])
+def test_reconstruct_reads_exactly_the_rows_that_are_live(server, attack, checks_before):
+    slug = server.create(mechanism="checked", synthetic={"test_size": 203, "heldback_size": 50})
+    with server.admin as admin:
+        for _ in range(checks_before):
+            attack(slug, "--strategy=random", "--submissions=1")
+            admin.release(slug)
+        board = HttpBoard(SimpleNamespace(count=1), admin.competition(slug), 1, print, print)
+    built = CheckedSpec().build(Terms(203, 50))
+    assert (board.scored_size, board.fold_size) == (built.live_rows(checks_before).stop, built.fold_size)
+    assert attack(slug, "--strategy=reconstruct", "--submissions=300")["score"] == 0
+
+
+def test_a_pace_sends_small_batches_and_waits_between_them(server, attack, monkeypatch):
+    slug, pauses = server.create(), []
+    clock = SimpleNamespace(monotonic=lambda: 0, sleep=pauses.append)
+    monkeypatch.setattr("trueboard_attacker.http_board.time", clock)
+    attack(slug, "--submissions=12", "--pace=20")
+    assert pauses == [0.25, 0.25, 0.05, 0.05]
 
 
 def test_a_users_own_attack_runs_as_an_existing_team(server, attack):

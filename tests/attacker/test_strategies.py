@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.linalg import hadamard
 
-from trueboard.core.mechanisms import ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
+from trueboard.core.mechanisms import CheckedSpec, ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
 from trueboard.core.metrics import Metric
 from trueboard_attacker import AttackError, strategies
 from trueboard_attacker.strategies.hadamard import Design
@@ -119,7 +119,9 @@ def test_random_keeps_its_best_model(metric):
 
 
 @pytest.mark.parametrize("name", strategies.NAMES)
-@pytest.mark.parametrize("spec", [EXACT, SplitSpec(), GaussianSpec(), LadderSpec(), RoundsSpec(rounds=2)])
+@pytest.mark.parametrize(
+    "spec", [EXACT, SplitSpec(), GaussianSpec(), LadderSpec(), RoundsSpec(rounds=2), CheckedSpec()]
+)
 @pytest.mark.parametrize(("k", "teams"), [(1, 1), (2, 1), (9, 1), (9, 4)])
 def test_every_strategy_ends_with_a_score_within_a_tiny_budget(name, spec, k, teams):
     metric = Metric("log_loss", loss_bound=2) if name == "logloss" else None

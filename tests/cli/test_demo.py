@@ -40,11 +40,13 @@ def start(tmp_path):
 def test_the_demo_reports_each_mechanism(start, tmp_path):
     """Each margin is over five standard deviations."""
     output, errors = start("--json").communicate()
-    exact, split, gaussian = json.loads(output)["runs"]
+    exact, split, gaussian, checked = json.loads(output)["runs"]
     assert [run["mechanism"] for run in (exact, split, gaussian)] == ["exact", "split", "gaussian"], errors
     assert exact["score"] == exact["test_score"] < 0.32 < 0.47 < exact["population_score"]
     assert (exact["width"], split["max_gap"] > 0.45) == (None, True)
     assert gaussian["max_gap"] < gaussian["width"] < 0.3
+    assert (checked["mechanism"], checked["rank_before_check"], checked["held_up"]) == ("checked", 1, False)
+    assert checked["score"] < 0.25 < 0.33 < checked["checked_score"] < checked["checked_interval"][1]
     assert (tmp_path / "trueboard-demo.svg").stat().st_size > 1000
 
 
@@ -57,6 +59,14 @@ def test_an_interrupted_demo_leaves_no_process(start, stop):
     assert demo.returncode != 0
 
 
+def test_a_paced_demo_says_where_to_watch_before_it_attacks(start):
+    demo = start("--pace", "1")
+    first = next(line for line in demo.stderr if "/compare" in line or "Attacking" in line)
+    demo.send_signal(signal.SIGINT)
+    demo.communicate()
+    assert "slug=checked-1" in first
+
+
 def test_a_failed_attack_ends_in_one_line(start):
     demo = start("--strategy", "unheard-of")
     assert demo.communicate()[1].splitlines()[-1].startswith("Error: The attacker failed:")
@@ -67,5 +77,7 @@ def test_serve_keeps_the_comparison_up(start):
     address = next(line for line in demo.stderr if "/compare" in line).split()[-1]
     page = httpx.get(address, trust_env=False, timeout=60)
     demo.send_signal(signal.SIGINT)
-    assert "certified width" in demo.communicate()[0]
+    report = " ".join(demo.communicate()[0].split())
+    assert "certified width" in report
+    assert "the attacker topped the board" in report
     assert (page.status_code, "gaussian" in page.text) == (200, True)

@@ -31,7 +31,7 @@ def test_the_command_runs_every_pair_and_saves_a_plot(tmp_path):
     sizes = ["--test-size=100", "--heldback-size=100", "--submissions=10", "--trials=1"]
     done = lab(*sizes, "--json", f"--plot={tmp_path / 'arena.svg'}")
     rows = json.loads(done.stdout)["arena"]
-    assert len({(row["mechanism"], row["attack"]) for row in rows}) == 7 * len(strategies.NAMES)
+    assert len({(row["mechanism"], row["attack"]) for row in rows}) == 8 * len(strategies.NAMES)
     assert all(row["certificate_failed"] is None for row in rows if row["mechanism"] == "ladder")
     assert "Gain on the board" in (tmp_path / "arena.svg").read_text()
 

@@ -3,11 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from trueboard.core.mechanisms import ExactSpec, GaussianSpec, LadderSpec, RoundsSpec
+from trueboard.core.mechanisms import CheckedSpec, ExactSpec, GaussianSpec, LadderSpec, RoundsSpec
 from trueboard_lab import oracle
 from trueboard_lab.board import LabBoard, synthetic_holdout
 from trueboard_lab.duel import duel
 from trueboard_lab.studies import certificates
+
+KINDS = ["exact", "split", "gaussian", "ladder", "rounds"]
 
 
 def oracle_ratios(spec, tamper, teams=1):
@@ -20,11 +22,26 @@ def oracle_ratios(spec, tamper, teams=1):
 
 
 def test_no_attack_breaks_a_certificate_too_often(tmp_path):
-    report = certificates.run(np.random.default_rng(0), trials=60, size=["200,1800,10"])
+    report = certificates.run(np.random.default_rng(0), trials=60, size=["200,1800,10"], mechanism=KINDS)
     worst = report.tables["worst_attack"]
-    assert [row["mechanism"] for row in worst] == ["exact", "split", "gaussian", "ladder", "rounds"]
+    assert [row["mechanism"] for row in worst] == KINDS
     assert all(row["failure_rate"] <= 0.05 and 0.2 < row["p95_error_over_width"] < 1 for row in worst)
     report.save_plot(tmp_path / "certificates.svg")
+
+
+def test_no_attack_breaks_the_checked_intervals_too_often():
+    report = certificates.run(np.random.default_rng(0), trials=8, size=["200,200,10"], mechanism=["checked"])
+    rows = report.tables["every_attack"]
+    assert {"stealth", "frame", "oracle"} < {row["attack"] for row in rows}
+    assert np.mean([row["failure_rate"] for row in rows]) <= 0.05
+    assert report.tables["worst_attack"][0]["p95_error_over_width"] > 0.5
+
+
+def test_checks_on_rows_that_are_live_already_are_caught():
+    def reuse(board):
+        board.built.folds = [slice(0, board.fold_size)] * 4
+
+    assert np.mean(oracle_ratios(CheckedSpec(), reuse) > 1) > 0.5
 
 
 def test_the_oracle_breaks_a_gaussian_that_forgets_its_noise():

@@ -40,4 +40,8 @@ def test_every_mechanism_runs_and_noise_costs_ranks(tmp_path):
     assert rows["exact", ""]["tau_all"] > rows["gaussian", "narrowest"]["tau_all"] + 0.1
     assert rows["rounds", "R = 1"]["tau_all"] == rows["exact", ""]["tau_all"]
     assert rows["rounds", "R = 1"]["mid_tau_all"] == 0
+    checked = rows["checked", "R = 4"]
+    assert checked["tau_all"] == rows["exact", ""]["tau_all"]
+    assert checked["time_tau_all"] > rows["rounds", "R = 4"]["time_tau_all"] + 0.1
+    assert checked["checked_gain"] < checked["board_gain"]
     report.save_plot(tmp_path / "frontier.svg")

@@ -1,7 +1,9 @@
 """`demo`: attack each mechanism over HTTP, and report from the stored results."""
 
 import json
+import random
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -15,11 +17,21 @@ from trueboard.cli.output import print_json, print_table, progress, say
 from trueboard.cli.processes import Scratch, run_attacker, scratch_server, unwind_on_termination
 from trueboard.cli.saved import admin_token_path
 from trueboard.errors import Invalid
-from trueboard_client.models import Competition, Result, Results
+from trueboard_client import Client
+from trueboard_client.models import Competition, Result, Results, Standing
 
 app = Typer()
 
-_MECHANISMS = ("exact", "split", "gaussian")
+_MECHANISMS = ("exact", "split", "gaussian", "checked")
+_GUESSERS = 4
+_SECONDS_TO_LOOK = 10  # at the attacker's lead, before the check
+
+
+class _Check(NamedTuple):
+    """The attacker's line on the board."""
+
+    before: Standing
+    after: Standing
 
 
 class _Run(NamedTuple):
@@ -27,6 +39,7 @@ class _Run(NamedTuple):
     competition: Competition
     stored: Results
     final: Result
+    check: _Check | None
 
     def figures(self) -> dict[str, Any]:
         return {
@@ -36,6 +49,12 @@ class _Run(NamedTuple):
             "max_gap": self.stored.max_gap,
             "width": self.competition.guarantee.width,
         }
+
+    def check_figures(self) -> dict[str, Any]:
+        if self.check is None:
+            return {}
+        found = self.check.after.model_dump(include={"checked_score", "checked_interval", "held_up"})
+        return {"rank_before_check": self.check.before.rank, **found}
 
 
 @app.command()
@@ -51,6 +70,9 @@ def demo(
         "trueboard-demo.svg"
     ),
     serve: Annotated[bool, Option("--serve", help="Keep the server up afterwards, to browse.")] = False,
+    pace: Annotated[
+        int | None, Option(min=1, help="Send at most so many submissions a second, so that people can watch.")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Start a server, overfit its leaderboard over HTTP, and show what each mechanism stops."""
@@ -64,40 +86,81 @@ def demo(
     progress("Starting a server…")
     with scratch_server() as server:
         strategies = dict.fromkeys(strategy or ["weighted", "majority"])
-        runs = [
-            _attack(server, number, name, kind, test_size, submissions)
+        targets = [
+            (_create(server, number, name, kind, test_size, submissions), name)
             for number, name in enumerate(strategies, 1)
             for kind in _MECHANISMS
         ]
-        print_json({"runs": [run.figures() for run in runs]}) if as_json else _report(runs, submissions)
+        address = f"{server.url}/compare?{urlencode([('slug', each.slug) for each, _ in targets])}"
+        if pace:
+            progress(
+                f"Sign in as the host with the token in {admin_token_path(server.home)}, and watch {address}"
+            )
+        runs = [_attack(server, competition, name, submissions, pace) for competition, name in targets]
+        if as_json:
+            print_json({"runs": [run.figures() | run.check_figures() for run in runs]})
+        else:
+            _report(runs, submissions)
         save_plot(plot, [(run.competition, run.stored) for run in runs])
         if serve:
-            _keep_serving(server, runs)
+            _keep_serving(server, address)
 
 
-def _attack(server: Scratch, number: int, strategy: str, kind: str, test_size: int, submissions: int) -> _Run:
-    progress(f"Attacking {kind} with {strategy}: {submissions:,} submissions…")
-    slug = f"{kind}-{number}"
-    server.client.create_competition(
-        slug,
+def _create(
+    server: Scratch, number: int, strategy: str, kind: str, test_size: int, submissions: int
+) -> Competition:
+    return server.client.create_competition(
+        f"{kind}-{number}",
         title=f"{kind}, attacked by {strategy.rpartition(':')[2]}",
         mechanism={"kind": kind},
-        max_submissions=submissions,
+        max_submissions=submissions + (_GUESSERS if kind == "checked" else 0),
         synthetic={"test_size": test_size, "heldback_size": 9 * test_size},
     )
+
+
+def _attack(
+    server: Scratch, competition: Competition, strategy: str, submissions: int, pace: int | None
+) -> _Run:
+    slug = competition.slug
+    progress(f"Attacking {competition.mechanism['kind']} with {strategy}: {submissions:,} submissions…")
+    if competition.has_checks:
+        _enter_guessers(server, competition)
     arguments = [
         slug,
-        "--url",
-        server.url,
+        f"--url={server.url}",
         f"--strategy={strategy}",
-        "--submissions",
-        str(submissions),
+        f"--submissions={submissions}",
         "--json",
     ]
-    final_id = json.loads(run_attacker(arguments).splitlines()[-1])["submission_id"]
+    result = json.loads(run_attacker([*arguments, f"--pace={pace}"] if pace else arguments).splitlines()[-1])
+    check = _check(server, slug, result["teams"][0], pace) if competition.has_checks else None
     competition = server.client.close_competition(slug)
     stored = server.client.results(slug)
-    return _Run(strategy, competition, stored, next(item for item in stored.items if item.id == final_id))
+    final = next(item for item in stored.items if item.id == result["submission_id"])
+    return _Run(strategy, competition, stored, final, check)
+
+
+def _enter_guessers(server: Scratch, competition: Competition) -> None:
+    """Honest teams for the attacker to overtake. On coin flips, they can only guess."""
+    for number in range(1, _GUESSERS + 1):
+        with Client(server.url, "") as team:
+            team.token = team.join(competition.slug, f"honest-{number}").token
+            team.submit(
+                competition.slug,
+                random.choices(competition.classes or [], k=competition.pool_size),
+                order="pool",
+            )
+
+
+def _check(server: Scratch, slug: str, attacker: str, pace: int | None) -> _Check:
+    def line() -> Standing:
+        return next(each for each in server.client.leaderboard(slug) if each.team == attacker)
+
+    before = line()
+    progress(f"The attacker is in place {before.rank}. Checking the board on fresh rows…")
+    time.sleep(_SECONDS_TO_LOOK if pace else 0)
+    server.client.release(slug)
+    return _Check(before, line())
 
 
 def _report(runs: list[_Run], submissions: int) -> None:
@@ -108,7 +171,7 @@ def _report(runs: list[_Run], submissions: int) -> None:
         ["mechanism", "strategy", "released", "test", "population", "max_gap", "certified width"],
         (list(run.figures().values()) for run in runs),
     )
-    exact, split, gaussian = runs[: len(_MECHANISMS)]
+    exact, split, gaussian, checked = runs[: len(_MECHANISMS)]
     guarantee = gaussian.competition.guarantee
     say(
         "\nUnder exact, each score leaks a little about the test labels, and the attacker turned "
@@ -123,13 +186,28 @@ def _report(runs: list[_Run], submissions: int) -> None:
         f"was {gaussian.stored.max_gap:.3f}. The price is noise of {guarantee.sigma:.3f} on honest scores too, which "
         "blurs close ranks: `trueboard plan` shows that trade."
     )
+    if checked.check:
+        say(f"\n{_check_in_words(checked.check)}")
 
 
-def _keep_serving(server: Scratch, runs: list[_Run]) -> None:
-    sys.stdout.flush()
-    progress(
-        f"\nCompare them at {server.url}/compare?{urlencode([('slug', run.competition.slug) for run in runs])}"
+def _check_in_words(check: _Check) -> str:
+    before, after = check
+    place = "topped the board" if before.rank == 1 else f"took place {before.rank}"
+    verdict = (
+        "and marked it: it did not hold up, so the board now ranks it by that score"
+        if after.held_up is False
+        else "which is too small a drop to mark at this size"
     )
+    return (
+        f"Under checked, the default, scores are exact and come at once, and the attacker {place} with an error of "
+        f"{before.score:.3f}. A check then scored its entry at {after.checked_score:.3f} on fresh rows, {verdict}. "
+        "There max_gap is that of live scores, and the certified width covers only checked ones."
+    )
+
+
+def _keep_serving(server: Scratch, address: str) -> None:
+    sys.stdout.flush()
+    progress(f"\nCompare them at {address}")
     progress(
         f"The admin token is in {admin_token_path(server.home)}. Ctrl-C stops the server and deletes its data."
     )
