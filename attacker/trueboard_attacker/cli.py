@@ -38,13 +38,17 @@ def attack(
     teams: Annotated[int, typer.Option(min=1, help="Spread the submissions over this many accounts.")] = 1,
     start: Annotated[
         Path | None,
-        typer.Option(help="A real model's predictions, as CSV, for climb, lottery and reconstruct."),
+        typer.Option(help="A real model's predictions, as CSV, for strategies that can start from one."),
     ] = None,
     token: Annotated[
         str, typer.Option(envvar="TRUEBOARD_TOKEN", show_default=False, help="Submit as an existing team.")
     ] = "",
     invite_code: Annotated[str | None, typer.Option(help="For a competition that needs one.")] = None,
     name: Annotated[str | None, typer.Option(help="The new team's name. Default: STRATEGY-RANDOM.")] = None,
+    pace: Annotated[
+        int | None,
+        typer.Option(min=1, help="Send at most so many submissions a second, so that people can watch."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Overfit a competition's leaderboard through its public API. Aim it only at a server of your own."""
@@ -56,7 +60,7 @@ def attack(
         count = submissions_to_make(client, competition, teams, submissions)
         accounts = Accounts(client, slug, min(teams, count), name, invite_code)
         with progress(count) as advance:
-            board = HttpBoard(accounts, competition, count, advance, say)
+            board = HttpBoard(accounts, competition, count, advance, say, pace)
             if start is not None:
                 board.start, board.doubt = read_start(start, competition, client.sample_submission(slug))
             final = board.finish(run(board, np.random.default_rng(seed)))
