@@ -86,7 +86,7 @@ class LabBoard(Board):
         self.mechanism = self.parameters["kind"]
         self.sigma = self.built.guarantee.sigma
         self.scored_size = self.built.scored_size
-        if self.built.scores_at_once and self.built.folds:
+        if self.built.has_checks:
             self.fold_size = holdout.size(self.built.folds[0])
 
     def run(self, strategy: Strategy, rng: np.random.Generator) -> Record:
