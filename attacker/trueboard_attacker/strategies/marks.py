@@ -57,7 +57,7 @@ def frame(board: Board, rng: np.random.Generator) -> Array:
     surest = most_doubtful_first(-doubt, rng)[: _ROWS_FOR_A_PROBE * probes]
     decoy = model ^ (worth_of_flips(board, model, doubt, probes, rng, surest) < -0.5)
     while board.remaining:
-        decoys = np.tile(decoy, (batch_size(board), 1))
+        decoys: Array = np.tile(decoy, (batch_size(board), 1))
         # One more row makes each decoy new: an account's repeat would get its stored answer.
         decoys[np.arange(len(decoys)), (board.sent + np.arange(len(decoys))) % board.pool_size] ^= 1
         board.submit(decoys)

@@ -18,7 +18,7 @@ from trueboard_lab.report import Row, progress
 _RATES, _LEAVES, _LEAST_IN_A_LEAF = (0.05, 0.1, 0.2), (4, 8, 16, 32), (5, 40)
 _TREES = range(10, 101, 10)
 _THRESHOLDS = np.linspace(0.4, 0.6, 9)
-_GRID = tuple(map(len, (_RATES, _LEAVES, _LEAST_IN_A_LEAF, _TREES, _THRESHOLDS)))
+_GRID = len(_RATES), len(_LEAVES), len(_LEAST_IN_A_LEAF), len(_TREES), len(_THRESHOLDS)
 _LEAST_TO_TRAIN_ON = 200
 _TUNERS, _TUNING_STEPS = 10, 50
 

@@ -106,7 +106,8 @@ def _draw(figure: "Figure", rows: list[Row]) -> None:
     for axes, (column, title) in zip(figure.subplots(1, 2, sharey=True), titles.items(), strict=True):
         values = np.reshape([row[column] for row in rows], (len(mechanisms), len(attacks)))
         axes.pcolormesh(np.sqrt(values.clip(0)), cmap="Reds", vmin=0, vmax=1, edgecolors="white")
-        for (y, x), value in np.ma.ndenumerate(np.ma.masked_invalid(values)):
+        for y, x in np.argwhere(~np.isnan(values)):
+            value = values[y, x]
             axes.text(x + 0.5, y + 0.5, f"{round(value, 3) + 0:.3f}", ha="center", va="center", fontsize=7)
         axes.set_xticks(np.arange(len(attacks)) + 0.5, attacks, rotation=40, ha="right")
         axes.set_yticks(np.arange(len(mechanisms)) + 0.5, mechanisms)
