@@ -1,7 +1,7 @@
 import argparse
 from importlib import import_module
 
-_SPEED = ["scoring", "throughput", "history", "large_pool", "replicas", "refusals"]
+_SPEED = ["scoring", "throughput", "history", "checks", "large_pool", "replicas", "refusals"]
 _VERDICTS = {True: "met", False: "MISSED", None: ""}
 
 parser = argparse.ArgumentParser(

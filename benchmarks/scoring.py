@@ -8,8 +8,9 @@ from functools import partial
 import pandas as pd
 from sklearn.metrics import accuracy_score
 
-from benchmarks.measuring import Finding, medians
+from benchmarks.measuring import Finding, fresh_server, medians
 from benchmarks.pools import solution_and_submissions
+from tests.pools import post
 from trueboard.competitions.drafting import draft
 from trueboard.competitions.pools import Pool
 from trueboard.competitions.schemas import NewCompetition
@@ -31,6 +32,29 @@ def run() -> Iterator[Finding]:
             )
             target = targets[order]
             yield Finding(f"CSV, {ids} ids, {order}", figures, f"{target} times", theirs / ours >= target)
+    yield _over_http()
+
+
+def _over_http() -> Finding:
+    """The whole way: the upload, the score, and the commit with the stored predictions."""
+    solution, submissions = solution_and_submissions(1_000_000)
+    with fresh_server() as server:
+        path = server.home / "solution.csv"
+        path.write_bytes(solution)
+        slug, body = server.create(path), submissions["in order"]
+        tokens = [server.team(slug).token for _ in range(16)]  # a team's repeat would not be stored
+        ours, theirs = medians(
+            lambda: post(server, slug, tokens.pop(), _in_pieces(body), "text/csv").raise_for_status(),
+            partial(_with_pandas, solution, body),
+            repeats=15,
+        )
+    figures = f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms: {theirs / ours:.1f} times as fast"
+    return Finding("CSV over HTTP, stored", figures, "3.5 times", theirs / ours >= 3.5)
+
+
+def _in_pieces(body: bytes) -> Iterator[bytes]:
+    """As the client sends it."""
+    return (body[start : start + 2**18] for start in range(0, len(body), 2**18))
 
 
 def _with_trueboard(pool: Pool, submission: bytes) -> float:

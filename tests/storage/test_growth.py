@@ -6,7 +6,7 @@ from tests.pools import model
 from tests.servers import Server
 from trueboard.backend import Backend
 from trueboard.competitions.service import find
-from trueboard.leaderboard import live
+from trueboard.leaderboard import final, live, results
 from trueboard.schemas import Window
 from trueboard.settings import Settings
 from trueboard.submissions import service
@@ -49,3 +49,24 @@ def test_no_request_reads_other_teams_submissions(crowded, job):
         connection.connection.set_progress_handler(lambda: steps.append(None), 1)
     JOBS[job](backend, member)
     assert 10 < len(steps) < 5000  # less than one for each stored submission
+
+
+def test_a_later_page_of_the_results_or_the_final_board_does_not_read_them_all_again(tmp_path):
+    with Server(tmp_path) as server:
+        slug = server.create()
+        for number in range(60):
+            server.team(slug).submit_batch(slug, model(number, 800 * 50))
+        server.admin.close_competition(slug)
+    backend = Backend(Settings(database_url=server.database_url))
+    competition, steps = find(backend, slug), []
+
+    def read(after):
+        steps.clear()
+        results.results(backend, competition, Window(limit=2, after=after), is_admin=True)
+        final.board(backend, competition, Window(limit=2, after=after))
+        return len(steps)
+
+    with backend.database.read() as connection:
+        connection.connection.set_progress_handler(lambda: steps.append(None), 1)
+    assert read(0) > 10 * read(2)
+    backend.database.engine.dispose()

@@ -67,12 +67,12 @@ def test_a_migration_that_copies_a_sqlite_table_keeps_the_rows_that_refer_to_it(
     database.engine.dispose()
 
 
-def _contains(now, then):
+def contains(now, then):
     """A later release may add fields. It may not lose or change one."""
     if isinstance(then, dict):
-        return all(name in now and _contains(now[name], value) for name, value in then.items())
+        return all(name in now and contains(now[name], value) for name, value in then.items())
     if isinstance(then, list):
-        return len(now) == len(then) and all(map(_contains, now, then))
+        return len(now) == len(then) and all(map(contains, now, then))
     return now == pytest.approx(then, rel=1e-6) if isinstance(then, float) else now == then
 
 
@@ -84,7 +84,7 @@ def test_a_database_of_the_first_schema_opens_whole(tmp_path):
         server.admin_token = then["admin_token"]
         now = everything_shown(server, then["tokens"])
         for path, shown in then["shown"].items():
-            assert _contains(now[path], shown), path
+            assert contains(now[path], shown), path
 
         def team(slug):
             return Client(server.url, then["tokens"][slug])

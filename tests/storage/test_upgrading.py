@@ -1,0 +1,82 @@
+"""A database of the first release, with every mechanism in mid-play."""
+
+import json
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic import command
+from sqlalchemy import MetaData, insert, select
+
+from tests.servers import InProcessServer
+from tests.storage import mid_play
+from tests.storage.test_migrations import contains
+from trueboard.storage.database import Database
+from trueboard.storage.migrate import alembic_config
+from trueboard_client import ApiError
+
+SAVED = Path(mid_play.__file__)
+THEN = json.loads(SAVED.with_suffix(".json").read_text())
+KILLED_WHILE_MIGRATING = """
+import os, signal, sys
+from sqlalchemy import event
+from trueboard.storage.database import Database
+from trueboard.storage.migrate import migrate
+
+database = Database(sys.argv[1])
+
+@event.listens_for(database.engine, "after_cursor_execute")
+def die(connection, cursor, statement, *_):
+    if "DROP TABLE submissions" in statement or "DROP COLUMN sealed" in statement:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+migrate(database)
+"""
+
+
+def everything_in(url):
+    database, tables = Database(url), MetaData()
+    with database.read() as connection:
+        tables.reflect(connection)
+        rows = {each: connection.execute(select(each)).mappings().all() for each in tables.sorted_tables}
+    database.engine.dispose()
+    return {table.name: [dict(row) for row in own] for table, own in rows.items()}
+
+
+@pytest.fixture
+def old_database(database_url, tmp_path):
+    path = tmp_path / ("test.db" if database_url.startswith("sqlite") else "source.db")
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(SAVED.with_suffix(".sql").read_text())
+    if not database_url.startswith("sqlite"):
+        database, tables = Database(database_url), MetaData()
+        with database.change_schema() as connection:
+            command.upgrade(alembic_config(connection), "0001")
+            tables.reflect(connection)
+            for name, rows in everything_in(f"sqlite:///{path}").items():
+                if rows and name != "alembic_version":
+                    connection.execute(insert(tables.tables[name]), rows)
+        database.engine.dispose()
+    return database_url
+
+
+def test_a_kill_loses_nothing_and_every_mechanism_plays_on_to_the_same_scores(old_database, tmp_path):
+    before = everything_in(old_database)
+    assert (
+        subprocess.run([sys.executable, "-c", KILLED_WHILE_MIGRATING, old_database]).returncode
+        == -signal.SIGKILL
+    )
+    assert everything_in(old_database) == before
+
+    with InProcessServer(tmp_path, old_database, sampler=mid_play.steady_noise, admin_token=None) as server:
+        now = mid_play.play_on(server.client, THEN["tokens"])
+        for slug, shown in THEN["shown"].items():
+            assert contains(now[slug], shown), slug
+        team = server.client(THEN["tokens"]["exact"][0])
+        assert [each.has_predictions for each in team.submissions("exact")] == [False] * 4 + [True] * 3
+        with pytest.raises(ApiError, match="made before this server kept predictions"):
+            team.predictions("exact", 1)
