@@ -2,5 +2,40 @@
 
 from trueboard_client.client import Client
 from trueboard_client.errors import ApiError, TransportError, TrueboardError
+from trueboard_client.models import (
+    Check,
+    Competition,
+    CreatedCompetition,
+    DataFile,
+    FinalStanding,
+    Guarantee,
+    Receipt,
+    Release,
+    Result,
+    Results,
+    Standing,
+    Submission,
+    Team,
+    TeamToken,
+)
 
-__all__ = ["ApiError", "Client", "TransportError", "TrueboardError"]
+__all__ = [
+    "ApiError",
+    "Check",
+    "Client",
+    "Competition",
+    "CreatedCompetition",
+    "DataFile",
+    "FinalStanding",
+    "Guarantee",
+    "Receipt",
+    "Release",
+    "Result",
+    "Results",
+    "Standing",
+    "Submission",
+    "Team",
+    "TeamToken",
+    "TransportError",
+    "TrueboardError",
+]

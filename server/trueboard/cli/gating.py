@@ -1,0 +1,77 @@
+"""`trueboard gate`, which needs no server."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from trueboard.cli import options
+from trueboard.cli.output import harmless
+from trueboard.errors import Problem
+
+if TYPE_CHECKING:
+    from trueboard.core.arrays import Array
+
+app = typer.Typer()
+
+_NOT_BETTER, _NO_VERDICT = 1, 2
+
+
+@app.command()
+def gate(
+    solution: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The ids and labels.")],
+    predictions: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The candidate's.")],
+    path: Annotated[Path, typer.Option(help="The file that remembers the champion. Keep it between runs.")],
+    budget: Annotated[
+        int | None, typer.Option(help="How many candidates may ever be tested. Default: 100.")
+    ] = None,
+    id_column: options.IdColumn = None,
+    target: options.Target = None,
+    pool_order: Annotated[
+        bool,
+        typer.Option(
+            "--pool-order", help="The predictions have no ids, and follow the ids in ascending order."
+        ),
+    ] = False,
+) -> None:
+    """Is a model more accurate than the champion? Exits with 0 for yes, 1 for no, and 2 for an error."""
+    from trueboard.holdout.answers import HoldoutError
+    from trueboard.holdout.reusable import Holdout
+
+    try:
+        labels, candidate, classes = _read(solution, predictions, id_column, target, pool_order)
+        holdout = Holdout(
+            labels, metric="accuracy", mechanism="gate", budget=budget, path=path, classes=classes
+        )
+        has_passed, is_champion = holdout.beats(candidate), holdout.is_champion(candidate)
+        left = holdout.remaining
+    except (Problem, HoldoutError, OSError) as error:
+        typer.echo(harmless(f"Error: {error}"), err=True)
+        raise typer.Exit(_NO_VERDICT) from error
+    if is_champion:
+        verdict = "Passed: this model is the champion."
+    elif has_passed:
+        verdict = "Not passed: this model was the champion, and has been beaten since."
+    else:
+        verdict = "Not passed: this model is not clearly better than the champion."
+    typer.echo(f"{verdict} Tests left: {left:,}.")
+    raise typer.Exit(0 if is_champion else _NOT_BETTER)
+
+
+def _read(
+    solution: Path, predictions: Path, id_column: str | None, target: str | None, in_order: bool
+) -> tuple["Array", "Array", Any]:
+    import numpy as np
+
+    from trueboard.core.metrics import Metric
+    from trueboard.files.classes import Classes
+    from trueboard.files.columns import Shape
+    from trueboard.files.predictions import PredictionReader
+    from trueboard.files.solution import SolutionOptions, read_solution
+
+    truth = read_solution(solution.read_bytes(), SolutionOptions(False, id_column, target))
+    assert truth.classes
+    metric, names = Metric("accuracy", len(truth.classes)), np.array(truth.classes, object)
+    shape = Shape(truth.ids, Classes(truth.classes), metric, truth.id_column, truth.target)
+    [candidate] = PredictionReader(shape, in_order).read(predictions.read_bytes(), "table", batch=False)
+    return names[truth.labels], names[np.asarray(candidate)], truth.classes

@@ -1,0 +1,1 @@
+"""`trueboard.Holdout`: the server's track inside the caller's own process."""

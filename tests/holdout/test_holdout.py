@@ -1,0 +1,254 @@
+import ast
+import doctest
+import pickle
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+from trueboard import BudgetSpent, Holdout, HoldoutError
+from trueboard.core.mechanisms import MECHANISMS
+from trueboard.holdout import reusable
+
+LABELS = np.random.default_rng(0).integers(2, size=2000)
+
+
+def model(seed, wrong=0.2):
+    return LABELS ^ (np.random.default_rng(seed + 1).random(len(LABELS)) < wrong)
+
+
+def test_the_docstrings_run():
+    failed, tried = doctest.testmod(reusable)
+    assert failed == 0 and tried >= 15
+
+
+@pytest.mark.parametrize("kind", list(MECHANISMS))
+def test_every_mechanism_counts_its_budget_and_outlives_the_object(kind, tmp_path):
+    def opened():
+        return Holdout(LABELS, metric="accuracy", mechanism=kind, budget=3, path=tmp_path / "a b?#%.db")
+
+    answers = [opened().score(model(seed, 0.4 - seed / 10)) for seed in range(3)]
+    with pytest.raises(BudgetSpent):
+        opened().score(model(3))
+    assert opened().remaining == 0
+    assert [opened().score(model(seed, 0.4 - seed / 10).tolist()) for seed in range(3)] == answers
+    assert answers[-1].score == (None if kind == "rounds" else pytest.approx(0.8, abs=0.15))
+    assert opened().close(model(2)).score == pytest.approx(0.8, abs=0.07)
+
+
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    {
+        "accuracy": metrics.accuracy_score,
+        "f1": metrics.f1_score,
+        "balanced_accuracy": metrics.balanced_accuracy_score,
+        "log_loss": metrics.log_loss,
+        "brier": metrics.brier_score_loss,
+        "roc_auc": metrics.roc_auc_score,
+        "rmse": metrics.root_mean_squared_error,
+        "mae": metrics.mean_absolute_error,
+    }.items(),
+)
+def test_each_answer_is_scikit_learns_on_rows_of_its_own(name, reference):
+    holdout = Holdout(LABELS, metric=name)
+    key, guess = holdout._key, model(0)
+    if key.metric.takes != "class":
+        guess = np.abs(guess - np.random.default_rng(1).uniform(0.01, 0.6, len(guess)))
+    parts = key.test_rows[:600], key.test_rows[600:700], key.is_heldback
+    for ask, rows in zip((holdout.score, holdout.check, holdout.close), parts, strict=True):
+        assert ask(guess).score == pytest.approx(reference(LABELS[rows], guess[rows]))
+
+
+def test_a_check_exposes_a_model_that_knows_the_live_rows():
+    holdout, overfitted = Holdout(LABELS, metric="accuracy"), 1 - LABELS
+    live = holdout._key.test_rows[:600]
+    overfitted[live] = LABELS[live]
+    assert holdout.score(overfitted).score == 1
+    checked = holdout.check(overfitted)
+    assert (checked.score, checked.held_up) == (0, False) and checked.interval[1] < 0.1
+    assert holdout.check(LABELS).held_up is True
+    assert holdout.close(overfitted).held_up is False
+
+
+@pytest.mark.parametrize("kind", ["checked", "rounds"])
+def test_no_fold_is_fresh_twice_and_closing_is_final(kind, tmp_path):
+    def opened():
+        return Holdout(LABELS, mechanism={"kind": kind, "rounds": 2}, budget=9, path=tmp_path / "h.db")
+
+    first = opened().check(model(0))
+    assert opened().check(model(0)) == first and opened().checks_left == 1
+    opened().check(model(1))
+    with pytest.raises(BudgetSpent, match="check"):
+        opened().check(model(2))
+    assert opened().remaining == 7
+    final = opened().close(model(0))
+    for ask in (opened().score, opened().check, opened().close):
+        with pytest.raises(HoldoutError, match="closed"):
+            ask(model(2))
+    assert (opened().close(model(0)), opened().check(model(0))) == (final, first)
+
+
+def test_a_ladder_remembers_its_best(tmp_path):
+    best, worse = (
+        Holdout(LABELS, mechanism="ladder", path=tmp_path / "h.db").score(model(0, wrong))
+        for wrong in (0.1, 0.4)
+    )
+    assert (best.improved, worse.improved, worse.score) == (True, False, best.score)
+
+
+def answers_of(holdout):
+    found = {}
+    for seed in np.random.default_rng().permutation(30).tolist():
+        try:
+            found[seed] = holdout.score(model(seed)).score
+        except BudgetSpent:
+            continue
+    return found
+
+
+def open_and_ask(path):
+    return answers_of(Holdout(LABELS, mechanism={"kind": "gaussian", "sigma": 0.05}, budget=12, path=path))
+
+
+def test_racing_processes_share_one_split_budget_and_draw_of_noise(tmp_path):
+    program = f"import runpy; print(runpy.run_path({__file__!r})['open_and_ask']({str(tmp_path / 'h.db')!r}))"
+    racers = [subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) for _ in range(2)]
+    found = [ast.literal_eval(each.communicate()[0].decode()) for each in racers]
+    assert len(found[0]) == 12 and found[0] == found[1] == open_and_ask(tmp_path / "h.db")
+
+
+@pytest.mark.parametrize("name", [None, "h.db"])
+def test_racing_threads_share_one_budget(name, tmp_path):
+    holdout = Holdout(LABELS, mechanism="split", budget=12, path=name and tmp_path / name)
+    with ThreadPoolExecutor(4) as threads:
+        found = list(threads.map(answers_of, [holdout] * 4))
+    assert len(found[0]) == 12 and found == found[:1] * 4
+
+
+def test_a_copy_shares_the_budget_or_is_refused(tmp_path, monkeypatch):
+    holdout, in_memory = Holdout(LABELS, budget=5, path=tmp_path / "h.db"), Holdout(LABELS)
+    pickle.loads(pickle.dumps(holdout)).score(model(0))
+    assert holdout.remaining == 4
+    with pytest.raises(HoldoutError, match="Give it a path"):
+        pickle.dumps(in_memory)
+    monkeypatch.setattr("os.getpid", lambda: -1)  # as after a fork
+    with pytest.raises(HoldoutError, match="Give it a path"):
+        in_memory.score(model(0))
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"labels": LABELS[::-1]}, "other labels"),
+        ({"labels": LABELS + 1}, "other labels"),
+        ({"budget": 6}, "budget 5, not 6"),
+        ({"budget": None}, "budget 5, not None"),
+        ({"metric": "f1"}, "metric 'error'"),
+        ({"mechanism": "gate"}, "mechanism 'checked'"),
+        ({"mechanism": {"kind": "checked", "rounds": 9}}, "rounds 4, not 9"),
+        ({"test_fraction": 0.6}, "test size 1000"),
+    ],
+)
+def test_other_labels_or_settings_at_the_same_path_are_refused(change, words, tmp_path):
+    usual = {"labels": LABELS, "budget": 5, "path": tmp_path / "h.db"}
+    Holdout(**usual).score(model(0))
+    with pytest.raises(HoldoutError, match=words):
+        Holdout(**usual | change)
+    assert Holdout(**usual | {"labels": pd.Series(LABELS, dtype=float)}).remaining == 4
+
+
+def test_a_file_that_is_not_its_own_is_left_alone(tmp_path):
+    (tmp_path / "notes.txt").write_text("Some notes. " * 20)
+    with closing(sqlite3.connect(tmp_path / "other.db")) as other:
+        other.execute("CREATE TABLE other (x)")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for name, words in {
+        "notes.txt": "not a database",
+        "other.db": "another program",
+        "no/h.db": "folder",
+    }.items():
+        with pytest.raises(HoldoutError, match=words):
+            Holdout(LABELS, path=tmp_path / name)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_file_that_is_deleted_or_replaced_resets_nothing_silently(tmp_path):
+    holdout = Holdout(LABELS, path=tmp_path / "h.db")
+    (tmp_path / "h.db").unlink()
+    with pytest.raises(HoldoutError, match="cannot be kept"):
+        holdout.score(LABELS)
+    Holdout(LABELS, path=tmp_path / "h.db")
+    with pytest.raises(HoldoutError, match="replaced"):
+        holdout.score(LABELS)
+
+
+@pytest.mark.parametrize("classes", [[0, 1], [-1.0, 7.0], [False, True], ["cat", "dog"]])
+def test_every_form_of_the_same_predictions_is_a_repeat(classes):
+    labels, guess = np.array(classes)[LABELS], np.array(classes)[model(0)]
+    holdout = Holdout(pd.Series(labels, index=np.arange(2000) * 3), budget=1)
+    forms = [guess, guess.tolist(), tuple(guess), guess[:, None], pd.Series(guess), pd.Categorical(guess)]
+    [answer] = {
+        holdout.score(each) for each in [*forms, pd.Series(guess).convert_dtypes(), pd.DataFrame(guess)]
+    }
+    assert answer.score == pytest.approx(0.2, abs=0.09)
+
+
+def test_probabilities_follow_the_classes():
+    holdout = Holdout(np.array(["no", "yes"])[LABELS], metric="brier", positive_class="no", budget=1)
+    yes = 0.25 + LABELS / 2
+    forms = [1 - yes, np.column_stack([1 - yes, yes]), pd.DataFrame({"yes": yes, "no": 1 - yes})]
+    assert {holdout.score(each).score for each in forms} == {0.0625}
+
+
+@pytest.mark.parametrize(
+    ("metric", "predictions", "words"),
+    [
+        ("error", LABELS[1:], "1,999 predictions for 2,000"),
+        ("error", LABELS * 2, "prediction 2 at position 0 is not one of the classes 0, 1"),
+        ("error", LABELS.astype(str), "'1' at position 0"),
+        ("error", LABELS * np.nan, "nan"),
+        ("error", [None] * 2000, "None"),
+        ("error", np.zeros((2000, 2)), "one prediction for each row"),
+        ("error", dict(enumerate(LABELS)), "not a dict"),
+        ("error", pd.Series(LABELS)[::-1], "index differs"),
+        ("log_loss", LABELS * 2, "no probability"),
+        ("log_loss", np.ones((2000, 2)), "is not 1"),
+        ("roc_auc", np.ones((2000, 3)), "each of the 2 classes"),
+        ("rmse", LABELS + np.inf, "too large"),
+        ("rmse", ["a"] * 2000, "takes numbers"),
+    ],
+)
+def test_bad_predictions_are_refused_free(metric, predictions, words):
+    holdout = Holdout(pd.Series(LABELS), metric=metric, budget=1)
+    with pytest.raises(HoldoutError, match=words):
+        holdout.score(predictions)
+    assert holdout.remaining == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"labels": []}, "different classes"),
+        ({"labels": [1, 1]}, "classes="),
+        ({"labels": [0, 1, np.nan]}, "not a class"),
+        ({"labels": ["a", "b", np.nan]}, "missing"),
+        ({"metric": "nope"}, "no metric"),
+        ({"mechanism": "nope"}, "checked, .*gate"),
+        ({"mechanism": {"kind": "gaussian", "sigma": -1}}, "sigma"),
+        ({"budget": 0}, "budget"),
+        ({"budget": True}, "budget"),
+        ({"seed": 1}, "seed: no such setting"),
+        ({"mechanism": "gate", "metric": "f1"}, "accuracy or error"),
+        ({"mechanism": "gaussian", "metric": "roc_auc"}, "gaussian must know"),
+    ],
+)
+def test_bad_settings_leave_no_file(settings, words, tmp_path):
+    with pytest.raises(HoldoutError, match=words):
+        Holdout(**{"labels": LABELS, "path": tmp_path / "h.db"} | settings)
+    assert not list(tmp_path.iterdir())
