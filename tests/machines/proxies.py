@@ -43,18 +43,27 @@ def _running(program, options, configuration):
                 process.terminate()
 
 
-def nginx(server):
-    """With the block that the manual gives."""
+def nginx(server, tls=False):
+    """With the block that the manual gives, and if wanted a certificate that it has signed itself."""
     [block] = re.findall(r"```nginx\n(.*?)```", MANUAL.read_text(), re.DOTALL)
     assert "http://127.0.0.1:8000" in block
 
     def configuration(folder, port):
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        secure = (
+            f" ssl; ssl_certificate {folder}/both.pem; ssl_certificate_key {folder}/both.pem" if tls else ""
+        )
+        if tls:
+            request = (
+                "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1"
+            )
+            both = subprocess.run([*request.split(), "-keyout", "-"], capture_output=True, check=True).stdout
+            Path(folder, "both.pem").write_bytes(both)
         return f"""
             daemon off; pid {folder}/pid; events {{}}
             http {{
                 access_log off; {" ".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)}
-                server {{ listen 127.0.0.1:{port}; {block.replace("http://127.0.0.1:8000", server.url)} }}
+                server {{ listen 127.0.0.1:{port}{secure}; {block.replace("http://127.0.0.1:8000", server.url)} }}
             }}"""
 
     return _running("nginx", ["-e", "stderr", "-c"], configuration)

@@ -13,8 +13,10 @@ from trueboard.storage import admin_token
 from trueboard.storage.tables import teams
 from trueboard.tokens import token_hash
 
-bearer = HTTPBearer(auto_error=False, scheme_name="token", description="The admin token, or a team's.")
+bearer = HTTPBearer(auto_error=False, scheme_name="token", description="A team's token.")
 Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]
+_host_bearer = HTTPBearer(auto_error=False, scheme_name="admin_token", description="The host's token.")
+_HostCredentials = Annotated[HTTPAuthorizationCredentials | None, Depends(_host_bearer)]
 
 
 async def backend_of(request: Request) -> Backend:
@@ -35,7 +37,7 @@ def refuse_token(request: Request, detail: str) -> NoReturn:
     raise Unauthorized(detail)
 
 
-def _is_admin(request: Request, backend: TheBackend, credentials: Credentials) -> bool:
+def _is_admin(request: Request, backend: TheBackend, credentials: _HostCredentials) -> bool:
     if credentials is None:
         return False
     hashed = token_hash(credentials.credentials)
@@ -53,7 +55,7 @@ def _is_admin(request: Request, backend: TheBackend, credentials: Credentials) -
 IsAdmin = Annotated[bool, Depends(_is_admin)]
 
 
-async def _require_admin(is_admin: IsAdmin, credentials: Credentials) -> None:
+async def _require_admin(is_admin: IsAdmin, credentials: _HostCredentials) -> None:
     if credentials is None:
         raise Unauthorized(
             "This needs the admin token (TRUEBOARD_ADMIN_TOKEN), as `Authorization: Bearer TOKEN`."

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from trueboard.digits import enough_digits
 from trueboard_client.models import Competition, Interval
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
@@ -18,6 +19,9 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 def harmless(text: str) -> str:
     """With its control characters spelt out, since a terminal would obey them."""
     return _CONTROLS.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
+_DIGITS = 4
 
 
 def print_json(value: Any) -> None:
@@ -39,19 +43,23 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for index, header in enumerate(headers):
         is_text = any(isinstance(row[index], str) for row in rows)
         table.add_column(header, justify="left" if is_text else "right", overflow="fold")
+    digits = [
+        enough_digits((value for value in column if isinstance(value, float)), cell, _DIGITS)
+        for column in zip(*rows, strict=True)
+    ]
     for row in rows:
-        table.add_row(*(Text(harmless(cell(value))) for value in row))
+        table.add_row(*(Text(harmless(text)) for text in map(cell, row, digits)))
     console = Console()
     if not console.is_terminal:
         console.width = 400
     console.print(table)
 
 
-def cell(value: Any) -> str:
+def cell(value: Any, digits: int = _DIGITS) -> str:
     if value is None:
         return "-"
     if isinstance(value, float):
-        return f"{value:.4f}" if value == 0 or 0.01 <= abs(value) < 1e6 else f"{value:.4g}"
+        return f"{value:.{digits}f}" if value == 0 or 0.01 <= abs(value) < 1e6 else f"{value:.{digits}g}"
     return str(value)
 
 

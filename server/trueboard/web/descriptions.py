@@ -8,6 +8,11 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markupsafe import Markup, escape
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from trueboard.web.formulas import as_mathml
+
+_MOST_DOLLARS = 1000  # each one that opens no formula is searched from
 
 
 def _fit_the_page(state: StateCore) -> None:
@@ -24,9 +29,19 @@ def _image_as_link(_: object, tokens: Sequence[Token], index: int, *__: object) 
     return f'<a href="{escape(image.attrs["src"])}">{escape(image.content or "image")}</a>'
 
 
+def _formula(_: object, tokens: Sequence[Token], index: int, *__: object) -> str:
+    return str(as_mathml(tokens[index].content.strip(), is_block=tokens[index].markup == "$$"))
+
+
 _markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _markdown.core.ruler.push("fit_the_page", _fit_the_page)
 _markdown.add_render_rule("image", _image_as_link)
+# As in pandoc, "$5 or $10" is no formula.
+_markdown.use(
+    dollarmath_plugin, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True
+)
+for _rule in ("math_inline", "math_inline_double", "math_block"):
+    _markdown.add_render_rule(_rule, _formula)
 
 
 def _most_cells(text: str) -> int:
@@ -48,7 +63,7 @@ def _length_of_links(tokens: Sequence[Token]) -> int:
 def as_html(text: str) -> Markup:
     """Markdown that would swell out of all proportion is shown as it was typed."""
     allowance = 2000 + len(text)
-    if _most_cells(text) <= allowance:
+    if _most_cells(text) <= allowance and text.count("$") <= _MOST_DOLLARS:
         tokens = _markdown.parse(text)
         if _length_of_links(tokens) <= 20 * allowance:
             return Markup(_markdown.renderer.render(tokens, _markdown.options, {}))

@@ -16,6 +16,13 @@ from trueboard.web.routes import browsing, creating, hosting, participating, ref
 
 # A form's address begins with that of its page, which offers to sign in to whoever is not.
 _PAGE_OF_FORM = re.compile(r"/host/new|/competitions/[a-z0-9_-]+/(host|team)")
+_HEADINGS = {
+    HTTPStatus.UNAUTHORIZED: "You are not signed in",
+    HTTPStatus.FORBIDDEN: "That is not open to you",
+    HTTPStatus.NOT_FOUND: "Not found",
+    HTTPStatus.TOO_MANY_REQUESTS: "Please wait a little",
+    HTTPStatus.SERVICE_UNAVAILABLE: "The server is busy",
+}
 
 
 def add_pages(app: FastAPI) -> None:
@@ -42,4 +49,11 @@ async def error_response(request: Request, error: Exception) -> Response:
         error = NotFound("There is no page at this address.")
     sign_in = page[0] if page and status == HTTPStatus.UNAUTHORIZED else None
     # It does not ask who is signed in, since the database may be what failed.
-    return render("error.html", Refusal("page", error), status=status, sign_in=sign_in, is_host=False)
+    return render(
+        "error.html",
+        Refusal("page", error),
+        status=status,
+        heading=_HEADINGS.get(status, "That did not work"),
+        sign_in=sign_in,
+        is_host=False,
+    )

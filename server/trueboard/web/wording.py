@@ -1,30 +1,52 @@
 """Numbers, times and names as the pages write them."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
 from trueboard.core.metrics import METRICS, Interval
+from trueboard.digits import enough_digits
 from trueboard.sizes import in_words
 
 _DIGITS = 5
+_FOR_OTHERS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    (r" \((?:--|\?)[a-z][^()]{0,60}\)", ""),
+    (r"; `trueboard [^`]*`[^.]*", ""),
+    (r" `trueboard [^`]*`[^.]*\.", ""),
+    (r"\b([a-z_]+)\.(\d+): ", lambda found: f"{found[1]}, item {int(found[2]) + 1}: "),
+]
 
 
-def score(value: float | None, rounding: str = ROUND_HALF_EVEN) -> str:
-    """Five decimals, or five significant digits for a value that is very large or very small."""
+def score(value: float | None, digits: int = _DIGITS, rounding: str = ROUND_HALF_EVEN) -> str:
+    """So many decimals, or significant digits for a value that is very large or very small."""
     if value is None:
         return "–"
     exact = Decimal(f"{value:.15g}")
     if value == 0 or 1e-3 <= abs(value) < 1e6:
-        return f"{exact.quantize(Decimal(1).scaleb(-_DIGITS), rounding):,}"
-    return f"{exact.quantize(Decimal(1).scaleb(exact.adjusted() - _DIGITS + 1), rounding):e}"
+        return f"{exact.quantize(Decimal(1).scaleb(-digits), rounding):,}"
+    return f"{exact.quantize(Decimal(1).scaleb(exact.adjusted() - digits + 1), rounding):e}"
+
+
+def digits_for(scores: Iterable[float | None]) -> int:
+    return enough_digits(scores, score, _DIGITS)
+
+
+def plain(message: str) -> str:
+    """A message without the parts that are for a terminal or a program.
+
+    Messages name a setting and then its flag or query in brackets, and give a command a sentence or clause of its own.
+    """
+    for pattern, kept in _FOR_OTHERS:
+        message = re.sub(pattern, kept, message)
+    return message
 
 
 def interval(ends: Interval | None) -> str:
     """Rounded outward, so that the written interval holds the true one."""
     if ends is None:
         return "–"
-    low, high = score(ends[0], ROUND_FLOOR), score(ends[1], ROUND_CEILING)
+    low, high = score(ends[0], _DIGITS, ROUND_FLOOR), score(ends[1], _DIGITS, ROUND_CEILING)
     if ends[0] is None:
         return f"at most {high}"
     return f"at least {low}" if ends[1] is None else f"{low} to {high}"
@@ -60,7 +82,10 @@ def time_left(time: datetime, now: float) -> str:
 
 
 FILTERS: dict[str, Callable[..., str]] = {
-    **{each.__name__: each for each in (score, interval, figure, counted, metric, day, utc, time_left)},
+    **{
+        each.__name__: each
+        for each in (score, plain, digits_for, interval, figure, counted, metric, day, utc, time_left)
+    },
     "number": "{:,}".format,
     "size": in_words,
 }

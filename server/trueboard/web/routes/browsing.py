@@ -37,6 +37,7 @@ def live_board(
         sheet=sheet,
         rows=rows,
         by=by,
+        shared_best=competition.rules.mechanism.state_scope == "global",
         tied=tied_ranks(standings),
         leader=standings[0] if standings else None,
         closeness=Closeness(standings, competition.rules.metric, competition.guarantee.sigma),

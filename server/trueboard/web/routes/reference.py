@@ -9,6 +9,14 @@ from trueboard.web.visits import TheVisit
 
 router = APIRouter()
 
+_HOLDERS = {"token": "a team's", "admin_token": "the host's"}
+
+
+def _who(operation: dict[str, Any]) -> str:
+    wanted = operation.get("security", [])
+    holders = " or ".join(dict.fromkeys(_HOLDERS[name] for each in wanted for name in each))
+    return holders and f"{holders} token{', if any' * ({} in wanted)}"
+
 
 @router.get("/docs")
 def reference(visit: TheVisit) -> Response:
@@ -16,9 +24,12 @@ def reference(visit: TheVisit) -> Response:
     groups: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
-            groups[operation["tags"][0]].append({**operation, "method": method.upper(), "path": path})
+            groups[operation["tags"][0]].append(
+                {**operation, "method": method.upper(), "path": path, "who": _who(operation)}
+            )
     return visit.page(
         "reference.html",
+        address=visit.request.base_url,
         info=document["info"],
         groups=dict(
             sorted(groups.items(), key=lambda group: (group[0] != "competitions", group[0] == "operations"))
