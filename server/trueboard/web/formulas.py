@@ -8,10 +8,48 @@ from markupsafe import Markup
 
 _LONGEST = 1000
 _TAGS = frozenset(
-    ["math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd", "mstyle", "mpadded", "mphantom"]
+    [
+        "math",
+        "mrow",
+        "mi",
+        "mn",
+        "mo",
+        "mtext",
+        "mspace",
+        "mfrac",
+        "msqrt",
+        "mroot",
+        "msub",
+        "msup",
+        "msubsup",
+        "munder",
+        "mover",
+        "munderover",
+        "mtable",
+        "mtr",
+        "mtd",
+        "mstyle",
+        "mpadded",
+        "mphantom",
+    ]
 )
 _ATTRIBUTES = frozenset(
-    ["display", "displaystyle", "mathvariant", "stretchy", "fence", "form", "accent", "movablelimits", "linethickness", "width", "minsize", "maxsize", "columnalign", "scriptlevel"]
+    [
+        "display",
+        "displaystyle",
+        "mathvariant",
+        "stretchy",
+        "fence",
+        "form",
+        "accent",
+        "movablelimits",
+        "linethickness",
+        "width",
+        "minsize",
+        "maxsize",
+        "columnalign",
+        "scriptlevel",
+    ]
 )
 
 
