@@ -7,12 +7,15 @@ import pytest
 from tests.files.forms import FORMS
 from tests.files.test_predictions import read as read_predictions
 from trueboard.errors import InvalidFile
+from trueboard.files.labelled import read_labelled_table
 from trueboard.files.roster import read_roster
 from trueboard.files.solution import SolutionOptions, read_solution
 from trueboard.files.writing import report_csv
 
 
 def read(text, **options):
+    if fraction := options.pop("train_fraction", None):
+        return read_labelled_table(text.encode(), SolutionOptions(**options), fraction)
     return read_solution(text.encode(), SolutionOptions(**options))
 
 

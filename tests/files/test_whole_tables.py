@@ -146,8 +146,42 @@ def test_quotes_that_could_hold_rows_or_text_are_not_passed_over():
     rows = reviews(6, row2='"Wait here', row5='and come home."')
     with pytest.raises(InvalidFile, match=r"Row 2 .* closes on a later line"):
         read(joined(rows))
-    notes = read_solution(joined(rows, ",").encode(), SolutionOptions()).notes
+    notes = read_solution(joined(rows, ",").encode(), SolutionOptions()).serious_notes
     assert any("In row 2, the cell under 'text'" in note for note in notes)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\n\n"])
+@pytest.mark.parametrize("delimiter", [",", ", ", ";"])
+@pytest.mark.parametrize("header", ["label text", "text label", "id text extra more label"])
+def test_rows_between_two_stray_quotes_are_a_serious_matter_and_refused_in_a_typed_file(
+    header, delimiter, line_end
+):
+    def solution(**texts):
+        texts = {"row2": '"Wait here', "row3": 'and come home."', **texts}
+        rows = [
+            {"id": str(n), "label": "ab"[n % 2] + "+", "text": texts.get(f"row{n}", "so so")}
+            for n in range(9)
+        ]
+        lines = [header.split(), *([row.get(name, "") for name in header.split()] for row in rows)]
+        text = joined(lines, delimiter).replace(' "', '"').replace("\n", line_end)
+        return read_solution(text.encode(), SolutionOptions())
+
+    [note] = solution().serious_notes
+    assert "In row 3, the cell under 'text'" in note
+    with pytest.raises(InvalidFile, match=r"In row 3, .* two stray quotes"):
+        solution(row7='"needlessly quoted"')
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])
+def test_a_library_may_write_rows_into_a_cell_and_prose_is_no_cause_for_alarm(quoting):
+    def notes(cell):
+        frame = pd.DataFrame({"label": [0, 1, 0, 1], "text": ["plain", cell, "", 'a "b"'], "flag": True})
+        return read_solution(
+            frame.to_csv(index=False, quoting=quoting).encode(), SolutionOptions()
+        ).serious_notes
+
+    assert len(notes("one,True\n0,two")) == 1
+    assert notes("Dear Ann, hello,\n\nFirst, thanks, and\nso on") == []
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,10 @@ LEAKS = {
     "JSON Lines": lambda test: test.to_json(orient="records", lines=True).encode(),
     "with the features": csv,
     "CRLF": lambda test: csv(test[["id", "label"]], lineterminator="\r\n"),
+    "a stray quote": lambda test: csv(test).replace(b'"review 7, with a comma"', b'"review 7, with'),
+    "commas without quotes": lambda test: csv(test[:400]).replace(b'"', b"") + b"400,short,1,2,Oslo,0\n",
+    "a line of totals": lambda test: csv(test) + b"600 rows\n",
+    "a Windows encoding": lambda test: csv(test).decode().encode("cp1250"),
     "gzip": lambda test: gzip.compress(csv(test)),
     "a zip of several": lambda test: zipped(a_txt="Read me", b_csv=csv(test[["id", "age"]]), c_csv=csv(test)),
     "a zip in a zip": lambda test: zipped(inner_zip=zipped(key_csv=csv(test))),
@@ -145,6 +149,22 @@ def test_honest_files_pass_without_a_word(host, test):
 def test_a_tiny_open_competition_does_not_block_a_large_file_that_agrees_by_chance(host, test):
     host.create("tiny", test[["id", "label"]][:5])
     assert host.create("c", b"id,label\na,x\nb,y\n", {"train.csv": test}).warnings == []
+
+
+def test_fresh_ids_are_not_taken_for_those_of_a_tiny_open_competition(host, table):
+    for number, labels in enumerate(["01", "10"]):
+        host.create(f"tiny{number}", pd.DataFrame({"id": [0, 1], "label": list(labels)}))
+    for start in range(0, 40, 4):  # two training rows agree with one of them more often than not
+        rows = table[start : start + 4].assign(label=[0, 1, 0, 1])
+        assert host.create(f"c{start}", rows, train_fraction=0.5).pool_size == 2
+
+
+@pytest.mark.parametrize("name", ["test.csv", "test.txt"])
+def test_a_damaged_table_with_no_labels_in_sight_gets_a_serious_warning(host, test, name):
+    damaged = csv(test.drop(columns="label")).replace(b'7, with a comma"', b"7", 1)
+    data = {name: damaged, "README": b'About, this\n\n"A quote, that\nnever ends\nand, so, on, it goes\n'}
+    [warning] = host.create("c", test[["id", "label"]], data).serious_warnings
+    assert f"Rows of {name!r} are damaged" in warning
 
 
 def test_labels_that_equal_their_ids_do_not_make_answers_of_every_id_column(host, table):

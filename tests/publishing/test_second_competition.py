@@ -16,7 +16,9 @@ from tests.servers import Server
 from trueboard.competitions import creation, service
 from trueboard.competitions.pools import pool_of
 from trueboard.competitions.publishing import history
-from trueboard.errors import Invalid
+from trueboard.errors import Forbidden, Invalid
+from trueboard.leaderboard import results
+from trueboard.schemas import Window
 from trueboard.storage import tables
 
 
@@ -246,6 +248,21 @@ def test_a_create_that_was_overtaken_starts_again(host, table, monkeypatch):
     monkeypatch.setattr(history, "read", lambda backend: stale.pop() if stale else read(backend))
     host.create("second", table, train_fraction=0.5)
     assert not stale and sides(host, "first") == sides(host, "second")
+
+
+def test_published_results_wait_while_another_competition_hides_the_same_rows(host, table):
+    def look(is_admin=False):
+        competition = service.find(host.backend, "first")
+        return results.results(host.backend, competition, Window(), is_admin=is_admin).items
+
+    for slug in ("first", "second"):
+        host.create(slug, table, train_fraction=0.5, publish_results=True)
+    host.close("first")
+    with pytest.raises(Forbidden, match="hides the same rows"):
+        look()
+    assert look(is_admin=True) == []
+    host.close("second")
+    assert look() == []
 
 
 def test_which_open_competitions_hide_rows_of_this_one(host, table):

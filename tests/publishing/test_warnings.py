@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -114,3 +115,14 @@ def test_yes_does_not_publish_the_answers(trueboard, numbers):
     numbers.with_name("copy.csv").write_text(NUMBERS, newline="\r\n")
     refused = trueboard("create", "leaky", numbers, "--data", "copy.csv", "--yes", ok=False)
     assert "would publish the labels of 900 rows" in refused.stderr
+
+
+def test_two_stray_quotes_that_would_put_labels_in_a_cell_are_serious(host):
+    table = b'label,text\n0,a\n1,"b\n0,c\n1,d"\n0,e\n1,f\n'
+    [warning] = host.create("c", table, train_fraction=0.5).serious_warnings
+    assert "two stray quotes" in warning
+
+
+def test_the_checks_bring_no_pandas_into_a_starting_server():
+    program = "import sys, trueboard.competitions.creation; sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

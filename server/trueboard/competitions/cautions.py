@@ -35,6 +35,7 @@ def about_settings(draft: Draft) -> list[Caution]:
         *draft.solution.notes,
     ]
     found = [*(Caution(text) for text in mild if text), *_about_folds(draft)]
+    found += [Caution(text, is_serious=True) for text in draft.solution.serious_notes]
     if not draft.rules.is_synthetic:
         found += [*_about_the_order(draft), *_about_classes(draft)]
     return found
@@ -122,13 +123,11 @@ def about_reuse(database: Database, draft: Draft, sharing: Sequence[Earlier]) ->
             is_serious=True,
         )
     if still_open := sorted({each.slug for each in sharing if each.is_open}):
-        exposed = (
-            "final board and, with publish_results, every exact score"
-            if draft.rules.publish_results
-            else "final board"
-        )
+        waiting = " Even with publish_results, the other exact scores wait until both are closed."
         yield Caution(
-            f"Still open with rows of this pool: {quoted(still_open)}. Closing this competition shows its {exposed}, "
-            "which can reveal labels that are hidden there, and the same holds the other way. Close them together.",
+            f"Still open with rows of this pool: {quoted(still_open)}. Closing this competition shows its final board, "
+            "which can reveal labels that are hidden there, and the same holds the other way. Close them together."
+            + waiting
+            * draft.rules.publish_results,
             is_serious=True,
         )

@@ -7,28 +7,60 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from trueboard.files.cells import quoted
-from trueboard.files.layout import heading_key
+from trueboard.errors import InvalidFile
+from trueboard.files.cells import Cells, matches, quoted
+from trueboard.files.layout import NUMBER, heading_key
 from trueboard.files.tables import Table
 
+_WIDEST_SEAM = 1000  # columns or classes that one pattern may spell out
 _BETWEEN_LABELS = re.compile(r"[\s,;|]+")
 
 
 def about_rows(table: Table) -> Iterator[str]:
     if table.rows_above:
         yield f"The header is taken to be {table.listing}. The rows above it ({table.rows_above}) were left out."
-    for name, cells in zip(table.names, table.columns, strict=True):
-        # Two stray quotes make a valid cell of the rows between them. Prose has a space after its commas.
-        if len(table.names) == 1 or not (breaks := np.asarray(pc.count_substring(cells, "\n"))).any():
+
+
+def about_swallowed_rows(table: Table, target: int, classes: list[str] | None) -> list[str]:
+    """Two stray quotes make a valid cell of the rows between them. A library may have meant that, and a typist not."""
+    notes = []
+    for index, cells in enumerate(table.columns if len(table.names) > 1 else ()):
+        if not len(rows := np.flatnonzero(matches(cells, r"[\r\n]"))):
             continue
-        separators = np.asarray(pc.count_substring_regex(cells, re.escape(table.delimiter) + "[^ ]"))
-        if len(rows := np.flatnonzero((breaks > 0) & (separators >= breaks * (len(table.names) - 1)))):
-            yield (
-                f"In row {rows[0] + 1:,}, the cell under {name[:60]!r} has lines that look like rows of the table. "
-                "If they are, two stray quotes have made them part of that cell, labels and all: take the quotes out."
+        cells = cells.take(rows)
+        has_labels = np.zeros(len(rows), bool)
+        if len(table.names) <= _WIDEST_SEAM and len(classes or ()) <= _WIDEST_SEAM:
+            has_labels = matches(cells, _seam(table, index, target, classes))
+        is_refused = table.is_quoted_by_hand and has_labels.any()
+        if len(rows := rows[has_labels if is_refused else has_labels | _has_rows_of_any_kind(table, cells)]):
+            text = (
+                f"In row {rows[0] + 1:,}, the cell under {table.names[index][:60]!r} has lines that look like rows "
+                "of the table. If they are, two stray quotes have made them part of that cell, labels and all: "
+                "take the quotes out."
             )
-            return
+            if is_refused:
+                raise InvalidFile(f"{text} If they are not, save the table with a CSV library.")
+            notes.append(text)
+    return notes[:1]
+
+
+def _seam(table: Table, index: int, target: int, classes: list[str] | None) -> str:
+    """A pattern for what lies between this column's cells in two rows that follow each other."""
+    delimiter = re.escape(table.delimiter)
+    label = "|".join(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", name) for name in classes or ()) or NUMBER.pattern
+    cells = [rf"[^{delimiter}\r\n]*"] * len(table.names)
+    cells[target] = f" *(?:{label}) *"
+    after, before = delimiter.join(["", *cells[index + 1 :]]), delimiter.join([*cells[:index], ""])
+    return rf"{after}[\r\n]+{before}"
+
+
+def _has_rows_of_any_kind(table: Table, cells: Cells) -> NDArray[np.bool_]:
+    """Enough separators for a row on each line. Prose has a space after its commas."""
+    breaks = np.asarray(pc.count_substring_regex(cells, r"[\r\n]+"))
+    every, in_prose = (np.asarray(pc.count_substring(cells, table.delimiter + end)) for end in ("", " "))
+    return np.asarray(every - in_prose >= breaks * (len(table.names) - 1))
 
 
 def about_classes(classes: list[str]) -> Iterator[str]:

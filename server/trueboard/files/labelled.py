@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from trueboard.core.noise import random_order
 from trueboard.errors import InvalidFile
 from trueboard.files.cells import Cells, matches, quoted
+from trueboard.files.doubts import about_swallowed_rows
 from trueboard.files.headings import names_an_id
 from trueboard.files.ids import Ids
 from trueboard.files.layout import heading_key
@@ -76,6 +77,7 @@ def read_labelled_table(
     require_pool_size(len(table) - round(len(table) * train_fraction))
     labels, classes = read_labels(table, target_index, options, np.zeros(len(table), bool))
     notes = _about_old_ids(table, features, target_index)
+    serious = about_swallowed_rows(table, target_index, classes)
 
     division = divide(LabelledTable(table, target_index, features), train_fraction)
     require_pool_size(len(division.pool))
@@ -98,9 +100,8 @@ def read_labelled_table(
         }
     notes += [*division.notes, *notes_on_reading(table, classes)]
     ids = Ids(fresh_ids[train_size:])
-    return Solution(
-        ids, labels[order[train_size:]], classes, "id", target, None, files, {labels_digest(labels)}, notes
-    )
+    hidden, digests = labels[order[train_size:]], {labels_digest(labels)}
+    return Solution(ids, hidden, classes, "id", target, None, files, digests, notes, serious)
 
 
 def _about_old_ids(table: Table, features: list[int], target_index: int) -> list[str]:

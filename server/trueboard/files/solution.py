@@ -23,7 +23,7 @@ from trueboard.files.cells import (
 )
 from trueboard.files.classes import Classes, sorted_classes
 from trueboard.files.columns import likeliest_ids
-from trueboard.files.doubts import about_classes, about_rows
+from trueboard.files.doubts import about_classes, about_rows, about_swallowed_rows
 from trueboard.files.headings import names_an_id
 from trueboard.files.ids import Ids, sorted_ids
 from trueboard.files.layout import NUMBER
@@ -56,13 +56,10 @@ class Solution:
     files: dict[str, bytes] = field(default_factory=dict)
     fingerprints: set[bytes] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    serious_notes: list[str] = field(default_factory=list)
 
 
 def read_solution(content: bytes, options: SolutionOptions) -> Solution:
-    if options.train_fraction is not None:
-        from trueboard.files.labelled import read_labelled_table
-
-        return read_labelled_table(content, options, options.train_fraction)
     return _from_solution(table_with_header(content, options), options)
 
 
@@ -123,6 +120,7 @@ def _from_solution(table: Table, options: SolutionOptions) -> Solution:
             *_about_columns(table, id_index, [target_index, usage_index]),
             *notes_on_reading(table, classes),
         ],
+        serious_notes=about_swallowed_rows(table, target_index, classes),
     )
 
 

@@ -32,6 +32,7 @@ class Table:
     delimiter: str = ","
     has_pandas_index: bool = False  # an unnamed first column is then no row numbering unless it starts at 0
     rows_above: int = 0  # taken for a title, though they are as wide as the table
+    is_quoted_by_hand: bool = False  # a cell of several lines may then be a typist's slip
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -120,14 +121,16 @@ def _as_utf8(content: bytes) -> bytes:
 
 
 def _from_text(content: bytes, layout: Layout, bounds: Bounds) -> Table:
-    columns = Body(content, layout, bounds).columns()
+    body = Body(content, layout, bounds)
+    columns = body.columns()
     if any(layout.header[len(columns) :]) or not all(map(_is_empty, columns[len(layout.header) :])):
         raise InvalidFile(
             f"The header has {len(layout.header)} columns ({quoted(layout.header, 8)}) and row 1 below it has "
             f"{len(columns)}. A number with a decimal comma needs quotes, or semicolons between the columns."
         )
     width = min(len(layout.header), len(columns))
-    return Table(layout.header[:width], columns[:width], layout.delimiter, rows_above=layout.rows_above)
+    by_hand = body.is_quoted_by_hand(len(columns[0]))
+    return Table(layout.header[:width], columns[:width], layout.delimiter, False, layout.rows_above, by_hand)
 
 
 def _is_empty(column: Cells) -> bool:

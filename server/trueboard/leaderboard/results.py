@@ -3,6 +3,7 @@
 from sqlalchemy import and_, func, select
 
 from trueboard.backend import Backend
+from trueboard.competitions.publishing.history import open_competitions_hiding_rows_of
 from trueboard.competitions.service import Competition
 from trueboard.errors import Conflict, Forbidden
 from trueboard.leaderboard.checks import checks_by_team
@@ -11,10 +12,19 @@ from trueboard.schemas import Window
 from trueboard.storage.tables import scores, submissions, teams
 
 
-def require_results(competition: Competition, *, is_admin: bool, peek: bool = False) -> None:
+def require_results(
+    backend: Backend, competition: Competition, *, is_admin: bool, peek: bool = False
+) -> None:
     if not is_admin and not (competition.is_closed and competition.rules.publish_results):
         when = " until the competition closes" if competition.rules.publish_results else ""
         raise Forbidden(f"Exact scores are for the host alone{when}.", "results_private")
+    if not is_admin:
+        with backend.database.read() as connection:
+            if open_competitions_hiding_rows_of(connection, competition.id):
+                raise Forbidden(
+                    "Exact scores are for the host alone while another competition that hides the same rows is open.",
+                    "results_private",
+                )
     if not competition.is_closed and not peek:
         raise Conflict(
             "The competition is open. Close it, or look with ?peek=true (--peek) and tell no participant what you see.",
@@ -25,7 +35,7 @@ def require_results(competition: Competition, *, is_admin: bool, peek: bool = Fa
 def results(
     backend: Backend, competition: Competition, window: Window, *, is_admin: bool, peek: bool = False
 ) -> Results:
-    require_results(competition, is_admin=is_admin, peek=peek)
+    require_results(backend, competition, is_admin=is_admin, peek=peek)
     fields = [submissions.c[name] for name in Result.model_fields if name in submissions.c]
     query = (
         select(teams.c.name.label("team"), *fields)

@@ -63,7 +63,8 @@ async def plot(visit: Visit, competition: Competition, name: Plot, theme: Theme,
             panel, partial(metric.around, width=guarantee.width or 0) if is_certified else None, theme
         )
 
-    return await _cached((name, theme, _version_if_allowed(visit, competition, peek)), draw)
+    version = await anyio.to_thread.run_sync(_version_if_allowed, visit, competition, peek)
+    return await _cached((name, theme, version), draw)
 
 
 async def comparison(visit: Visit, competitions: Sequence[Competition], columns: int, theme: Theme) -> bytes:
@@ -81,7 +82,10 @@ async def comparison(visit: Visit, competitions: Sequence[Competition], columns:
         ]
         return plots.comparison(panels, columns=columns, theme=theme)
 
-    versions = [(_version_if_allowed(visit, each, visit.is_host), each.title) for each in competitions]
+    versions = [
+        (await anyio.to_thread.run_sync(_version_if_allowed, visit, each, visit.is_host), each.title)
+        for each in competitions
+    ]
     return await _cached((columns, theme, *versions), draw)
 
 
@@ -92,7 +96,7 @@ def _own_scores(exact: Exact) -> list[Point]:
 
 def _version_if_allowed(visit: Visit, competition: Competition, peek: bool = False) -> str:
     """Every cache key comes from here, so nothing cached is reached without the check."""
-    results.require_results(competition, is_admin=visit.is_host, peek=peek)
+    results.require_results(visit.backend, competition, is_admin=visit.is_host, peek=peek)
     return competition.ledger.version
 
 

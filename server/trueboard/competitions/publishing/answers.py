@@ -66,22 +66,30 @@ def _agreement(groups: Groups, choices: float) -> Agreement:
     return Agreement((right.mean() - chance) / (1 - chance), saved > -math.log(FALSE_ALARM))
 
 
-def hidden_answers(record: Record, sheet: Sheet, *, besides_published: bool) -> list[Answers]:
-    """The columns that give hidden labels away. `besides_published` forgives twins of the published rows."""
+def hidden_answers(
+    record: Record, sheet: Sheet, *, besides_published: bool, has_ids: bool = True
+) -> list[Answers]:
+    """The columns that give hidden labels away. `besides_published` forgives twins of the published rows.
+
+    Without `has_ids`, a column that equals the record's ids may do so by chance, and the labels must bear it out.
+    """
     found: dict[int, Answers] = {}
-    for match, are_sure in _hidden_rows(record, sheet, besides_published):
+    for match, are_sure in _hidden_rows(record, sheet, besides_published, has_ids):
         for answers in _answers(record, sheet, match, are_sure):
             if answers.is_certain or answers.column not in found:
                 found[answers.column] = answers
     return list(found.values())
 
 
-def _hidden_rows(record: Record, sheet: Sheet, besides_published: bool) -> Iterator[tuple[Match, bool]]:
+def _hidden_rows(
+    record: Record, sheet: Sheet, besides_published: bool, has_ids: bool
+) -> Iterator[tuple[Match, bool]]:
     """Each way to find them in the sheet, and whether they are surely those rows, whatever the labels say."""
     if (match := by_order(record, sheet)) is not None:
         yield match, False
-    for _, match in by_ids(record, sheet):
-        yield match, record.hidden == len(match) >= len(sheet) / 2
+    for index, match in by_ids(record, sheet):
+        if index != sheet.find(record.target):
+            yield match, has_ids and record.hidden == len(match) >= len(sheet) / 2
     hidden = slice(record.hidden)
     for pairs in by_features(record, sheet):
         groups = Groups.by(pairs)

@@ -1,8 +1,10 @@
 """Every table that can be read in a competition's data files, also within archives."""
 
 import bz2
+import contextlib
 import gzip
 import io
+import json
 import lzma
 import re
 import tarfile
@@ -13,9 +15,10 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import IO
 
+from trueboard.competitions.publishing.salvage import line_by_line
 from trueboard.competitions.publishing.sheets import Sheet, sheet_of
-from trueboard.errors import Problem, TooLarge
-from trueboard.files.tables import read_table
+from trueboard.errors import InvalidFile, Problem, TooLarge
+from trueboard.files.tables import Table, read_table
 from trueboard.sizes import LARGEST_BODY
 
 _TABLES = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".jsonl", ".feather", ".pkl", ".npy", ".npz")
@@ -37,6 +40,7 @@ class DataTables:
     headings: list[str]  # which help to tell a header from a title
     sheets: list[tuple[str, Sheet]] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
+    damaged: list[str] = field(default_factory=list)  # read line by line, as far as that goes
     _files_left: int = _MOST_FILES
     _bytes_left: int = _MOST_BYTES
 
@@ -50,8 +54,7 @@ class DataTables:
             return self.unread.append(name)
         try:
             if (members := _members(name, content)) is None:
-                table = read_table(content, max(LARGEST_BODY, len(content)), self.headings)
-                return self.sheets.append((name, sheet_of(table)))
+                return self.sheets.append((name, sheet_of(self._table(name, content))))
             for member_name, member in members:
                 if self._files_left <= 0 or self._bytes_left <= 0:
                     return self.unread.append(name)
@@ -60,6 +63,23 @@ class DataTables:
             if isinstance(error, TooLarge) or name.lower().endswith(_TABLES + _ARCHIVES):
                 self.unread.append(name)
         return None
+
+    def _table(self, name: str, content: bytes) -> Table:
+        """A file that is refused as a solution is published all the same, and any editor opens it."""
+        limit = max(LARGEST_BODY, len(content))
+        try:
+            return read_table(content, limit, self.headings)
+        except InvalidFile:
+            if b"\0" in content and not json.detect_encoding(content).startswith("utf-16"):
+                raise
+        text = content.decode(json.detect_encoding(content), errors="replace").encode()
+        if text != content:  # in another encoding, numbers and ids are the same
+            with contextlib.suppress(InvalidFile):
+                return read_table(text, 3 * limit, self.headings)
+        table, is_mostly_rows = line_by_line(text, self.headings)
+        if is_mostly_rows or name.lower().endswith(_TABLES):
+            self.damaged.append(name)
+        return table
 
 
 def tables_in(files: Iterable[tuple[str, IO[bytes]]], headings: list[str]) -> DataTables:

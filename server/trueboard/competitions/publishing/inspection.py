@@ -43,17 +43,31 @@ def inspect(draft: Draft, history: Sequence[Earlier]) -> Inspection:
     if tables.unread:
         text = f"Could not look for hidden labels in all of {quoted(tables.unread)}. Check that yourself."
         found.cautions.append(Caution(text))
+    if tables.damaged:
+        text = (
+            f"Rows of {quoted(tables.damaged)} are damaged, as by a stray quote or a cell too many, so hidden "
+            "labels there could have been missed. Mend the file, or check it yourself."
+        )
+        found.cautions.append(Caution(text, is_serious=True))
+    # The ids that the server has just drawn can equal another competition's only by chance.
+    without_ids = [
+        (name, sheet.select([*range(1, len(sheet.names))])) for name, sheet in made if len(sheet.names) > 1
+    ]
     for earlier in history:
         other = earlier.load()
-        for name, sheet in tables.sheets if earlier.is_open else ():
+        for name, sheet in given if earlier.is_open else ():
             found.cautions += _about_answers(other, name, sheet, earlier.slug)
+        for name, sheet in without_ids if earlier.is_open else ():
+            found.cautions += _about_answers(other, name, sheet, earlier.slug, has_ids=False)
         _compare_pools(found, other, earlier)
     return found
 
 
-def _about_answers(record: Record, name: str, sheet: Sheet, slug: str | None) -> Iterator[Caution]:
+def _about_answers(
+    record: Record, name: str, sheet: Sheet, slug: str | None, has_ids: bool = True
+) -> Iterator[Caution]:
     whose = "this competition" if slug is None else f"the open competition {slug!r}"
-    for answers in hidden_answers(record, sheet, besides_published=slug is not None):
+    for answers in hidden_answers(record, sheet, besides_published=slug is not None, has_ids=has_ids):
         where = f"The column {sheet.names[answers.column][:60]!r} of the data file {name[:200]!r}"
         if answers.is_certain:
             remedy = "Take it out" if slug is None else f"Take those rows out, or close {slug!r} first"

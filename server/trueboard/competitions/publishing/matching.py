@@ -9,7 +9,7 @@ import pyarrow as pa
 from scipy.special import bdtrc
 
 from trueboard.competitions.publishing.records import Record, places_in
-from trueboard.competitions.publishing.sheets import Hashes, Rows, Sheet, mixed
+from trueboard.competitions.publishing.sheets import BLANK, Hashes, Rows, Sheet, mixed
 
 FALSE_ALARM = 1e-9  # of one comparison; a create may make thousands
 _SAMPLE = 20_000
@@ -141,12 +141,12 @@ def by_features(record: Record, sheet: Sheet) -> Iterator[Pairs]:
 def _has_other_rows(record: Record, sheet: Sheet, match: Match) -> bool:
     """Whether the features show that equal ids or places are a coincidence, as when train.csv also counts from 0."""
     match = match.sample
-    named = [
-        (record.features.columns[own], sheet.columns[other])
-        for own, other in _by_name(record.features, sheet)
-    ]
-    equal = [np.mean(own[match.recorded] == other[match.found]) > 0.9 for own, other in named]
-    return bool(equal) and not any(same and np.ptp(own) for same, (own, _) in zip(equal, named, strict=True))
+    verdicts = []
+    for own_index, other_index in _by_name(record.features, sheet):
+        own, other = record.features.columns[own_index], sheet.columns[other_index][match.found]
+        if (filled := other != BLANK).sum() > 0.1 * len(other):  # a blank column says nothing either way
+            verdicts.append(np.mean((own[match.recorded] == other)[filled]) > 0.9 and np.ptp(own))
+    return bool(verdicts) and not any(verdicts)
 
 
 def _by_name(features: Sheet, sheet: Sheet) -> list[tuple[int, int]]:

@@ -21,7 +21,15 @@ Hashes = NDArray[np.uint32]
 Rows = NDArray[Any]
 
 BLANK = 0x9E3779B9
-_BLANKS = pa.array(["", "na", "n/a", "nan", "null", "none", "<na>"])
+_BLANKS = (
+    "",
+    "na",
+    "n/a",
+    "nan",
+    "null",
+    "none",
+    "<na>",
+)  # no Arrow array yet, since the first imports pandas
 _NUMBER = r"^[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,2})?$"
 _ROWS_AT_ONCE = 2**16
 _BYTES_AT_ONCE = 2**20
@@ -93,7 +101,7 @@ def _of_batch(cells: Any) -> Hashes:
     hashes = np.empty(len(words), np.uint32)
     hashes[is_number] = _of_numbers(np.asarray(numbers))
     hashes[~is_number] = _of_text(pc.replace_substring(words.filter(~is_number), "\r", ""))
-    hashes[np.asarray(pc.is_in(words, _BLANKS))] = BLANK
+    hashes[np.asarray(pc.is_in(words, pa.array(_BLANKS)))] = BLANK
     return np.asarray(hashes[np.asarray(encoded.indices)])
 
 
