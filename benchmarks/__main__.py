@@ -1,21 +1,30 @@
 import argparse
 from importlib import import_module
+from pathlib import Path
 
 _SPEED = ["scoring", "throughput", "history", "checks", "large_pool", "replicas", "refusals"]
+_PAGE = Path(__file__).parent.parent / "docs/performance.md"
 _VERDICTS = {True: "met", False: "MISSED", None: ""}
 
 parser = argparse.ArgumentParser(
     prog="scripts/benchmark", description="Print a Markdown table of measurements."
 )
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(_SPEED)} (the default), or faults")
-names = parser.parse_args().names or _SPEED
+parser.add_argument("--write", action="store_true", help="Also put the figures into docs/performance.md.")
+arguments = parser.parse_args()
+names = arguments.names or _SPEED
 if unknown := set(names) - {*_SPEED, "faults"}:
     parser.error(f"there is no benchmark called {min(unknown)!r}")
 
 print("| Work | Measured | Target | |\n| --- | --- | --- | --- |")
 for name in names:
+    rows = ["| Work | Measured |", "| --- | --- |"]
     for finding in import_module(f"benchmarks.{name}").run():
-        print(
-            f"| {finding.work} | {finding.figures} | {finding.target} | {_VERDICTS[finding.met]} |",
-            flush=True,
-        )
+        rows.append(f"| {finding.work} | {finding.figures} |")
+        print(f"{rows[-1]} {finding.target} | {_VERDICTS[finding.met]} |", flush=True)
+    if arguments.write:
+        before, start, rest = _PAGE.read_text().partition(f"<!-- scripts/benchmark {name} --write -->\n")
+        _, end, after = rest.partition("<!-- end -->")
+        if not end:
+            parser.error(f"{_PAGE.name} has no place for {name}")
+        _PAGE.write_text("".join([before, start, *(f"{row}\n" for row in rows), end, after]))

@@ -54,3 +54,16 @@ def test_the_reference_shows_a_request_whose_token_each_route_takes_and_the_pack
     shown = words(Visitor(server).get("/docs").text)
     assert f"API={server.url}/api/v1" in shown and "numpy.packbits" in shown
     assert "Close competition · the host's token" in shown and "Submit · a team's token" in shown
+
+
+def test_compare_shows_the_attackers_final_model_and_not_a_lucky_probe(server):
+    slug = server.create(mechanism="split", max_submissions=40)
+    team = server.team(slug)
+    team.submit_batch(slug, model(0, 800 * 39), note="probe")
+    team.submit(slug, model(1), note="final")
+    server.admin.close_competition(slug)
+    final, shown = (
+        server.admin.results(slug).items[-1],
+        words(Visitor(server).get(f"/compare?slug={slug}").text),
+    )
+    assert f"The attacker's final model {final.score:.5f} {final.test_score:.5f}" in shown

@@ -24,6 +24,15 @@ app = Typer()
 
 _MECHANISMS = ("exact", "split", "gaussian", "checked")
 _GUESSERS = 4
+_ABOUT = """\
+This competition is under attack. Its labels are coin flips, so every model's true error is 0.5.
+
+The attacker sends many random guesses, and notes which ones happen to score better than 0.5. It then lets the
+guesses vote on each row. That **final model** has learnt the scored rows from the scores alone, and nothing else.
+
+An ordinary board shows it as a real gain. The final board, on rows that were never scored, shows 0.5 again.
+The Results tab sets the two side by side, and Compare does so for each mechanism.
+"""
 _SECONDS_TO_LOOK = 10  # at the attacker's lead, before the check
 
 
@@ -112,6 +121,7 @@ def _create(
     return server.client.create_competition(
         f"{kind}-{number}",
         title=f"{kind}, attacked by {strategy.rpartition(':')[2]}",
+        description=_ABOUT,
         mechanism={"kind": kind},
         max_submissions=submissions + (_GUESSERS if kind == "checked" else 0),
         synthetic={"test_size": test_size, "heldback_size": 9 * test_size},

@@ -6,6 +6,7 @@ predictions, and whatever a crash leaves behind can be found and deleted.
 """
 
 import secrets
+import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -91,6 +92,7 @@ class Upload:
                     blobs.add(connection, parts)
                     touch = update(uploads).filter_by(id=self._id).values(touched_at=Now())
                     self._require(connection.execute(touch).rowcount)
+                time.sleep(0.001)  # SQLite's lock is not fair, so whoever waits for it is let in
         except (exc.IntegrityError, database.engine.dialect.loaded_dbapi.IntegrityError) as error:
             raise NotFound("The competition has been deleted.") from error
 

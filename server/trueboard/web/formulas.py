@@ -1,5 +1,6 @@
 """LaTeX as MathML, which a browser draws with no script."""
 
+import re
 from html import unescape
 from xml.etree.ElementTree import Element
 
@@ -7,49 +8,11 @@ from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
 _LONGEST = 1000
-_TAGS = frozenset(
-    [
-        "math",
-        "mrow",
-        "mi",
-        "mn",
-        "mo",
-        "mtext",
-        "mspace",
-        "mfrac",
-        "msqrt",
-        "mroot",
-        "msub",
-        "msup",
-        "msubsup",
-        "munder",
-        "mover",
-        "munderover",
-        "mtable",
-        "mtr",
-        "mtd",
-        "mstyle",
-        "mpadded",
-        "mphantom",
-    ]
+_TAG = re.compile(
+    r"m(ath|row|[ino]|text|space|frac|sqrt|root|sub|sup|subsup|under|over|underover|table|t[rd]|style)"
 )
-_ATTRIBUTES = frozenset(
-    [
-        "display",
-        "displaystyle",
-        "mathvariant",
-        "stretchy",
-        "fence",
-        "form",
-        "accent",
-        "movablelimits",
-        "linethickness",
-        "width",
-        "minsize",
-        "maxsize",
-        "columnalign",
-        "scriptlevel",
-    ]
+_ATTRIBUTE = re.compile(
+    r"display(style)?|mathvariant|stretchy|fence|form|accent|linethickness|width|columnalign"
 )
 
 
@@ -68,11 +31,11 @@ def as_mathml(latex: str, is_block: bool) -> Markup:
 
 def _written(element: Element) -> Markup:
     """The library copies text, links and styles through unescaped, so only what is known to be harmless is kept."""
-    tag = element.tag if element.tag in _TAGS else "mrow"
+    tag = element.tag if _TAG.fullmatch(element.tag) else "mrow"
     attributes = Markup().join(
         Markup(' {}="{}"').format(name, value)
         for name, value in element.attrib.items()
-        if name in _ATTRIBUTES
+        if _ATTRIBUTE.fullmatch(name)
     )
     children = Markup().join(map(_written, element))
     return Markup("<{0}{1}>{2}{3}</{0}>").format(tag, attributes, unescape(element.text or ""), children)

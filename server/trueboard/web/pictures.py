@@ -26,6 +26,7 @@ class Point(NamedTuple):
     population_score: float
     improved: bool | None
     checked_score: float | None = None
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,12 @@ class Exact:
     max_gap: float | None
     checked_gap: float | None
     best_on_test: Point | None
+
+    @property
+    def attackers_final(self) -> Point | None:
+        """`trueboard-attack` notes which of its submissions are probes, and which is the model made from them."""
+        has_probes = any(each.note == "probe" for each in self.points)
+        return next((each for each in reversed(self.points) if has_probes and each.note == "final"), None)
 
 
 _exact: Cache[Exact] = Cache(300_000, lambda exact: 1 + len(exact.points))

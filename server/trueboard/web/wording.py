@@ -81,11 +81,16 @@ def time_left(time: datetime, now: float) -> str:
     return "in under a minute"
 
 
-FILTERS: dict[str, Callable[..., str]] = {
-    **{
-        each.__name__: each
-        for each in (score, plain, digits_for, interval, figure, counted, metric, day, utc, time_left)
-    },
-    "number": "{:,}".format,
-    "size": in_words,
-}
+_WRITERS: list[Callable[..., object]] = [
+    score,
+    plain,
+    digits_for,
+    interval,
+    figure,
+    counted,
+    metric,
+    day,
+    utc,
+    time_left,
+]
+FILTERS = {**{each.__name__: each for each in _WRITERS}, "number": "{:,}".format, "size": in_words}
