@@ -178,7 +178,7 @@ def test_a_refusal_stands_beside_its_form_and_loses_nothing(open_page, server, t
     slug, page = server.create(solution_file(tmp_path, "abab")), open_page(server, refusals=True)
     join(page, slug, "forest")
     submit(page, tmp_path, "aba", "short")
-    expect(page.locator("form[action$=submit]").get_by_role("alert")).to_contain_text("missing")
+    expect(page.locator("form[action*=submit]").get_by_role("alert")).to_contain_text("missing")
     expect(page.get_by_role("alert")).to_be_focused()
     expect(page.locator("[name=note]")).to_have_value("short")
 

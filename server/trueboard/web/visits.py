@@ -9,7 +9,7 @@ from trueboard.api.dependencies import TheBackend
 from trueboard.backend import Backend
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.competitions.service import Competition, public
-from trueboard.errors import Unauthorized
+from trueboard.errors import Conflict, Unauthorized
 from trueboard.storage import admin_token
 from trueboard.teams import access
 from trueboard.teams import service as teams
@@ -87,8 +87,12 @@ async def _require_host(visit: TheVisit) -> None:
         raise Unauthorized("This is for the host. Sign in with the admin token, and try again.")
 
 
-async def _require_member(visit: TheCompetitionVisit) -> None:
-    visit.require_member()
+async def _require_member(visit: TheCompetitionVisit, team: int | None = None) -> None:
+    """A form names the team that its page showed. Another may have signed in since, from a second tab."""
+    if team not in (None, visit.require_member().team_id):
+        raise Conflict(
+            "Another team has signed in on this browser since that page was opened, so nothing was sent."
+        )
 
 
 HOST = Depends(_require_host)

@@ -31,14 +31,22 @@ TeamId = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 
 
 @router.get("")
-def host_page(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "") -> Response:
+def host_page(
+    visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", released: int = 0, changed: int = 0
+) -> Response:
+    """`released` is the round, and `changed` the team, that a form has just acted on."""
     if not visit.is_host:
         return visit.page("sign_in.html", then=f"{visit.path}/host")
-    return _page(visit, page=page, search=q)
+    return _page(visit, page=page, search=q, released=released, changed=changed)
 
 
 def _page(
-    visit: CompetitionVisit, refusal: Refusal | None = None, page: int = 1, search: str = ""
+    visit: CompetitionVisit,
+    refusal: Refusal | None = None,
+    page: int = 1,
+    search: str = "",
+    released: int = 0,
+    changed: int = 0,
 ) -> Response:
     backend, competition = visit.backend, visit.competition
     return visit.page(
@@ -46,6 +54,8 @@ def _page(
         refusal,
         sheet=sheet_of(teams.listing(backend, competition, EVERYTHING).items, page, search, "name"),
         releases=releases.past_releases(backend, competition, EVERYTHING).items,
+        released=released,
+        changed=changed,
         check_advice=_check_advice(visit),
     )
 
@@ -82,7 +92,7 @@ def release(visit: TheCompetitionVisit, fields: TheFields) -> Response:
         wanted = validated(ReleaseRequest, {"round": fields.get("round", "")})
         releases.release_round(visit.backend, visit.competition, wanted.round)
 
-    return _act(visit, "release", fields, action, "/host")
+    return _act(visit, "release", fields, action, f"/host?{urlencode({'released': fields.get('round')})}")
 
 
 @router.post("/close", dependencies=[HOST])
@@ -97,8 +107,12 @@ def close(visit: TheCompetitionVisit, fields: TheFields) -> Response:
 
 @router.post("/edit", dependencies=[HOST])
 def edit(visit: TheCompetitionVisit, fields: TheFields) -> Response:
-    changes: dict[str, Any] = {name: fields.get(name, "") for name in ("title", "description")}
-    # The form shows whole minutes, so a deadline that was not touched must not be written back.
+    # What was not touched is not written back: another tab may have changed it, and the form shows whole minutes.
+    changes: dict[str, Any] = {
+        name: fields.get(name, "")
+        for name in ("title", "description")
+        if fields.get(name, "") != fields.get(f"shown_{name}", "")
+    }
     if (deadline := fields.get("deadline")) != fields.get("shown_deadline"):
         changes["deadline"] = deadline and as_utc(deadline)
 
@@ -116,7 +130,9 @@ def disqualify(
         wanted = validated(TeamEdit, dict(fields))
         teams.set_disqualified(visit.backend, visit.competition, team_id, wanted.disqualified)
 
-    return _act(visit, "teams", fields, action, f"/host?{urlencode({'page': page, 'q': q})}#teams")
+    return _act(
+        visit, "teams", fields, action, f"/host?{urlencode({'page': page, 'q': q, 'changed': team_id})}#teams"
+    )
 
 
 @router.post("/teams/{team_id}/token", dependencies=[HOST])

@@ -12,7 +12,7 @@ from trueboard.errors import Invalid, Problem
 from trueboard.files.predictions import body_limit
 from trueboard.leaderboard import final
 from trueboard.leaderboard.checks import checks_by_team
-from trueboard.leaderboard.schemas import Check
+from trueboard.leaderboard.schemas import FinalStanding
 from trueboard.schemas import LARGEST_ID, Window, validated
 from trueboard.submissions import service as submissions
 from trueboard.submissions import uploads
@@ -33,12 +33,18 @@ SubmissionId = Annotated[int, Query(ge=0, le=LARGEST_ID - 1)]
 
 
 @router.get("")
-def team_page(visit: TheCompetitionVisit, before: SubmissionId = 0, sent: SubmissionId = 0) -> Response:
-    return _page(visit, before=before, sent=sent)
+def team_page(
+    visit: TheCompetitionVisit, before: SubmissionId = 0, sent: SubmissionId = 0, repeat: bool = False
+) -> Response:
+    return _page(visit, before=before, sent=sent, repeat=repeat)
 
 
 def _page(
-    visit: CompetitionVisit, refusal: Refusal | None = None, before: int = 0, sent: int = 0
+    visit: CompetitionVisit,
+    refusal: Refusal | None = None,
+    before: int = 0,
+    sent: int = 0,
+    repeat: bool = False,
 ) -> Response:
     backend, member = visit.backend, visit.member
     if member is None or visit.team is None:
@@ -48,13 +54,18 @@ def _page(
     )
     # The finals are listed on every page, or saving the form would drop those on another.
     elsewhere = _own(visit, set(visit.team.finals) - {each.id for each in page.items})
+    outcome = _final_line(visit, visit.team.name)
     return visit.page(
         "team.html",
         refusal,
         submissions=sorted([*page.items, *elsewhere], key=lambda each: -each.id),
         before=before,
         older=page.next,
-        checks=_checks(visit, visit.team.name),
+        repeat=repeat,
+        outcome=outcome,
+        checks=outcome.checks
+        if outcome
+        else checks_by_team(backend, visit.competition).get(member.team_id, []),
         receipt=next(iter(_own(visit, [sent])), None) if sent else None,
         most_bytes=body_limit(submissions.pool_for(backend, member).shape, "table"),
     )
@@ -70,16 +81,11 @@ def _own(visit: CompetitionVisit, ids: Iterable[int]) -> list[Submission]:
     ]
 
 
-def _checks(visit: CompetitionVisit, name: str) -> list[Check]:
+def _final_line(visit: CompetitionVisit, name: str) -> FinalStanding | None:
     backend, competition = visit.backend, visit.competition
-    lines = (
-        [each for each in final.ranked(backend, competition) if each.team == name]
-        if competition.is_closed
-        else []
-    )
-    if lines:
-        return final.with_statistics(backend, competition, lines)[0].checks
-    return checks_by_team(backend, competition).get(visit.require_member().team_id, [])
+    ranked = final.ranked(backend, competition) if competition.is_closed else []
+    lines = [each for each in ranked if each.team == name]
+    return final.with_statistics(backend, competition, lines)[0] if lines else None
 
 
 @router.post("/join")
@@ -139,7 +145,8 @@ async def submit(visit: TheCompetitionVisit) -> Response:
                 )
     except Problem as problem:
         return await run_in_threadpool(_page, visit, Refusal("submit", problem, fields))
-    return redirect(f"{visit.path}/team?sent={receipt.id}")
+    is_repeat = receipt.id <= visit.competition.ledger.submissions
+    return redirect(f"{visit.path}/team?sent={receipt.id}{'&repeat=true' * is_repeat}")
 
 
 @router.post("/finals", dependencies=[MEMBER])

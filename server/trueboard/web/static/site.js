@@ -99,5 +99,16 @@ for (const button of document.querySelectorAll("[data-copy]")) {
   });
 }
 
+// A form that is sent after the sign-in has ended is refused unread, so its text is kept here until the host is back.
+if (document.querySelector("[data-signed-out]")) sessionStorage.draftWasRefused = "true";
+for (const form of document.querySelectorAll("[data-keeps-draft]")) {
+  const key = form.getAttribute("action");
+  const draft = sessionStorage.draftWasRefused ? JSON.parse(sessionStorage[key] ?? "[]") : [];
+  for (const [name, value] of draft) if (form.elements[name]) form.elements[name].value = value;
+  sessionStorage.removeItem("draftWasRefused");
+  sessionStorage.removeItem(key);
+  form.addEventListener("submit", () => (sessionStorage[key] = JSON.stringify([...new FormData(form)])));
+}
+
 const freshness = document.getElementById("freshness");
 if (freshness) keepFresh(freshness);
