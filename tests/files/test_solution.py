@@ -177,3 +177,9 @@ def test_a_labelled_table_gets_the_same_care():
     assert any("only in case" in note for note in notes)
     with pytest.raises(InvalidFile, match="Usage column divides"):
         read("x,label,Usage\n1,a,Public\n2,b,Private\n3,a,Private\n4,b,Public\n", train_fraction=0.5)
+
+
+@pytest.mark.parametrize("fraction", [None, 0.5])
+def test_the_header_of_a_second_file_is_no_row(fraction):
+    with pytest.raises(InvalidFile, match="Row 3 repeats the header"):
+        read("x,label\n1,a\n2,b\nx,label\n3,a\n4,b\n", train_fraction=fraction)

@@ -56,6 +56,10 @@ LEAKS = {
     "commas without quotes": lambda test: csv(test[:400]).replace(b'"', b"") + b"400,short,1,2,Oslo,0\n",
     "a line of totals": lambda test: csv(test) + b"600 rows\n",
     "a Windows encoding": lambda test: csv(test).decode().encode("cp1250"),
+    "spaces between the columns": lambda test: csv(test[["id", "label"]], sep=" "),
+    "two spellings of each class": lambda test: test.assign(
+        label=test.label.astype(str) + np.where(test.id % 2, "!", "")
+    ),
     "gzip": lambda test: gzip.compress(csv(test)),
     "a zip of several": lambda test: zipped(a_txt="Read me", b_csv=csv(test[["id", "age"]]), c_csv=csv(test)),
     "a zip in a zip": lambda test: zipped(inner_zip=zipped(key_csv=csv(test))),
@@ -199,6 +203,14 @@ def test_a_feature_that_is_nearly_the_label_gets_a_serious_warning(host, test):
     data = {"test.csv": test[["id"]].assign(hint=np.where(test.id % 50, test.label, 1 - test.label))}
     [warning] = host.create("c", test[["id", "label"]], data).serious_warnings
     assert "'hint' of the data file 'test.csv' all but gives away" in warning
+
+
+def test_one_hot_labels_get_a_serious_warning_and_honest_flags_do_not(host, test):
+    solution = test[["id"]].assign(label=test.age % 3)
+    flags = pd.get_dummies(test[["id", "town"]], dtype=int).assign(rare=test.id == 5)
+    data = {"key.csv": pd.get_dummies(solution, columns=["label"]), "test.csv": flags}
+    warnings = host.create("c", solution, data).serious_warnings
+    assert len(warnings) == 3 and all("'key.csv' all but gives away" in each for each in warnings)
 
 
 def test_the_host_hears_what_could_not_be_read(host, test):

@@ -139,6 +139,13 @@ def test_a_competition_with_fewer_columns_costs_later_ones_no_rows(host, table, 
     assert sides(host, "third") == sides(host, "fine")
 
 
+def test_renamed_classes_bring_no_published_twin_into_the_pool(host, table):
+    rows = pd.concat([table, table[:200]])
+    host.create("first", rows, train_fraction=0.5)
+    host.create("second", rows.assign(label=rows.label.map({0: "no", 1: "yes"})), train_fraction=0.5)
+    assert sorted(host.file("first", "test.csv").text) == sorted(host.file("second", "test.csv").text)
+
+
 def test_columns_with_the_same_name(host, table):
     table = table.set_axis(["text", "x", "x", "x", "label"], axis=1)
     host.create("first", table, train_fraction=0.5)

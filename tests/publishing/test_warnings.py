@@ -12,6 +12,7 @@ import pytest
 
 from tests.servers import clean_environment
 from tests.web.visitors import alert, host_of, words
+from trueboard.web.wording import plain
 from trueboard_client import ApiError
 
 NUMBERS = "id,label\n" + "".join(f"{row},{row * 7919 % 214 + 25}\n" for row in range(900))
@@ -104,8 +105,10 @@ def test_the_forms_review_shows_every_warning_and_refusal(server, numbers):
     files = {"solution": ("numbers.csv", NUMBERS)}
     page = words(host.post("/host/new", data={"slug": slug}, files=files).text)
     review = server.admin.create_competition(slug, numbers, dry_run=True)
-    assert review.serious_warnings and all(f"Serious: {each}" in page for each in review.serious_warnings)
-    assert all(each in page for each in review.warnings)
+    assert review.serious_warnings and all(
+        f"Serious: {plain(each)}" in page for each in review.serious_warnings
+    )
+    assert all(plain(each) in page for each in review.warnings)
     files["data"] = ("copy.csv", NUMBERS.replace("\n", "\r\n"))
     status, text = alert(host.post("/host/new", data={"slug": slug}, files=files))
     assert (status, "would publish the labels" in text, exists(server, slug)) == (422, True, False)

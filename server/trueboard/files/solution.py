@@ -75,11 +75,24 @@ def table_with_header(content: bytes, options: SolutionOptions) -> Table:
         ) from error
     if table.find(*given, "id", "usage", *TARGET_NAMES) is None and _header_is_data(table):
         raise InvalidFile(f"The first row ({table.listing}) looks like data. Add a header, such as id,label.")
+    _refuse_repeated_header(table)
     if options.train_fraction is not None and _sets_the_split(table):
         raise InvalidFile(
             "The Usage column divides the rows already. Leave out train_fraction (--train-fraction), or that column."
         )
     return table
+
+
+def _refuse_repeated_header(table: Table) -> None:
+    """Files that were joined end to end have one, and it would count as a row and as a class."""
+    if len(table.names) == 1:  # a class may have its column's name
+        return
+    repeats = np.ones(len(table), bool)
+    for name, cells in zip(table.names, table.columns, strict=True):
+        repeats &= np.asarray(pc.equal(cells, name))
+        if not repeats.any():
+            return
+    raise InvalidFile(f"Row {repeats.argmax() + 1:,} repeats the header. Take it out.")
 
 
 def _sets_the_split(table: Table) -> bool:

@@ -14,8 +14,8 @@ from trueboard.competitions.publishing.matching import (
     by_ids,
     by_order,
 )
-from trueboard.competitions.publishing.records import Record
-from trueboard.competitions.publishing.sheets import BLANK, Hashes, Sheet
+from trueboard.competitions.publishing.records import Record, places_in
+from trueboard.competitions.publishing.sheets import BLANK, Hashes, Rows, Sheet
 
 _MOST_RECODED = 20
 # How much of the way from chance to full agreement a column must go. No honest file has a column that is named
@@ -38,18 +38,42 @@ class Answers:
 
 
 def agreement(labels: Hashes, column: Hashes) -> Agreement:
-    """The better of taking the column as it is, and as other names for the same classes."""
+    """The better of taking the column as it is, and as other names for the same classes, even several for one."""
     groups = Groups.of(labels, column)
     plain = _agreement(groups, 0)
-    classes, values = (np.count_nonzero(groups.sizes(side)) for side in (groups.recorded, groups.found))
-    if plain.kappa >= SUSPECT or classes != values or classes > _MOST_RECODED:
+    classes, values = (int(np.count_nonzero(groups.sizes(side))) for side in (groups.recorded, groups.found))
+    if plain.kappa >= SUSPECT or not classes <= values <= min(_MOST_RECODED, 3 * classes):
         return plain
-    counts = groups.found.astype(np.int64) * groups.count + groups.recorded
-    meant = np.bincount(counts, minlength=groups.count**2).reshape(groups.count, -1).argmax(axis=1)
-    recoded = _agreement(
-        Groups(groups.recorded, meant[groups.found], groups.count), classes * math.log(classes)
-    )
+    meant = _meanings(groups)[groups.found]
+    recoded = _agreement(Groups(groups.recorded, meant, groups.count), values * math.log(classes))
     return Agreement(recoded.kappa, recoded.is_significant, True) if recoded.kappa > plain.kappa else plain
+
+
+def _meanings(groups: Groups) -> Rows:
+    """For each value of the column, the label that goes with it most often."""
+    counts = groups.found.astype(np.int64) * groups.count + groups.recorded
+    return np.asarray(np.bincount(counts, minlength=groups.count**2).reshape(groups.count, -1).argmax(axis=1))
+
+
+def under_old_names(record: Record, labels: Hashes, match: Match) -> Hashes:
+    """The labels as the record names them, if the matched rows show that the classes were renamed."""
+    old, new = record.labels[match.recorded], labels[match.found]
+    if not len(match) or not (result := agreement(old, new)).is_recoded or result.kappa < SUSPECT:
+        return labels
+    groups = Groups.of(old, new)
+    names = np.zeros(groups.count, np.uint32)
+    names[groups.recorded] = old
+    places = places_in(new, labels)
+    return np.where(places >= 0, names[_meanings(groups)[groups.found]][places], labels)
+
+
+def _tells_one_class(labels: Hashes, column: Hashes) -> bool:
+    """As each column does when the labels are written one-hot."""
+    if column.max() != 1:
+        return False
+    names, counts = np.unique(labels[column == 1], return_counts=True)
+    result = agreement((labels == names[counts.argmax()]).astype(np.uint32), column)
+    return result.is_significant and result.kappa >= _CERTAIN
 
 
 def _agreement(groups: Groups, choices: float) -> Agreement:
@@ -120,3 +144,5 @@ def _answers(record: Record, sheet: Sheet, match: Match, are_sure: bool) -> Iter
         # A handful of labels can agree by chance, so it takes the name to be certain.
         elif are_sure and len(filled) == len(match) and result.kappa > 1 - 1e-9 and not result.is_recoded:
             yield Answers(index, filled, index == named)
+        elif _tells_one_class(record.labels[sample.recorded], cells):
+            yield Answers(index, filled, False)

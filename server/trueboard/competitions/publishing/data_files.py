@@ -15,13 +15,16 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import IO
 
-from trueboard.competitions.publishing.salvage import line_by_line
+from trueboard.competitions.publishing.salvage import line_by_line, split_at_spaces
 from trueboard.competitions.publishing.sheets import Sheet, sheet_of
 from trueboard.errors import InvalidFile, Problem, TooLarge
 from trueboard.files.tables import Table, read_table
 from trueboard.sizes import LARGEST_BODY
 
-_TABLES = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".jsonl", ".feather", ".pkl", ".npy", ".npz")
+_TABLES = (
+    *(".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".jsonl", ".feather", ".arrow", ".db", ".sqlite"),
+    *(".pkl", ".pickle", ".npy", ".npz", ".h5", ".hdf5", ".mat", ".rds", ".rdata", ".dta", ".sav"),
+)
 _ARCHIVES = (".zip", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".7z", ".rar", ".zst")
 _MEDIA = (".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".wav", ".mp3", ".flac", ".mp4")
 _MOST_FILES = 1000
@@ -54,7 +57,7 @@ class DataTables:
             return self.unread.append(name)
         try:
             if (members := _members(name, content)) is None:
-                return self.sheets.append((name, sheet_of(self._table(name, content))))
+                return self.sheets.append((name, sheet_of(split_at_spaces(self._table(name, content)))))
             for member_name, member in members:
                 if self._files_left <= 0 or self._bytes_left <= 0:
                     return self.unread.append(name)

@@ -10,7 +10,7 @@ from trueboard.competitions.drafting import Draft
 from trueboard.competitions.publishing.answers import agreement, hidden_answers
 from trueboard.competitions.publishing.data_files import tables_in
 from trueboard.competitions.publishing.history import Earlier
-from trueboard.competitions.publishing.matching import Groups, by_ids, row_keys
+from trueboard.competitions.publishing.matching import Groups, Match, by_ids, row_keys, sampled
 from trueboard.competitions.publishing.records import Record, record_of
 from trueboard.competitions.publishing.sheets import Sheet
 from trueboard.competitions.publishing.traces import trace_of
@@ -102,7 +102,10 @@ def _about_repeats(record: Record) -> Iterator[Caution]:
 
 def _compare_pools(found: Inspection, other: Record, earlier: Earlier) -> None:
     record = found.record
-    pool, labels = record.features.take(np.arange(record.hidden)), record.labels[: record.hidden]
+    pool, labels = (
+        Sheet(record.features.names, [column[: record.hidden] for column in record.features.columns]),
+        record.labels[: record.hidden],
+    )
     trace = trace_of(other, record.features, record.labels)
     if trace is None:
         shares = _same_by_ids(other, Sheet(["id", *pool.names], [record.ids, *pool.columns]), record)
@@ -128,8 +131,9 @@ def _compare_pools(found: Inspection, other: Record, earlier: Earlier) -> None:
 
 def _same_by_ids(other: Record, pool: Sheet, record: Record) -> bool:
     """The same ids, or else the same order, with mostly the same labels."""
-    pairs = [(match.recorded, match.found) for index, match in by_ids(other, pool) if index == 0]
+    matches = [match.sample for index, match in by_ids(other, pool) if index == 0]
     if other.hidden == record.hidden:
-        pairs.append((np.arange(record.hidden),) * 2)
-    results = [agreement(other.labels[theirs], record.labels[own]) for theirs, own in pairs]
+        rows = sampled(np.arange(record.hidden))
+        matches.append(Match(rows, rows))
+    results = [agreement(other.labels[match.recorded], record.labels[match.found]) for match in matches]
     return any(result.is_significant and result.kappa > 0.5 for result in results)

@@ -13,6 +13,7 @@ from trueboard.competitions.publishing.sheets import BLANK, Hashes, Rows, Sheet,
 
 FALSE_ALARM = 1e-9  # of one comparison; a create may make thousands
 _SAMPLE = 20_000
+_ROWS_IN_CACHE = 2**15
 _MOST_RENAMED = 40  # columns that are paired by their values, each against each
 _MOST_ID_COLUMNS = 3
 
@@ -104,8 +105,10 @@ def cell_keys(column: Hashes, place: int) -> Rows:
 def row_keys(columns: Sequence[Hashes]) -> Rows:
     """A sum, so that one column can be taken out again."""
     keys = np.zeros(len(columns[0]), np.uint64)
-    for place, column in enumerate(columns):
-        keys += cell_keys(column, place)
+    for start in range(0, len(keys), _ROWS_IN_CACHE):
+        rows = slice(start, start + _ROWS_IN_CACHE)
+        for place, column in enumerate(columns):
+            keys[rows] += cell_keys(column[rows], place)
     return keys
 
 
@@ -131,11 +134,20 @@ def by_order(record: Record, sheet: Sheet) -> Match | None:
 
 def by_features(record: Record, sheet: Sheet) -> Iterator[Pairs]:
     """The columns in common, and then those without each that could be a row number which was given afresh."""
-    if pairs := _paired(record.features, sheet):
+    if (pairs := _paired(record.features, sheet)) and _may_share_rows(pairs):
         yield pairs
     numbering = [place for place, (column, _) in enumerate(pairs) if _is_numbering(column)]
     for place in numbering[:_MOST_ID_COLUMNS] if len(pairs) > 1 else ():
-        yield pairs[:place] + pairs[place + 1 :]
+        if _may_share_rows(others := pairs[:place] + pairs[place + 1 :]):
+            yield others
+
+
+def _may_share_rows(pairs: Pairs) -> bool:
+    """It spares a small table the numbering of every row of a large record."""
+    recorded, found = zip(*pairs, strict=True)
+    if len(recorded[0]) <= 16 * len(found[0]):
+        return True
+    return bool((places_in(row_keys(recorded), row_keys(found)) >= 0).any())
 
 
 def _has_other_rows(record: Record, sheet: Sheet, match: Match) -> bool:

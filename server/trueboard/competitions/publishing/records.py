@@ -66,11 +66,23 @@ def record_of(pool: Pool, sheets: Sequence[Sheet]) -> Record:
 
 def places_in(known: Rows, wanted: Rows) -> Rows:
     """For each of `wanted`, its first place in `known`, or −1."""
-    if len(known) > 16 * len(wanted):  # a hash table of the few is far quicker than one of the many
-        near = np.flatnonzero(pc.is_in(pa.array(known), pa.array(wanted)))
+    if len(known) > 16 * len(wanted):  # a table of the few is far quicker than one of the many
+        near = np.flatnonzero(_may_be_among(known, wanted))
         places = pc.index_in(pa.array(wanted), pa.array(known[near])).fill_null(-1)
         return np.asarray(np.append(near, -1)[np.asarray(places)])
+    if len(known) and (past := int(known.max()) + 1) <= 4 * len(known):  # row numbers need no hash table
+        table = np.full(past + 1, -1, np.int32)
+        table[known[::-1]] = np.arange(len(known), dtype=np.int32)[::-1]
+        return np.asarray(table[np.minimum(wanted, past)])
     return np.asarray(pc.index_in(pa.array(wanted), pa.array(known)).fill_null(-1))
+
+
+def _may_be_among(many: Rows, few: Rows) -> Rows:
+    """True for each that is, and for about one in a hundred of the others."""
+    mask = many.dtype.type(2 ** min(26, (100 * len(few)).bit_length()) - 1)
+    is_taken = np.zeros(int(mask) + 1, bool)
+    is_taken[few & mask] = True
+    return np.asarray(is_taken[many & mask])
 
 
 def _pool_features(sheet: Sheet, ids: Hashes, id_column: str, target: str) -> Sheet:

@@ -1,10 +1,11 @@
-"""As much of a damaged text table as a person could make out. It serves only to look for labels."""
+"""What a person could make out of a text table that the reader cannot. It serves only to look for labels."""
 
 import csv
 import io
 from itertools import islice
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from trueboard.errors import InvalidFile
 from trueboard.files.bounds import Bounds
@@ -14,6 +15,7 @@ from trueboard.sizes import MB, MOST_COLUMNS
 
 _MOST_BYTES = 16 * MB
 _MOST_CELLS = 2_000_000
+_MOST_WORDS = 1000
 _LONGEST_LINE = 100_000
 
 
@@ -36,3 +38,14 @@ def line_by_line(text: bytes, headings: list[str]) -> tuple[Table, bool]:
         raise InvalidFile("No line of the file is a row.")
     columns = [pa.chunked_array([cells], pa.string()) for cells in zip(*rows, strict=True)]
     return Table(layout.header, columns, layout.delimiter), whole > 0.8 * count >= 4
+
+
+def split_at_spaces(table: Table) -> Table:
+    """A lone column with as many words in each line, as `numpy.savetxt` writes several."""
+    names = table.names[0].split()
+    if len(table.names) > 1 or not 1 < len(names) <= _MOST_WORDS:
+        return table
+    words = pc.utf8_split_whitespace(table.columns[0])
+    if not pc.all(pc.equal(pc.list_value_length(words), len(names))).as_py():
+        return table
+    return Table(names, [pc.list_element(words, index) for index in range(len(names))])

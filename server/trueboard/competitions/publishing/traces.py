@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trueboard.competitions.publishing.answers import agreement
+from trueboard.competitions.publishing.answers import agreement, under_old_names
 from trueboard.competitions.publishing.matching import Groups, Pairs, by_features, cell_keys, row_keys
 from trueboard.competitions.publishing.records import Record, places_in
 from trueboard.competitions.publishing.sheets import Hashes, Rows, Sheet
@@ -69,6 +69,7 @@ def trace_of(record: Record, features: Sheet, labels: Hashes) -> Trace | None:
     for pairs in by_features(record, features):
         groups = Groups.by(pairs)
         if _is_same_table(record, features, labels, groups, len(pairs)):
+            labels = under_old_names(record, labels, groups.lone_rows(slice(None)).sample)
             _join_edited_rows(groups, pairs)
             return _trace(record, labels, groups)
     return None
