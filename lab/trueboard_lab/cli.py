@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
+from trueboard_client import command_line
 from trueboard_lab import studies
 from trueboard_lab.report import Report
 
@@ -56,6 +57,6 @@ def main() -> None:
         study = importlib.import_module(f"{studies.__name__}.{module.name}")
         app.command(module.name)(_command(module.name, study.run))
     try:
-        app()
+        command_line.run(app, "trueboard-lab")
     except (ValueError, OSError) as error:
         sys.exit(f"Error: {error}")

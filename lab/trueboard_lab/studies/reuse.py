@@ -1,0 +1,145 @@
+"""The experiment of Dwork, Feldman, Hardt, Pitassi, Reingold and Roth (2015): choosing among features of pure noise.
+
+Features and labels are fair coins, so a feature's correlation with the label is twice its accuracy less one, and
+every question is a model's accuracy. Every model's true accuracy is one half.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+import typer
+
+from trueboard.core.answer_key import AnswerKey, Evaluation, Packed
+from trueboard.core.arrays import Array
+from trueboard.core.lines import Line
+from trueboard.core.mechanisms import MECHANISMS
+from trueboard.core.mechanisms.base import Terms
+from trueboard.core.metrics import Metric
+from trueboard.core.track import Track
+from trueboard_lab.board import seeded_sampler
+from trueboard_lab.report import Report, Row, mean_of, progress
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_KINDS = ("exact", "checked", "rounds", "gaussian", "ladder", "split")
+_SHARES = (0.002, 0.01, 0.025, 0.05)  # of the features, in each of the four models
+
+
+def run(
+    rng: np.random.Generator,
+    rows: Annotated[int, typer.Option(min=1000, max=50_000, help="In each of the three sets.")] = 10_000,
+    features: Annotated[int, typer.Option(min=500, max=20_000, help="Of pure noise.")] = 10_000,
+    trials: Annotated[int, typer.Option(min=1, help="Runs, each with new data.")] = 10,
+) -> Report:
+    """Select noise features with a reused holdout, under each mechanism and under Thresholdout."""
+    found: dict[tuple[str, int], list[Row]] = defaultdict(list)
+    for _ in progress(range(trials), "trials"):
+        for name, size, figures in _trial(rng, rows, features):
+            found[name, size].append(figures)
+    table: list[Row] = [
+        {
+            "holdout": name,
+            "most_features": size,
+            **{each: mean_of(run[each] for run in runs) for each in runs[0]},
+        }
+        for (name, size), runs in found.items()
+    ]
+    notes = [
+        "exact is a plain holdout. True accuracy is measured on held-back rows, and its expectation is 0.5.",
+        "rounds gives no score between checks, so its features are chosen on the training set alone.",
+    ]
+    parameters = {"rows": rows, "features": features, "trials": trials}
+    return Report(parameters, {"accuracy": table}, lambda figure: _draw(figure, table), notes)
+
+
+def thresholdout(training: float, holdout: float, rows: int, rng: np.random.Generator) -> float:
+    """The training value, unless the holdout clearly disagrees. This is the form with Gaussian noise and no budget."""
+    threshold, noise = 4 / math.sqrt(rows), 1 / math.sqrt(rows)
+    if abs(training - holdout) < threshold + rng.normal(0, noise):
+        return training
+    return holdout + rng.normal(0, noise)
+
+
+class _Data:
+    """Each feature is a row of packed bits, turned so that it agrees with the label on the training set."""
+
+    def __init__(self, rng: np.random.Generator, rows: int, features: int) -> None:
+        self.rows = rows
+        labels = rng.integers(2, size=3 * rows, dtype=np.uint8)
+        self._training = AnswerKey(Metric(), labels, np.arange(2 * rows, 3 * rows))
+        self.key = AnswerKey(Metric(), labels[: 2 * rows], np.arange(rows))
+        bits = rng.integers(256, size=(features, (3 * rows + 7) // 8), dtype=np.uint8)
+        leads = np.array([0.5 - self.training_error(each) for each in bits])
+        bits[leads < 0] ^= 0xFF
+        self.least_lead = 0.5 / math.sqrt(rows)  # a correlation of 1/√n
+        self.promising = bits[np.argsort(-abs(leads))[: np.count_nonzero(abs(leads) > self.least_lead)]]
+
+    def training_error(self, bits: Array) -> float:
+        return self._training.evaluate(Packed(bits)).test_loss
+
+    def evaluate(self, bits: Array) -> Evaluation:
+        return self.key.evaluate(Packed(bits[: (2 * self.rows + 7) // 8]))
+
+
+def _trial(rng: np.random.Generator, rows: int, features: int) -> Iterator[tuple[str, int, Row]]:
+    data, sizes = _Data(rng, rows, features), [round(share * features) for share in _SHARES]
+    terms = Terms(rows, rows, len(data.promising) + len(sizes))
+    for kind in _KINDS:
+        track = Track(MECHANISMS[kind].model_validate({}).build(terms), seeded_sampler(rng))
+
+        def ask(bits: Array, track: Track = track) -> float | None:
+            return track.answer(1, Line(), {0: data.evaluate(bits)})[0].loss
+
+        for size, model, figures in _analyse(data, ask, sizes):
+            yield kind, size, figures | _check(track, model)
+
+    def ask_thresholdout(bits: Array) -> float:
+        correlations = (1 - 2 * error for error in (data.training_error(bits), data.evaluate(bits).test_loss))
+        return (1 - thresholdout(next(correlations), next(correlations), rows, rng)) / 2
+
+    for size, _, figures in _analyse(data, ask_thresholdout, sizes):
+        yield "thresholdout", size, figures | {"checked": None, "marked": None}
+
+
+def _analyse(
+    data: _Data, ask: Callable[[Array], float | None], sizes: list[int]
+) -> Iterator[tuple[int, Evaluation, Row]]:
+    """Keep the features that the holdout confirms, and let the strongest of them vote."""
+    errors = [ask(each) for each in data.promising]
+    kept = data.promising[[error is None or 0.5 - error > data.least_lead for error in errors]]
+    for size in sizes:
+        voters = kept[:size] if len(kept) else data.promising[:1]
+        model = np.packbits(2 * np.unpackbits(voters, axis=1).sum(axis=0, dtype=np.int32) > len(voters))
+        error, evaluation = ask(model), data.evaluate(model)
+        reported = None if error is None else 1 - error
+        yield size, evaluation, {"reported": reported, "true": 1 - evaluation.heldback_loss}
+
+
+def _check(track: Track, model: Evaluation) -> Row:
+    if not track.releases_left:
+        return {"checked": None, "marked": None}
+    measured = track.mechanism.measure(model)[track.progress.released_rounds]
+    tried = dict.fromkeys(range(track.progress.answered), measured)
+    verdict = track.release({1: Line(entry_id=0, shown_id=0)}, {1: tried})[1]
+    return {"checked": 1 - verdict.loss, "marked": None if verdict.held_up is None else not verdict.held_up}
+
+
+def _draw(figure: "Figure", table: list[Row]) -> None:
+    reported, true = figure.subplots(1, 2, sharey=True)
+    for at, name in enumerate(dict.fromkeys(row["holdout"] for row in table)):
+        own = [row for row in table if row["holdout"] == name]
+        sizes = [row["most_features"] for row in own]
+        for axes, column, style, label in (
+            (reported, "reported", "o-", name),
+            (reported, "checked", "s--", f"{name}, on fresh rows"),
+            (true, "true", "o-", None),
+        ):
+            if own[0][column] is not None:
+                axes.plot(sizes, [row[column] for row in own], style, color=f"C{at}", label=label)
+    reported.set(title="reported", xlabel="features in the model, at most", ylabel="accuracy")
+    true.set(title="true", xlabel="features in the model, at most")
+    figure.legend(loc="outside right center", frameon=False)
