@@ -25,7 +25,9 @@ class Backend:
         # Worked out for the boards.
         self.boards: Cache[Any] = Cache(200_000, lambda rows: 10 + len(rows))
         self.ranks: Cache[Any] = Cache(200_000, lambda rows: 10 + len(rows))
-        self.summaries: Cache[Any] = Cache(128 * MB, lambda summary: 500 + summary.sketch.nbytes)
+        self.summaries: Cache[Any] = Cache(
+            128 * MB, lambda summary: 500 + (summary.sketch.nbytes if summary else 0)
+        )
         self.registrations = RateLimit(settings.registrations_per_minute, "registrations from this address")
         self.failed_sign_ins = RateLimit(
             settings.failed_sign_ins_per_minute, "wrong tokens from this address"

@@ -1,13 +1,18 @@
 """Stored predictions."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
 import numpy as np
 import pytest
-from sqlalchemy import insert
+from sqlalchemy import insert, text
 
 from tests import storage_view
 from tests.pools import model, post, refusal, solution_file
-from tests.servers import InProcessServer
-from trueboard.storage import tables
+from tests.servers import InProcessServer, bearer
+from trueboard.storage import blobs, predictions, tables
+from trueboard.storage.database import Database
 from trueboard_client import ApiError
 
 RNG = np.random.default_rng(0)
@@ -15,7 +20,7 @@ LARGE = {"test_size": 40_000, "heldback_size": 40_000}  # 300 of its submissions
 
 
 @pytest.mark.parametrize(
-    ("metric", "labels", "predictions"),
+    ("metric", "labels", "guesses"),
     [
         ("f1", ["no", "yes"] * 6, ["yes"] * 5 + ["no"] * 7),
         ("accuracy", ["007", '"a,b"', "é"] * 4, ["é", "007", "a,b"] * 4),
@@ -25,10 +30,10 @@ LARGE = {"test_size": 40_000, "heldback_size": 40_000}  # 300 of its submissions
         ("log_loss", ["id", "b", "c"] * 4, RNG.dirichlet([1, 1, 1], 12)),
     ],
 )
-def test_a_download_is_the_same_submission_again(server, tmp_path, metric, labels, predictions):
+def test_a_download_is_the_same_submission_again(server, tmp_path, metric, labels, guesses):
     slug = server.create(solution_file(tmp_path, labels), metric=metric)
     team = server.team(slug)
-    receipt = team.submit(slug, list(predictions), order="pool")
+    receipt = team.submit(slug, list(guesses), order="pool")
     (tmp_path / "again.csv").write_bytes(team.predictions(slug, receipt.id))
     assert team.submit(slug, tmp_path / "again.csv") == receipt
 
@@ -104,3 +109,48 @@ def test_the_keys_of_repeats_are_bounded(server):
     team = server.team(slug)
     assert {team.submit(slug, model(0)).id for _ in range(120)} == {1}
     assert len(storage_view.rows(server, slug, tables.idempotency_keys)) == 101
+
+
+def test_readers_who_come_together_read_each_entrys_predictions_once(server, monkeypatch):
+    slug = server.create(mechanism="checked")
+    for seed in range(4):
+        server.team(slug).submit(slug, model(seed))
+    read, load = [], predictions.load
+
+    def slowly(database, competition_id, name):
+        read.append(name)
+        time.sleep(0.1)
+        return load(database, competition_id, name)
+
+    monkeypatch.setattr(predictions, "load", slowly)
+    with ThreadPoolExecutor(4) as pool:
+        pages = pool.map(
+            lambda limit: server.http.get(f"/competitions/{slug}/leaderboard?limit={limit}"), range(1, 5)
+        )
+    assert all(line["possible_ranks"] for page in pages for line in page.json()["items"])
+    assert len(read) == len(set(read)) == 4
+
+
+def test_discarding_an_upload_while_its_competition_is_deleted_is_no_deadlock(postgres_server, monkeypatch):
+    server, slug = postgres_server, postgres_server.create()
+    own = {"competition_id": storage_view.rows(server, slug, tables.ledgers)[0].competition_id}
+    storage_view.execute(server, insert(tables.uploads).values(**own, id="x", submissions=1, touched_at=0))
+    storage_view.execute(
+        server, insert(tables.blobs).values(**own, name="predictions/x/0", part=0, content=b"")
+    )
+    database, remove, deleting = Database(server.database_url), blobs.remove, []
+    waiting = text("SELECT count(*) FROM pg_locks WHERE NOT granted")
+
+    def once_the_deletion_waits(*arguments):
+        headers = bearer(server.admin_token)
+        deleting.append(pool.submit(server.http.delete, f"/competitions/{slug}", headers=headers))
+        with database.read() as connection:
+            while not (connection.scalar(waiting) or deleting[0].done()):
+                time.sleep(0.01)
+        remove(*arguments)
+
+    monkeypatch.setattr(blobs, "remove", once_the_deletion_waits)
+    with ThreadPoolExecutor(1) as pool, ExitStack() as stack:
+        stack.callback(database.engine.dispose)
+        predictions.discard(database, tables.uploads.c.id == "x")
+    assert deleting[0].result().status_code == 204

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
@@ -19,10 +20,15 @@ def summaries(
     if not (competition.rules.keep_predictions and competition.rules.metric.has_influence):
         return {}
     prefix = f"{competition.id}/{part}/"
-    found = {each: summary for each in ids if (summary := backend.summaries.peek(f"{prefix}{each}"))}
-    for each, evaluation in stored.evaluations(backend, competition, set(ids) - set(found)):
-        found[each] = backend.summaries.get(f"{prefix}{each}", lambda: ranks.summarise(evaluation, part))  # noqa: B023
-    return found
+
+    def load(submission_id: int) -> Summary | None:
+        for _, evaluation in stored.evaluations(backend, competition, [submission_id]):
+            return ranks.summarise(evaluation, part)
+        return None
+
+    # After a check every reader needs all of them. Each is read inside the cache, so readers share the work.
+    found = {each: backend.summaries.get(f"{prefix}{each}", partial(load, each)) for each in ids}
+    return {each: summary for each, summary in found.items() if summary}
 
 
 def possible_ranks(

@@ -17,7 +17,7 @@ from trueboard.errors import NotFound, Unavailable
 from trueboard.sizes import MB
 from trueboard.storage import blobs
 from trueboard.storage.database import Database, Now
-from trueboard.storage.tables import uploads
+from trueboard.storage.tables import competitions, uploads
 
 _WITH_THE_ANSWER = 2 * MB
 _IN_ONE_WRITE = 8 * MB
@@ -109,6 +109,9 @@ def discard(database: Database, *conditions: ColumnElement[bool]) -> None:
         found = connection.execute(select(uploads).where(*conditions)).all()
     for upload in found:
         with database.write() as connection:
+            # Deleting the competition takes the same rows in the other order, so one must wait for the other.
+            owner = select(competitions.c.id).filter_by(id=upload.competition_id)
+            connection.execute(owner.with_for_update(read=True, key_share=True))
             if connection.execute(delete(uploads).filter_by(id=upload.id)).rowcount:
                 names = [_name(upload.id, place) for place in range(upload.submissions)]
                 blobs.remove(connection, upload.competition_id, names)
