@@ -6,18 +6,16 @@ from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
-from urllib.parse import quote
 
 import httpx
 
 from trueboard_client import frames, models
-from trueboard_client.connection import Connection
+from trueboard_client.connection import Connection, FilePath, at, given
+from trueboard_client.course import CourseCalls
 from trueboard_client.errors import TrueboardError
 
-FilePath = str | os.PathLike[str]
 
-
-class Client:
+class Client(CourseCalls):
     """Speaks for one token: a team's, the host's, or none.
 
     `url` defaults to TRUEBOARD_URL, and `token` to TRUEBOARD_TOKEN. A submission carries an idempotency key,
@@ -61,13 +59,13 @@ class Client:
         return [models.Competition(**item) for item in self._connection.items("/competitions")]
 
     def competition(self, slug: str) -> models.Competition:
-        return models.Competition(**self._connection.json("GET", _at(slug)))
+        return models.Competition(**self._connection.json("GET", at(slug)))
 
     def sample_submission(self, slug: str) -> bytes:
-        return self._connection.request("GET", _at(slug, "sample-submission")).content
+        return self._connection.request("GET", at(slug, "sample-submission")).content
 
     def file(self, slug: str, name: str) -> bytes:
-        return self._connection.request("GET", _at(slug, "files", name)).content
+        return self._connection.request("GET", at(slug, "files", name)).content
 
     def frame(self, slug: str, name: str) -> Any:
         """A data file, such as train.csv, as a pandas data frame indexed by id."""
@@ -75,32 +73,36 @@ class Client:
 
     def leaderboard(self, slug: str, *, by: Literal["live", "checked"] = "live") -> list[models.Standing]:
         """The live board, ordered by live score or by checked score."""
-        pages = self._connection.pages(_at(slug, "leaderboard"), by=by)
+        pages = self._connection.pages(at(slug, "leaderboard"), by=by)
         return [models.Standing(**item) for page in pages for item in page["items"]]
 
     def final(self, slug: str) -> list[models.FinalStanding]:
-        return [models.FinalStanding(**item) for item in self._connection.items(_at(slug, "final"))]
+        return [models.FinalStanding(**item) for item in self._connection.items(at(slug, "final"))]
 
     def results(self, slug: str, *, peek: bool = False) -> models.Results:
-        pages = list(self._connection.pages(_at(slug, "results"), peek=peek))
+        pages = list(self._connection.pages(at(slug, "results"), peek=peek))
         gaps = {name: pages[-1].get(name) for name in ("max_gap", "checked_gap")}
         return models.Results(**gaps, items=[item for page in pages for item in page["items"]])
 
     def export(
-        self, slug: str, table: Literal["leaderboard", "final", "results", "teams"], *, peek: bool = False
+        self,
+        slug: str,
+        table: Literal["leaderboard", "final", "results", "teams", "grades"],
+        *,
+        peek: bool = False,
     ) -> bytes:
         """A table as CSV. With the admin token it has the roster's ids."""
-        return self._connection.request("GET", _at(slug, f"{table}.csv"), params={"peek": peek}).content
+        return self._connection.request("GET", at(slug, f"{table}.csv"), params={"peek": peek}).content
 
     def plan(self, **question: Any) -> dict[str, Any]:
         """Compare the mechanisms. The keywords are the query parameters of GET /plan."""
-        return dict(self._connection.json("GET", "/plan", params=_given(question)))
+        return dict(self._connection.json("GET", "/plan", params=given(question)))
 
     def join(self, slug: str, name: str, *, invite_code: str | None = None) -> models.TeamToken:
         """Register a team. Unless it is the host's, this client speaks for that team from then on."""
-        body = _given({"name": name, "invite_code": invite_code})
+        body = given({"name": name, "invite_code": invite_code})
         team = models.TeamToken(
-            **self._connection.json("POST", _at(slug, "teams"), json=body, repeatable=False)
+            **self._connection.json("POST", at(slug, "teams"), json=body, repeatable=False)
         )
         if not self.token or self.token.startswith("tb_team_"):
             self.token = team.token
@@ -126,7 +128,7 @@ class Client:
         query = {"note": note, "blind": blind or None, "order": order}
         content_type, content = self._encode(slug, predictions)
         return models.Receipt(
-            **self._send(_at(slug, "submissions"), content_type, content, query, idempotency_key)
+            **self._send(at(slug, "submissions"), content_type, content, query, idempotency_key)
         )
 
     def submit_batch(
@@ -145,29 +147,29 @@ class Client:
             content_type, content = "application/octet-stream", predictions
         else:
             content_type, content = _as_json({"submissions": list(map(_in_batch, predictions))})
-        answer = self._send(_at(slug, "submissions", "batch"), content_type, content, query, idempotency_key)
+        answer = self._send(at(slug, "submissions", "batch"), content_type, content, query, idempotency_key)
         return [models.Receipt(**item) for item in answer["items"]]
 
     def submissions(self, slug: str) -> list[models.Submission]:
-        return [models.Submission(**item) for item in self._connection.items(_at(slug, "submissions"))]
+        return [models.Submission(**item) for item in self._connection.items(at(slug, "submissions"))]
 
     def predictions(self, slug: str, submission_id: int) -> bytes:
         """A submission's stored predictions as CSV, for its team or the host."""
         return self._connection.request(
-            "GET", _at(slug, "submissions", str(submission_id), "predictions")
+            "GET", at(slug, "submissions", str(submission_id), "predictions")
         ).content
 
     def checks(self, slug: str) -> list[models.Check]:
         """What each check found of this team's entry."""
-        return [models.Check(**item) for item in self._connection.items(_at(slug, "team", "checks"))]
+        return [models.Check(**item) for item in self._connection.items(at(slug, "team", "checks"))]
 
     def team(self, slug: str) -> models.Team:
-        return models.Team(**self._connection.json("GET", _at(slug, "team")))
+        return models.Team(**self._connection.json("GET", at(slug, "team")))
 
     def pick_finals(self, slug: str, submission_ids: Sequence[int]) -> models.Team:
         """Pick up to two submissions for the final board. None at all restores the default."""
         body = {"submission_ids": list(submission_ids)}
-        return models.Team(**self._connection.json("PUT", _at(slug, "team", "finals"), json=body))
+        return models.Team(**self._connection.json("PUT", at(slug, "team", "finals"), json=body))
 
     # For the host
 
@@ -185,7 +187,7 @@ class Client:
         With `dry_run`, the answer and its warnings are the same, and nothing is created.
         """
         route = "/competitions/dry-run" if dry_run else "/competitions"
-        content_type, content = _as_json(_given({"slug": slug, **settings}))
+        content_type, content = _as_json(given({"slug": slug, **settings}))
         with ExitStack() as stack:
             body: dict[str, Any] = {"content": content, "headers": {"Content-Type": content_type}}
             if solution is not None or data:
@@ -197,46 +199,40 @@ class Client:
         return models.CreatedCompetition(**answer)
 
     def edit_competition(self, slug: str, **changes: Any) -> models.Competition:
-        """Change `title`, `description` or `deadline`. A deadline of None removes it."""
+        """Change `title`, `description`, `deadline`, `team_quota`, `daily_quota` or `late`. None removes a limit."""
         content_type, content = _as_json(changes)
         answer = self._connection.json(
-            "PATCH", _at(slug), content=content, headers={"Content-Type": content_type}
+            "PATCH", at(slug), content=content, headers={"Content-Type": content_type}
         )
         return models.Competition(**answer)
 
     def close_competition(self, slug: str) -> models.Competition:
-        return models.Competition(**self._connection.json("POST", _at(slug, "close")))
+        return models.Competition(**self._connection.json("POST", at(slug, "close")))
 
     def delete_competition(self, slug: str) -> None:
-        self._connection.request("DELETE", _at(slug), repeatable=False)
+        self._connection.request("DELETE", at(slug), repeatable=False)
 
     def release(self, slug: str, round: int | None = None) -> models.Release:
         """Run a check or a round of `rounds`, by default the next. A round that is out already is not scored again."""
         if round is None:
             round = (self.competition(slug).released_rounds or 0) + 1
-        return models.Release(**self._connection.json("POST", _at(slug, "releases"), json={"round": round}))
+        return models.Release(**self._connection.json("POST", at(slug, "releases"), json={"round": round}))
 
-    def teams(self, slug: str) -> list[models.Team]:
-        return [models.Team(**item) for item in self._connection.items(_at(slug, "teams"))]
-
-    def import_roster(self, slug: str, roster: FilePath) -> list[models.TeamToken]:
-        """Make a team for each row of a table, and close registration."""
-        files = {"file": Path(roster).read_bytes()}
-        answer = self._connection.json("POST", _at(slug, "roster"), files=files, repeatable=False)
-        return [models.TeamToken(**item) for item in answer["items"]]
-
-    def disqualify(self, slug: str, team_id: int, *, disqualified: bool = True) -> models.Team:
-        body = {"disqualified": disqualified}
-        return models.Team(**self._connection.json("PATCH", _at(slug, "teams", str(team_id)), json=body))
-
-    def reissue_token(self, slug: str, team_id: int) -> models.TeamToken:
-        return models.TeamToken(**self._connection.json("POST", _at(slug, "teams", str(team_id), "token")))
+    def add_baseline(
+        self, slug: str, name: str, predictions: Any, *, order: Literal["pool"] | None = None
+    ) -> models.Receipt:
+        """Put a line on the boards that takes no rank. It takes a path, a mapping, a frame or a fitted model."""
+        content_type, content = self._encode(slug, predictions)
+        if content_type != "text/csv":
+            raise TrueboardError("A baseline needs ids. Give a file, a mapping, a Series or a data frame.")
+        query = {"name": name, "order": order}
+        return models.Receipt(**self._send(at(slug, "baselines"), content_type, content, query, None))
 
     def _send(
         self, path: str, content_type: str, content: bytes, query: dict[str, Any], key: str | None
     ) -> Any:
         headers = {"Content-Type": content_type, "Idempotency-Key": key or uuid.uuid4().hex}
-        return self._connection.json("POST", path, content=content, params=_given(query), headers=headers)
+        return self._connection.json("POST", path, content=content, params=given(query), headers=headers)
 
     def _encode(self, slug: str, predictions: Any) -> tuple[str, bytes]:
         if isinstance(predictions, bytes):
@@ -265,19 +261,10 @@ class Client:
         raise TrueboardError(f"{competition.slug} has no test.csv to run a model on. Submit its predictions.")
 
 
-def _at(slug: str, *rest: str) -> str:
-    # Dots too are escaped, or a name such as ".." would move up the path.
-    return "/competitions/" + "/".join(quote(part, safe="").replace("..", "%2E%2E") for part in (slug, *rest))
-
-
 def _in_batch(predictions: Any) -> dict[str, Any]:
     if hasattr(predictions, "to_csv") and frames.has_own_index(predictions):
         return {"ids": predictions.index, "predictions": predictions}
     return {"predictions": predictions}
-
-
-def _given(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
 
 
 def _as_json(value: Any) -> tuple[str, bytes]:

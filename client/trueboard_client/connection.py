@@ -1,13 +1,17 @@
 """Requests, with retries wherever a retry cannot do the work twice."""
 
+import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 
 from trueboard_client.errors import ApiError, TransportError
+
+FilePath = str | os.PathLike[str]
 
 _LONGEST_PAUSE = 10.0
 _PIECE = 2**18
@@ -105,6 +109,15 @@ class Connection:
 
     def items(self, path: str) -> list[Any]:
         return [item for page in self.pages(path) for item in page["items"]]
+
+
+def at(slug: str, *rest: str) -> str:
+    # Dots too are escaped, or a name such as ".." would move up the path.
+    return "/competitions/" + "/".join(quote(part, safe="").replace("..", "%2E%2E") for part in (slug, *rest))
+
+
+def given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _without_password(url: str) -> str:

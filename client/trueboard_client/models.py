@@ -42,6 +42,8 @@ class Competition(_Model):
     remaining: int | None
     rank_by: str
     registration: str
+    private: bool = False
+    late: bool = False
     team_quota: int | None
     daily_quota: int | None
     synthetic: dict[str, int] | None
@@ -71,6 +73,12 @@ class CreatedCompetition(Competition):
     invite_code: str | None
 
 
+class Person(_Model):
+    id: int
+    name: str
+    roster_id: str | None
+
+
 class Team(_Model):
     id: int
     name: str
@@ -78,13 +86,34 @@ class Team(_Model):
     disqualified: bool
     roster_id: str | None
     finals: list[int]
+    members: list[Person] = []
+    baseline: bool = False
 
 
 class TeamToken(_Model):
+    """A person's token. `id` and `name` are their team's."""
+
     id: int
     name: str
     token: str = Field(repr=False)
     roster_id: str | None = None
+    member_id: int | None = None
+    member: str | None = None
+    teammates: list["TeamToken"] = []  # after a whole team's tokens are reissued
+
+
+class Roster(list[TeamToken]):
+    """The newcomers' tokens. `notes` say how the file was read, and who was there already."""
+
+    notes: list[str]
+
+
+class LateEntry(_Model):
+    id: int
+    team: str
+    score: float
+    created_at: datetime
+    admitted: bool
 
 
 class Submission(_Model):
@@ -97,6 +126,7 @@ class Submission(_Model):
     created_at: datetime
     live_score: float | None = None
     has_predictions: bool | None = None
+    late: bool = False
 
 
 class Receipt(Submission):
@@ -114,7 +144,8 @@ class Check(_Model):
 
 
 class _Line(_Model):
-    rank: int
+    rank: int | None  # a baseline has none
+    baseline: bool = False
     team: str
     score: float
     submission_id: int
@@ -138,6 +169,7 @@ class FinalStanding(_Line):
     live_rank: int | None
     live_score: float | None
     move: int | None
+    late: bool = False
 
 
 class Result(_Model):

@@ -20,6 +20,7 @@ from trueboard.leaderboard.routes import router as leaderboard
 from trueboard.planning.routes import router as planning
 from trueboard.plugins import load_plugins
 from trueboard.settings import Settings
+from trueboard.submissions.host_routes import router as entries
 from trueboard.submissions.routes import router as submissions
 from trueboard.teams.routes import router as teams
 from trueboard.web.site import add_pages, error_response
@@ -55,7 +56,7 @@ def create_app(settings: Settings | None = None, sampler: Sampler = discrete_gau
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend = backend
-    for router in (submissions, competitions, teams, leaderboard, planning):
+    for router in (submissions, entries, competitions, teams, leaderboard, planning):
         app.include_router(router, prefix=_API)
     app.include_router(operations.router)
     add_pages(app)

@@ -177,14 +177,14 @@ def test_every_guarded_route_refuses_before_it_reads_the_body(server):
     slug = server.create()
     team_token = server.team(slug).token
     guarded = [
-        (method.upper(), path.format(slug=slug, team_id=1))
+        (method.upper(), path.format(slug=slug, team_id=1, member_id=1, submission_id=1))
         for path, item in server.http.get(f"{server.url}/openapi.json").json()["paths"].items()
         for method in item
         if method != "get" and (method, path) != ("post", "/api/v1/competitions/{slug}/teams")
     ]
     assert len(guarded) >= 11
     for method, path in guarded:
-        for_teams = "submissions" in path or "finals" in path
+        for_teams = "submissions" in path or "/team/" in path
         for token, status in [
             (None, 401),
             ("wrong", 401),

@@ -8,7 +8,7 @@ from tests import storage_view
 from tests.commands import run_here
 from tests.servers import clean_environment
 from trueboard.cli import app, main
-from trueboard.storage.tables import teams
+from trueboard.storage.tables import members
 from trueboard_attacker.cli import main as attack
 
 
@@ -35,7 +35,7 @@ def test_output_in_a_windows_encoding_spells_out_what_it_lacks(server, tmp_path)
 def test_a_stored_control_character_never_reaches_the_terminal(trueboard, server):
     slug = server.create()
     server.team(slug, f"of {slug}")
-    storage_view.execute(server, update(teams).filter_by(name=f"of {slug}").values(roster_id="7\x9b2J"))
+    storage_view.execute(server, update(members).filter_by(name=f"of {slug}").values(roster_id="7\x9b2J"))
     assert r"7\x9b2J" in trueboard("teams", "list", slug).stdout
 
 

@@ -38,7 +38,7 @@ def crowded(tmp_path_factory):
             server.team(slug).submit_batch(slug, model(number, 800 * 1000))
         token = server.team(slug).token
     backend = Backend(Settings(database_url=server.database_url))
-    return backend, member_for(backend.database, token_hash(token))
+    return backend, member_for(backend.database, token_hash(token), slug)
 
 
 @pytest.mark.parametrize("job", JOBS)

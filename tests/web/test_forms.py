@@ -35,7 +35,7 @@ def test_joining_twice_gives_the_same_token(any_server):
 
     refused = Visitor(any_server).post(f"{here}/join", data=theirs)
     assert (alert(refused)[0], tokens_in(refused), value_of(refused, "name")) == (409, [], "forest")
-    storage_view.execute(any_server, update(tables.teams).filter_by(name="forest").values(created_at=1))
+    storage_view.execute(any_server, update(tables.members).filter_by(name="forest").values(issued_at=1))
     assert alert(Visitor(any_server).post(f"{here}/join", data=mine))[0] == 409  # too late to be a retry
 
 

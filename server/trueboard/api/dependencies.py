@@ -10,7 +10,7 @@ from trueboard.backend import Backend
 from trueboard.errors import Forbidden, Unauthorized
 from trueboard.schemas import Window
 from trueboard.storage import admin_token
-from trueboard.storage.tables import teams
+from trueboard.storage.tables import members
 from trueboard.tokens import token_hash
 
 bearer = HTTPBearer(auto_error=False, scheme_name="token", description="A team's token.")
@@ -25,6 +25,13 @@ async def backend_of(request: Request) -> Backend:
 
 
 TheBackend = Annotated[Backend, Depends(backend_of)]
+
+
+async def _tokens(credentials: Credentials) -> list[bytes]:
+    return [token_hash(credentials.credentials)] if credentials else []
+
+
+TheTokens = Annotated[list[bytes], Depends(_tokens)]
 
 
 def address_of(request: Request) -> str:
@@ -44,7 +51,7 @@ def _is_admin(request: Request, backend: TheBackend, credentials: _HostCredentia
     if admin_token.is_admin(backend.database, hashed):
         return True
     with backend.database.read() as connection:
-        team = connection.scalar(select(teams.c.id).filter_by(token_hash=hashed))
+        team = connection.scalar(select(members.c.id).filter_by(token_hash=hashed).limit(1))
     if team is None:
         refuse_token(
             request, "The token is not valid on this server. Check TRUEBOARD_ADMIN_TOKEN or TRUEBOARD_TOKEN."

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from trueboard.cli import boards, creating, demo, gating, hosting, planning, playing, serving, teams
+from trueboard.cli import boards, creating, demo, entries, gating, hosting, planning, playing, serving, teams
 from trueboard.cli.output import harmless
 from trueboard.errors import Problem
 from trueboard_client import TrueboardError, command_line
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (demo, serving, planning, creating, hosting, playing, boards, gating):
+for module in (demo, serving, planning, creating, hosting, entries, playing, boards, gating):
     app.add_typer(module.app)
 app.add_typer(teams.app, name="teams")
 

@@ -9,18 +9,23 @@ from typer import Argument, Option, Typer
 from trueboard.cli import options
 from trueboard.cli import standings as standings_tables
 from trueboard.cli.output import describe, print_json, print_table, progress, say
-from trueboard.cli.saved import saved_admin_token
+from trueboard.cli.saved import reader_client
 from trueboard.errors import Invalid
-from trueboard_client import Client
 from trueboard_client.models import Competition, Results
 
 app = Typer()
 
 
 @app.command("list")
-def list_competitions(url: options.Url = options.DEFAULT_URL, as_json: options.AsJson = False) -> None:
+def list_competitions(
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    token: options.Token = None,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
     """List the competitions."""
-    found = Client(url, "").competitions()
+    found = reader_client(url, home, None, token, admin_token).competitions()
     if as_json:
         return print_json({"items": found})
     if not found:
@@ -30,9 +35,16 @@ def list_competitions(url: options.Url = options.DEFAULT_URL, as_json: options.A
 
 
 @app.command()
-def show(slug: options.Slug, url: options.Url = options.DEFAULT_URL, as_json: options.AsJson = False) -> None:
+def show(
+    slug: options.Slug,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    token: options.Token = None,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
     """Show a competition's rules and guarantee."""
-    competition = Client(url, "").competition(slug)
+    competition = reader_client(url, home, slug, token, admin_token).competition(slug)
     print_json(competition) if as_json else describe(competition)
 
 
@@ -41,10 +53,13 @@ def board(
     slug: options.Slug,
     by: Annotated[Literal["live", "checked"], Option(help="The score to order it by.")] = "live",
     url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    token: options.Token = None,
+    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show the live board."""
-    client = Client(url, "")
+    client = reader_client(url, home, slug, token, admin_token)
     standings = client.leaderboard(slug, by=by)
     if as_json:
         return print_json({"items": standings})
@@ -58,10 +73,15 @@ def board(
 
 @app.command()
 def final(
-    slug: options.Slug, url: options.Url = options.DEFAULT_URL, as_json: options.AsJson = False
+    slug: options.Slug,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    token: options.Token = None,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Show the final board, once the competition has closed."""
-    standings = Client(url, "").final(slug)
+    standings = reader_client(url, home, slug, token, admin_token).final(slug)
     print_json({"items": standings}) if as_json else standings_tables.print_final(standings)
 
 
@@ -78,7 +98,7 @@ def results(
     as_json: options.AsJson = False,
 ) -> None:
     """Compare test with population scores, side by side."""
-    client = Client(url, admin_token or saved_admin_token(url, home) or "")
+    client = reader_client(url, home, slugs[0], None, admin_token)
     runs = [(client.competition(slug), client.results(slug, peek=peek)) for slug in slugs]
     if plot:
         save_plot(plot, runs)
@@ -150,13 +170,11 @@ def save_plot(path: Path, runs: list[tuple[Competition, Results]]) -> None:
 @app.command()
 def export(
     slug: options.Slug,
-    table: Annotated[Literal["leaderboard", "final", "results", "teams"], Argument()] = "final",
+    table: Annotated[Literal["leaderboard", "final", "results", "teams", "grades"], Argument()] = "final",
     peek: options.Peek = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
 ) -> None:
-    """Print a board, the results or the teams as CSV. The host's copy has the roster's ids."""
-    sys.stdout.buffer.write(
-        Client(url, admin_token or saved_admin_token(url, home) or "").export(slug, table, peek=peek)
-    )
+    """Print a board, the results, the teams or the grades as CSV. The host's copy has the roster's ids."""
+    sys.stdout.buffer.write(reader_client(url, home, slug, None, admin_token).export(slug, table, peek=peek))

@@ -78,6 +78,14 @@ def create(
     deadline: options.Deadline = None,
     registration: Annotated[str | None, Option(help="open (the default), invite or roster.")] = None,
     invite_code: Annotated[str | None, Option(help="Your own code, in place of a random one.")] = None,
+    private: Annotated[
+        bool,
+        Option("--private", help="Only you and its teams can see it. By default it then takes a roster."),
+    ] = False,
+    teams_from: Annotated[
+        str | None,
+        Option(metavar="SLUG", help="Start with that competition's teams. Their tokens work in both."),
+    ] = None,
     team_quota: Annotated[int | None, Option(help="Submissions for each team, in all.")] = None,
     daily_quota: Annotated[int | None, Option(help="Submissions for each team in a UTC day.")] = None,
     publish_results: Annotated[
@@ -140,6 +148,8 @@ def create(
         deadline=deadline,
         registration=registration,
         invite_code=invite_code,
+        private=private or None,
+        teams_from=teams_from,
         team_quota=team_quota,
         daily_quota=daily_quota,
         publish_results=publish_results,
@@ -182,20 +192,31 @@ def edit(
     description_file: options.DescriptionFile = None,
     deadline: options.Deadline = None,
     no_deadline: Annotated[bool, Option("--no-deadline", help="Remove the deadline.")] = False,
+    team_quota: Annotated[
+        int | None, Option(min=0, help="Submissions for each team, in all. 0: no limit.")
+    ] = None,
+    daily_quota: Annotated[int | None, Option(min=0, help="The same for a UTC day.")] = None,
+    late: Annotated[
+        bool | None,
+        Option(help="After the close, go on giving scores, on the held-back set and with no rank."),
+    ] = None,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Change the title, the description, or a deadline that has not passed."""
+    """Change the title, the description, the quotas, late scoring, or a deadline that has not passed."""
     given = {"title": title, "description": _description(description, description_file), "deadline": deadline}
-    changes: dict[str, str | None] = {name: value for name, value in given.items() if value is not None}
+    changes = _given(**given, late=late)
+    changes |= {name: n or None for name, n in _given(team_quota=team_quota, daily_quota=daily_quota).items()}
     if no_deadline and deadline:
         raise Invalid("Give --deadline or --no-deadline, not both.")
     if no_deadline:
         changes["deadline"] = None
     if not changes:
-        raise Invalid("Say what to change: --title, --description, --description-file or --deadline.")
+        raise Invalid(
+            "Say what to change: --title, --description, --deadline, --team-quota, --daily-quota or --late."
+        )
     competition = host_client(url, home, admin_token).edit_competition(slug, **changes)
     print_json(competition) if as_json else describe(competition)
 

@@ -114,5 +114,12 @@ def describe(competition: Competition) -> None:
         )
     if competition.deadline:
         say(f"Deadline: {competition.deadline}")
+    quotas = {"in all": competition.team_quota, "in a UTC day": competition.daily_quota}
+    if limits := [f"{quota:,} {when}" for when, quota in quotas.items() if quota]:
+        say(f"Submissions for each team: {' and '.join(limits)}.")
+    if competition.private:
+        say("It is private: only its host and its teams can see it.")
+    if competition.late:
+        say("After the close, a submission gets its held-back score and no rank.")
     if competition.files:
         say(f"Files: {', '.join(file.name for file in competition.files)}")

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from trueboard.cli import options
 from trueboard.cli.output import cell, interval_in_words, print_json, print_table, say
-from trueboard.cli.saved import save_team, saved_admin_token, saved_team_token, team_client
+from trueboard.cli.saved import reader_client, save_team, saved_admin_token, saved_team_token, team_client
 from trueboard.cli.standings import check_in_words
 from trueboard.errors import Conflict, Invalid, Unauthorized
 from trueboard_client import ApiError, Client
@@ -36,7 +36,7 @@ def join(
             break
     else:
         if team is None:
-            raise Unauthorized(f"That token is not one of a team in {slug}.")
+            raise Unauthorized(f"That token is not one of a team in {slug}. Check the token and the slug.")
         made = Client(url, "").join(slug, team, invite_code=invite_code)
         name, token, verb = made.name, made.token, "Joined"
     print_json({"name": name, "token": token}) if as_json else print(
@@ -51,7 +51,7 @@ def _holder(url: str, slug: str, token: str) -> Team | None:
     try:
         return Client(url, token).team(slug)
     except ApiError as error:
-        if error.status != 401:
+        if error.status not in (401, 404):  # a private competition answers a stranger with 404
             raise
         return None
 
@@ -74,7 +74,8 @@ def download(
         as_host = None if token or team else admin_token or saved_admin_token(url, home)
         owner = Client(url, as_host) if as_host else team_client(url, home, slug, token, team)
         return _save(folder / f"{slug}-submission-{submission}.csv", owner.predictions(slug, submission))
-    client = Client(url, "")
+    own = saved_team_token(url, home, slug, team) if team else token
+    client = reader_client(url, home, slug, own, admin_token)
     names = [Path(file.name).name for file in client.competition(slug).files]
     for name in dict.fromkeys([*names, "sample_submission.csv"]):
         content = client.file(slug, name) if name in names else client.sample_submission(slug)
@@ -116,12 +117,14 @@ def submit(
     if as_json:
         return print_json(receipt)
     say(f"Submission {receipt.id} of {before.name}: {_outcome(receipt)}")
-    if client.team(slug).submissions == before.submissions:
+    if not receipt.late and client.team(slug).submissions == before.submissions:
         say("Your team sent these predictions before, so this is the stored answer, and it cost nothing.")
     return None if receipt.remaining is None else say(f"Answers left, for all teams: {receipt.remaining:,}.")
 
 
 def _outcome(receipt: Receipt) -> str:
+    if receipt.late:
+        return f"late, so it has no rank unless the host admits it. Held-back score: {cell(receipt.score)}."
     if receipt.blind:
         return "accepted blind. It is a final if you pick it, or if it is your latest and you pick none."
     if receipt.score is None:
@@ -148,7 +151,12 @@ def submissions(
         return print_json({"items": items, "finals": finals})
     rows = []
     for item in items:
-        marks = {"final": item.id in finals, "blind": item.blind, "not improved": item.improved is False}
+        marks = {
+            "final": item.id in finals,
+            "blind": item.blind,
+            "late": item.late,
+            "not improved": item.improved is False,
+        }
         when, marked = (
             f"{item.created_at:%Y-%m-%d %H:%M}",
             ", ".join(mark for mark, applies in marks.items() if applies),
@@ -181,3 +189,18 @@ def pick(
     picked = team_client(url, home, slug, token, team).pick_finals(slug, ids or [])
     listed = ", ".join(map(str, picked.finals)) or "none yet"
     print_json(picked) if as_json else say(f"Final submissions of {picked.name}: {listed}.")
+
+
+@app.command()
+def invite(
+    slug: options.Slug,
+    name: Annotated[str, Argument(help="The new member's name.")],
+    team: options.TeamName = None,
+    token: options.Token = None,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    as_json: options.AsJson = False,
+) -> None:
+    """Where registration is open, add someone to your team, with a token of their own."""
+    made = team_client(url, home, slug, token, team).invite(slug, name)
+    print_json(made) if as_json else say(f"{made.member} is in {made.name}. Their token: {made.token}")

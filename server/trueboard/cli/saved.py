@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from trueboard.errors import Unauthorized
-from trueboard_client import Client
+from trueboard_client import ApiError, Client
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -71,8 +71,28 @@ def saved_team_token(url: str, home: Path, slug: str, name: str | None) -> str |
 def team_client(url: str, home: Path, slug: str, token: str | None, name: str | None) -> Client:
     token = saved_team_token(url, home, slug, name) if name or not token else token
     if not token:
-        Client(url, "").competition(slug)  # a wrong slug or address is the likelier mistake
+        reader_client(url, home, slug, None, None).competition(
+            slug
+        )  # a wrong slug or address is the likelier mistake
         raise Unauthorized(
             f"No team token is saved for {slug}. Run `trueboard join {slug} TEAM`, or give --token."
         )
     return Client(url, token)
+
+
+def reader_client(
+    url: str, home: Path, slug: str | None, token: str | None, admin_token: str | None
+) -> Client:
+    """For what anyone may read, unless it is private: with a token that was given, or else with a saved one."""
+    saved = (saved_admin_token(url, home), saved_team_token(url, home, slug, None) if slug else None)
+    *others, last = [each for each in (token, admin_token, *saved) if each] or [""]
+    for client in (Client(url, each) for each in others):
+        try:
+            if slug:
+                client.competition(slug)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+        else:
+            return client
+    return Client(url, last)

@@ -14,6 +14,7 @@ def print_live(standings: Sequence[Standing], competition: Competition) -> None:
         {
             "rank": _ranks(standings),
             "team": [each.team for each in standings],
+            "": list(map(_label, standings)),
             competition.metric: [each.score for each in standings],
             "held-back interval": [interval_in_words(each.interval) for each in standings],
             "checked": [each.checked_score for each in standings],
@@ -37,6 +38,7 @@ def print_final(standings: Sequence[FinalStanding]) -> None:
         {
             "rank": _ranks(standings),
             "team": [each.team for each in standings],
+            "": list(map(_label, standings)),
             "held-back score": [each.score for each in standings],
             "error bar": [interval_in_words(each.error_bar) for each in standings],
             "possible ranks": [_span(each.possible_ranks) for each in standings],
@@ -45,7 +47,7 @@ def print_final(standings: Sequence[FinalStanding]) -> None:
             "check": [_VERDICTS[each.held_up] for each in standings],
         }
     )
-    if missing := sum(each.error_bar is None for each in standings):
+    if missing := sum(each.error_bar is None and not each.baseline for each in standings):
         say(
             f"\n{missing:,} of these have no error bar: it needs stored predictions, and a metric that allows one."
         )
@@ -82,7 +84,13 @@ def _explain(standings: Sequence[Standing | FinalStanding], about_ranks: str) ->
 
 def _ranks(standings: Sequence[Standing | FinalStanding]) -> list[str]:
     tied = {each.shared_rank for each in standings if each.shared_rank != each.rank}
-    return [f"{'=' * (each.shared_rank in tied)}{each.shared_rank or each.rank}" for each in standings]
+    return [f"{'=' * (each.shared_rank in tied)}{each.shared_rank or each.rank or ''}" for each in standings]
+
+
+def _label(standing: Standing | FinalStanding) -> str | None:
+    if standing.baseline:
+        return "baseline"
+    return "late" if isinstance(standing, FinalStanding) and standing.late else None
 
 
 def _is_earlier(standing: Standing) -> str | None:

@@ -1,20 +1,21 @@
 """`teams`: the host's commands for them."""
 
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option, Typer, confirm
 
 from trueboard.cli import options
-from trueboard.cli.output import print_json, print_table, progress, say
+from trueboard.cli.output import harmless, print_json, print_table, progress, say
 from trueboard.cli.saved import host_client
-from trueboard.errors import NotFound
-from trueboard_client import Client
+from trueboard.errors import Invalid, NotFound
+from trueboard_client import Client, models
 
-app = Typer(help="List, import and disqualify teams, and reissue their tokens.", no_args_is_help=True)
+app = Typer(help="Import a roster, and manage teams, people and their tokens.", no_args_is_help=True)
 
-Team = Annotated[str, Argument(help="The team's name, or its id in the roster.")]
+Team = Annotated[str, Argument(help="The team's name, or a member's name or id in the roster.")]
 
 
 @app.command("list")
@@ -30,34 +31,92 @@ def list_teams(
     if as_json:
         return print_json({"items": teams})
     rows = (
-        [team.name, team.roster_id, team.submissions, "disqualified" * team.disqualified] for team in teams
+        [
+            team.name,
+            "; ".join(each.name for each in team.members),
+            "; ".join(each.roster_id for each in team.members if each.roster_id) or None,
+            team.submissions,
+            "disqualified" if team.disqualified else "baseline" * team.baseline,
+        ]
+        for team in teams
     )
-    return print_table(["team", "roster id", "submissions", ""], rows)
+    return print_table(["team", "members", "roster id", "submissions", ""], rows)
 
 
 @app.command("import")
 def import_roster(
     slug: options.Slug,
     roster: Annotated[
-        Path, Argument(exists=True, dir_okay=False, help="A table with the columns name and id.")
+        Path,
+        Argument(exists=True, dir_okay=False, help="An export from Canvas, Moodle, Gradescope or a form."),
     ],
+    name_column: Annotated[str | None, Option(help="One heading, or two with a comma between.")] = None,
+    id_column: Annotated[str | None, Option(help="For the grades. none keeps no ids.")] = None,
+    team_column: Annotated[str | None, Option(help="none makes teams of one.")] = None,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Make a team for each row, print the tokens as CSV, and close registration."""
+    """Give a token to each person who has none yet, print those as CSV, and close registration."""
+    print_tokens = _printer(as_json)
+    made = host_client(url, home, admin_token).import_roster(
+        slug, roster, name_column=name_column, id_column=id_column, team_column=team_column
+    )
+    print_tokens(made)
+    for note in made.notes:
+        progress(note)
+    progress(
+        f"People added: {len(made):,}, in {len({each.id for each in made}):,} teams. Registration is closed. "
+        "Keep the tokens: they are not shown again."
+    )
+
+
+def _printer(as_json: bool) -> Callable[[Sequence[models.TeamToken]], None]:
     from trueboard.files.writing import report_csv  # before the tokens exist: they must not be lost
 
-    teams = host_client(url, home, admin_token).import_roster(slug, roster)
-    if as_json:
-        print_json({"items": teams})
-    else:
-        rows = ([team.roster_id, team.name, team.token] for team in teams)
-        sys.stdout.buffer.write(report_csv(["roster_id", "name", "token"], rows))
-    progress(
-        f"Teams made: {len(teams):,}. Registration is closed. Keep the tokens: they are not shown again."
-    )
+    def print_tokens(made: Sequence[models.TeamToken]) -> None:
+        if as_json:
+            print_json({"items": list(made)})
+        else:
+            rows = ([each.roster_id, each.member, each.token, each.name] for each in made)
+            sys.stdout.buffer.write(report_csv(["roster_id", "name", "token", "team"], rows))
+
+    return print_tokens
+
+
+@app.command()
+def rename(
+    slug: options.Slug,
+    team: Team,
+    name: Annotated[str, Argument(help="Its new name.")],
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Give a team another name."""
+    client = host_client(url, home, admin_token)
+    changed = client.rename_team(slug, _find(client, slug, team)[0].id, name)
+    print_json(changed) if as_json else say(f"The team is called {changed.name} now.")
+
+
+@app.command()
+def move(
+    slug: options.Slug,
+    person: Annotated[str, Argument(help="Their name, or their id in the roster.")],
+    team: Annotated[str, Argument(help="A team's name. It is made if there is none.")],
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Move a person to another team. Their token goes with them, and what they sent stays."""
+    client = host_client(url, home, admin_token)
+    _, moved = _person(client.teams(slug), slug, person)
+    joined = client.move_member(slug, moved.id, team)
+    others = "; ".join(each.name for each in joined.members if each.id != moved.id) or "nobody else"
+    print_json(joined) if as_json else say(f"{moved.name} is in {joined.name} now, with {others}.")
 
 
 @app.command()
@@ -72,29 +131,62 @@ def disqualify(
 ) -> None:
     """Take a team off the boards, and refuse its submissions."""
     client = host_client(url, home, admin_token)
-    changed = client.disqualify(slug, _team_id(client, slug, team), disqualified=not undo)
+    changed = client.disqualify(slug, _find(client, slug, team)[0].id, disqualified=not undo)
     print_json(changed) if as_json else say(f"{changed.name} is {'reinstated' if undo else 'disqualified'}.")
 
 
 @app.command()
 def reissue(
     slug: options.Slug,
-    team: Team,
+    who: Annotated[
+        str | None, Argument(help="A team's name, or a person's name or id in the roster.")
+    ] = None,
+    everyone: Annotated[
+        bool, Option("--all", help="Replace every token, and print the new ones as CSV.")
+    ] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="With --all: do not ask.")] = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Replace a team's lost token. The old one stops working."""
+    """Replace lost tokens. The old ones stop working, also in competitions that share these teams."""
+    if (who is not None) == everyone:
+        raise Invalid("Name a team or a person, or give --all.")
     client = host_client(url, home, admin_token)
-    issued = client.reissue_token(slug, _team_id(client, slug, team))
-    print_json(issued) if as_json else print(f"The new token of {issued.name}: {issued.token}")
+    if who is None:
+        print_tokens = _printer(as_json)
+        is_asked = not yes and sys.stdin is not None and sys.stdin.isatty()
+        if is_asked and not confirm(f"Replace every token of {slug}?", err=True):
+            raise Invalid("No token was replaced.")
+        return print_tokens(client.reissue_all_tokens(slug))
+    team, person = _find(client, slug, who)
+    issued = client.reissue_member_token(slug, person.id) if person else client.reissue_token(slug, team.id)
+    if as_json:
+        return print_json(issued)
+    for each in (issued, *issued.teammates):
+        print(harmless(f"The new token of {each.member}: {each.token}"))
+    return None
 
 
-def _team_id(client: Client, slug: str, wanted: str) -> int:
+def _find(client: Client, slug: str, wanted: str) -> tuple[models.Team, models.Person | None]:
+    """The team of that name, or else that person and their team."""
     teams = client.teams(slug)
-    found = [team for team in teams if team.name.casefold() == wanted.strip().casefold()]
-    found = found or [team for team in teams if team.roster_id == wanted]
+    for team in teams:
+        if team.name.casefold() == wanted.strip().casefold():
+            return team, None
+    return _person(teams, slug, wanted)
+
+
+def _person(teams: Sequence[models.Team], slug: str, wanted: str) -> tuple[models.Team, models.Person]:
+    people, name = [(team, each) for team in teams for each in team.members], wanted.strip().casefold()
+    found = (
+        [(team, each) for team, each in people if each.roster_id == wanted.strip()]
+        or [(team, each) for team, each in people if each.name.casefold() == name]
+        or [(team, each) for team, each in people if team.name.casefold() == name and len(team.members) == 1]
+    )
     if not found:
-        raise NotFound(f"{slug} has no team {wanted!r}. `trueboard teams list {slug}` shows them.")
-    return found[0].id
+        raise NotFound(f"{slug} has no team or person {wanted!r}. `trueboard teams list {slug}` shows them.")
+    if len(found) > 1:
+        raise Invalid(f"{len(found)} people are called {wanted!r}. Give the id that the roster has for one.")
+    return found[0]

@@ -40,7 +40,7 @@ def crowd_of(settings: NewCompetition) -> planner.Crowd:
     days = (settings.deadline.date() - datetime.now(UTC).date()).days + 1 if settings.deadline else None
     return planner.Crowd(
         None,
-        settings.registration == "roster",
+        settings.way_in == "roster",
         planner.team_budget(settings.team_quota, settings.daily_quota, days),
     )
 

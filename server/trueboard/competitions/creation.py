@@ -11,12 +11,12 @@ from typing import Any
 from sqlalchemy import Connection, exc, insert, select
 
 from trueboard.backend import Backend
-from trueboard.competitions import cautions, pools, schedule, service
+from trueboard.competitions import cautions, enrolment, pools, schedule, service
 from trueboard.competitions.drafting import Draft, Upload, draft
 from trueboard.competitions.publishing import history
 from trueboard.competitions.publishing.division import divide
 from trueboard.competitions.publishing.inspection import Inspection, inspect
-from trueboard.competitions.schemas import CreatedCompetition, NewCompetition, Registration
+from trueboard.competitions.schemas import CreatedCompetition, NewCompetition
 from trueboard.errors import Conflict, Unavailable
 from trueboard.storage import blobs
 from trueboard.storage.database import Now
@@ -26,7 +26,7 @@ from trueboard.tokens import new_token, token_hash
 
 _ATTEMPTS = 20
 _COUNTS = dict.fromkeys(
-    ("answered", "submissions", "teams", "released_rounds", "most_entries", "revision"), 0
+    ("answered", "submissions", "teams", "released_rounds", "most_entries", "revision", "corrections"), 0
 )
 # It only spares work. Between processes, the record's number decides who was first.
 _ONE_FILE_AT_A_TIME = threading.Lock()
@@ -66,7 +66,9 @@ def dry_run(
         now = _now_before_its_times(connection, settings)
     ledger = Ledger(competition_id="", closed_at=None, now=now, **_new_ledger(checked.draft, now))
     words = (settings.slug, settings.title or settings.slug, settings.description)
-    competition = service.Competition(*words, _registration(settings), now, ledger, checked.draft.rules)
+    competition = service.Competition(
+        *words, settings.way_in, now, ledger, checked.draft.rules, settings.private
+    )
     return _answer(competition, checked, None)
 
 
@@ -104,7 +106,7 @@ def _store(backend: Backend, checked: Checked, invite_code: str | None) -> None:
         pools.store(connection, competition_id, pool_parts)
         for name, content in drafted.files:
             blobs.store(connection, competition_id, f"data/{name}", content)
-    backend.pools.get(competition_id, lambda: drafted.pool)
+    backend.pools.get(pools.pool_key(competition_id, 0), lambda: drafted.pool)
 
 
 def _answer(
@@ -122,19 +124,23 @@ def _answer(
 def _require_possible(backend: Backend, settings: NewCompetition) -> None:
     with backend.database.read() as connection:
         _now_before_its_times(connection, settings)
+        if settings.teams_from:
+            enrolment.source_of_teams(connection, settings.teams_from)
         if connection.scalar(select(competitions.c.id).filter_by(slug=settings.slug)):
             raise Conflict(
                 f"A competition called {settings.slug!r} exists. Choose another slug.", "slug_taken"
             )
 
 
-def _registration(settings: NewCompetition) -> Registration:
-    return "invite" if settings.invite_code else settings.registration or "open"
-
-
 def _new_ledger(draft: Draft, now: float) -> dict[str, Any]:
     deadline = draft.settings.deadline.timestamp() if draft.settings.deadline else None
-    return {**_COUNTS, "deadline": deadline, "scheduled_at": schedule.following(draft.rules, now, deadline)}
+    return {
+        **_COUNTS,
+        **draft.settings.model_dump(include={"team_quota", "daily_quota"}),
+        "late": False,
+        "deadline": deadline,
+        "scheduled_at": schedule.following(draft.rules, now, deadline),
+    }
 
 
 def _now_before_its_times(connection: Connection, settings: NewCompetition) -> float:
@@ -155,12 +161,15 @@ def _insert(connection: Connection, competition_id: str, draft: Draft, invite_co
             title=settings.title or settings.slug,
             description=settings.description,
             rules=draft.rules.model_dump_json(),
-            registration=_registration(settings),
+            registration=settings.way_in,
+            private=settings.private,
             invite_hash=token_hash(invite_code) if invite_code else None,
             created_at=now,
         )
     )
     connection.execute(insert(ledgers).values(competition_id=competition_id, **_new_ledger(draft, now)))
+    if settings.teams_from:
+        enrolment.copy_teams(connection, settings.teams_from, competition_id)
     for fingerprint in draft.solution.fingerprints:
         connection.execute(
             insert(label_fingerprints).values(

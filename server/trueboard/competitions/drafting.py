@@ -59,6 +59,10 @@ def _draft(
 ) -> Draft:
     if settings.invite_code and settings.registration not in (None, "invite"):
         raise Invalid("An invite_code goes only with registration by invite.")
+    if settings.private and settings.way_in == "open":
+        raise Invalid(
+            "A private competition needs a roster or an invite code, so registration cannot be open."
+        )
     if settings.redivide and settings.train_fraction is None:
         raise Invalid("redivide goes only with train_fraction.")
     solution = _solution(settings, solution_file, divide)
@@ -88,8 +92,6 @@ def _draft(
         max_submissions=terms.budget,
         rank_by=settings.rank_by or mechanism.default_rank_by,
         publish_results=is_synthetic if settings.publish_results is None else settings.publish_results,
-        team_quota=settings.team_quota,
-        daily_quota=settings.daily_quota,
         release_times=release_times,
         keep_predictions=settings.keep_predictions,
         limits_storage=True,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.rules import Rules
@@ -14,6 +14,7 @@ from trueboard.files.classes import Classes
 from trueboard.files.columns import Shape
 from trueboard.files.ids import Ids
 from trueboard.storage import blobs
+from trueboard.storage.tables import ledgers
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,22 @@ def store(connection: Connection, competition_id: str, parts: dict[str, bytes]) 
         blobs.store(connection, competition_id, f"pool/{name}", io.BytesIO(content))
 
 
-def pool_of(backend: Backend, competition_id: str, rules: Rules) -> Pool:
+def pool_key(competition_id: str, corrections: int) -> str:
+    """A version of the labels never changes, so no replica's cache can be out of date."""
+    return f"{competition_id}/{corrections}"
+
+
+def labels_name(corrections: int) -> str:
+    return f"labels/{corrections}" if corrections else "labels"
+
+
+def pool_of(backend: Backend, competition_id: str, rules: Rules, corrections: int | None = None) -> Pool:
+    """With its labels after so many corrections, or else as they are now."""
+    if corrections is None:
+        with backend.database.read() as connection:
+            query = select(ledgers.c.corrections).filter_by(competition_id=competition_id)
+            corrections = connection.scalar(query) or 0
+
     def part(name: str) -> Any:
         content = b"".join(blobs.parts(backend.database, competition_id, f"pool/{name}"))
         column = pa.ipc.open_stream(content).read_all().column(0)
@@ -60,9 +76,9 @@ def pool_of(backend: Backend, competition_id: str, rules: Rules) -> Pool:
 
     def load() -> Pool:
         ids = Ids(part("ids"), part("ignored"))
-        return make_pool(rules, ids, part("labels").to_numpy(), part("test_rows").to_numpy())
+        return make_pool(rules, ids, part(labels_name(corrections)).to_numpy(), part("test_rows").to_numpy())
 
-    pool: Pool = backend.pools.get(competition_id, load)
+    pool: Pool = backend.pools.get(pool_key(competition_id, corrections), load)
     return pool
 
 

@@ -7,9 +7,9 @@ from fastapi.responses import StreamingResponse
 from starlette.datastructures import UploadFile
 
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import ADMIN, TheBackend, TheWindow
+from trueboard.api.dependencies import ADMIN, TheBackend, TheTokens, TheWindow
 from trueboard.api.downloads import download
-from trueboard.competitions import creation, service
+from trueboard.competitions import creation, privacy, service
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.competitions.schemas import (
     CompetitionEdit,
@@ -75,8 +75,9 @@ async def _with_new_competition(
 
 
 @router.get("")
-def list_competitions(backend: TheBackend, window: TheWindow) -> Page[PublicCompetition]:
-    return service.listing(backend, window)
+def list_competitions(backend: TheBackend, window: TheWindow, tokens: TheTokens) -> Page[PublicCompetition]:
+    """A private one is listed only for its host and its teams."""
+    return privacy.listing_for(backend, window, tokens)
 
 
 @router.get("/{slug}")
@@ -90,7 +91,7 @@ def edit_competition(
     competition: TheCompetition,
     changes: Annotated[CompetitionEdit, Depends(bodies.json_body(CompetitionEdit))],
 ) -> PublicCompetition:
-    """Change the title, the description or a deadline that has not passed."""
+    """Change the title, the description, the quotas, late scoring, or a deadline that has not passed."""
     return service.public(service.edit(backend, competition, changes))
 
 

@@ -25,8 +25,6 @@ class Rules(BaseModel):
     max_submissions: int | None
     rank_by: RankBy
     publish_results: bool
-    team_quota: int | None
-    daily_quota: int | None
     release_times: list[datetime]
     is_synthetic: bool
     id_column: str

@@ -32,7 +32,7 @@ class Synthetic(Input):
 
 
 class NewCompetition(Input):
-    """A competition's settings. Afterwards only the title, the description and the deadline can change."""
+    """A competition's settings. Afterwards only those of `CompetitionEdit` can change."""
 
     slug: str = Field(pattern=SLUG)
     title: Name | None = None
@@ -55,6 +55,12 @@ class NewCompetition(Input):
     keep_predictions: bool = True
     registration: Registration | None = None
     invite_code: Name | None = None
+    private: bool = Field(default=False, description="Only its host and its teams can tell that it exists.")
+    teams_from: str | None = Field(
+        default=None,
+        pattern=SLUG,
+        description="Start with that competition's teams, whose tokens work in both.",
+    )
     team_quota: Count | None = None
     daily_quota: Count | None = None
     synthetic: Synthetic | None = None
@@ -69,13 +75,23 @@ class NewCompetition(Input):
         default=False, description="Disregard how closed and deleted competitions divided the same table."
     )
 
+    @property
+    def way_in(self) -> Registration:
+        """`registration`, or what the other settings make of it."""
+        if self.invite_code:
+            return "invite"
+        return self.registration or ("roster" if self.private or self.teams_from else "open")
+
 
 class CompetitionEdit(Input):
-    """Only these may change. A null deadline removes it."""
+    """Only these may change. A null deadline or quota removes it."""
 
     title: Name | None = None
     description: Description | None = None
     deadline: Moment | None = None
+    team_quota: Count | None = None
+    daily_quota: Count | None = None
+    late: bool | None = Field(default=None, description="After the close, give held-back scores and no rank.")
 
 
 class DataFile(BaseModel):
@@ -100,6 +116,8 @@ class PublicCompetition(BaseModel):
     rank_by: RankBy
     publish_results: bool
     registration: Registration
+    private: bool
+    late: bool = Field(description="After the close, submissions get their held-back score and no rank.")
     team_quota: int | None
     daily_quota: int | None
     synthetic: Synthetic | None

@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Row, bindparam, delete, select, update
+from sqlalchemy import ColumnElement, Row, bindparam, delete, select, true, update
 
 from trueboard.backend import Backend
 from trueboard.competitions import schedule
-from trueboard.competitions.pools import pool_of
+from trueboard.competitions.late import competitions_at_risk
+from trueboard.competitions.pools import pool_key, pool_of
 from trueboard.competitions.publishing import history
 from trueboard.competitions.release import releasing
 from trueboard.competitions.rules import Rules
@@ -24,16 +25,28 @@ from trueboard.competitions.schemas import (
 )
 from trueboard.core.estimates import noise_gap
 from trueboard.core.mechanisms.base import Guarantee
-from trueboard.errors import Invalid, NotFound, Unavailable
+from trueboard.errors import Conflict, Invalid, NotFound, Unavailable
 from trueboard.files import writing
+from trueboard.files.cells import quoted
 from trueboard.schemas import Page, Window, moment
 from trueboard.storage import blobs
 from trueboard.storage.ledger import LEDGER_COLUMNS, Ledger, lock
 from trueboard.storage.tables import competitions, ledgers
 
-_ABOUT = [competitions.c[name] for name in ("slug", "title", "description", "registration", "created_at")]
+_ABOUT = [
+    competitions.c[name] for name in ("slug", "title", "description", "registration", "created_at", "private")
+]
 _ALL = select(*_ABOUT, *LEDGER_COLUMNS).join_from(competitions, ledgers)
 _BY_SLUG = _ALL.where(competitions.c.slug == bindparam("slug"))
+_ANY = true()
+
+
+class NoSuchCompetition(NotFound):
+    def __init__(self, slug: str) -> None:
+        super().__init__(
+            f"There is no competition {slug[:70]!r}. `trueboard list` shows those that exist. "
+            "A private one needs your token."
+        )
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,7 @@ class Competition:
     created_at: float
     ledger: Ledger
     rules: Rules
+    private: bool
 
     @property
     def id(self) -> str:
@@ -63,19 +77,22 @@ class Competition:
         return self.rules.mechanism.guarantee
 
 
-def find(backend: Backend, slug: str) -> Competition:
-    """Reading a competition first records any release or deadline that has come, so no timer is needed."""
+def find(backend: Backend, slug: str, among: ColumnElement[bool] = _ANY) -> Competition:
+    """Reading a competition first records any release or deadline that has come, so no timer is needed.
+
+    It finds private ones too. A request goes through `privacy.find_for`.
+    """
     row = None
     if re.fullmatch(SLUG, slug):
         with backend.database.read() as connection:
-            row = connection.execute(_BY_SLUG, {"slug": slug}).first()
+            row = connection.execute(_BY_SLUG.where(among), {"slug": slug}).first()
     if row is None:
-        raise NotFound(f"There is no competition {slug[:70]!r}. `trueboard list` shows those that exist.")
+        raise NoSuchCompetition(slug)
     return _up_to_date(backend, row)
 
 
-def listing(backend: Backend, window: Window) -> Page[PublicCompetition]:
-    query = _ALL.order_by(competitions.c.created_at, competitions.c.slug)
+def listing(backend: Backend, window: Window, among: ColumnElement[bool]) -> Page[PublicCompetition]:
+    query = _ALL.where(among).order_by(competitions.c.created_at, competitions.c.slug)
     with backend.database.read() as connection:
         rows = connection.execute(query.offset(window.after).limit(window.limit + 1)).all()
     return window.page(
@@ -104,7 +121,9 @@ def _up_to_date(backend: Backend, row: Row[Any]) -> Competition:
             with releasing(backend, ledger.competition_id, rules) as locked:
                 pass
             ledger = locked.ledger
-    return Competition(row.slug, row.title, row.description, row.registration, row.created_at, ledger, rules)
+    return Competition(
+        row.slug, row.title, row.description, row.registration, row.created_at, ledger, rules, row.private
+    )
 
 
 def public(competition: Competition) -> PublicCompetition:
@@ -128,8 +147,10 @@ def public(competition: Competition) -> PublicCompetition:
         rank_by=rules.rank_by,
         publish_results=rules.publish_results,
         registration=competition.registration,
-        team_quota=rules.team_quota,
-        daily_quota=rules.daily_quota,
+        private=competition.private,
+        late=ledger.late,
+        team_quota=ledger.team_quota,
+        daily_quota=ledger.daily_quota,
         synthetic=Synthetic(**sizes) if rules.is_synthetic else None,
         id_column=rules.id_column,
         target=rules.target,
@@ -168,6 +189,16 @@ def edit(backend: Backend, competition: Competition, changes: CompetitionEdit) -
                     competition.rules, ledger.now, deadline, ledger.released_rounds
                 )
             ledger.deadline = deadline
+        if quotas := changes.model_dump(include={"team_quota", "daily_quota"}, exclude_unset=True):
+            ledger.require_open("its quotas cannot be changed")
+            vars(ledger).update(quotas)
+        if changes.late and (slugs := competitions_at_risk(connection, competition.id)):
+            raise Conflict(
+                f"Late scores would reveal labels that are still hidden in {quoted(slugs)}. Close that first.",
+                "rows_in_use",
+            )
+        if changes.late is not None:
+            ledger.late = changes.late
         if words := changes.model_dump(include={"title", "description"}, exclude_none=True):
             connection.execute(update(competitions).where(competitions.c.id == competition.id).values(words))
     return find(backend, competition.slug)
@@ -190,7 +221,8 @@ def remove(backend: Backend, competition: Competition) -> None:
     with backend.database.write() as connection:
         lock(connection, competition.id)
         connection.execute(delete(competitions).where(competitions.c.id == competition.id))
-    backend.pools.drop(competition.id)
+    for version in range(competition.ledger.corrections + 1):
+        backend.pools.drop(pool_key(competition.id, version))
 
 
 def sample_submission(backend: Backend, competition: Competition) -> Iterator[bytes]:

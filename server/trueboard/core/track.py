@@ -19,6 +19,7 @@ class Progress:
     answered: int = 0  # the charge against the budget
     released_rounds: int = 0  # the folds that are spent
     most_entries: int = 0  # in any one release
+    corrections: int = 0  # of the labels
 
 
 class States(Protocol):

@@ -1,35 +1,194 @@
-"""A class list or any other table of teams."""
+"""A class list, as Canvas, Moodle, Gradescope, a form or a spreadsheet exports it."""
 
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from trueboard.errors import InvalidFile
-from trueboard.files.cells import require_short_text
-from trueboard.files.tables import read_table
+from trueboard.files.cells import quoted
+from trueboard.files.tables import Table, read_table
 from trueboard.sizes import LARGEST_ROSTER, MOST_ROSTER_ROWS
 
-_NAME_COLUMNS = ("team", "team_name", "name", "full_name", "student", "student_name", "username")
-_ID_COLUMNS = ("roster_id", "id", "student_id", "id_number", "student_number", "email", "email_address")
+# Headings as `_key` writes them, the likeliest first.
+_NAMES = ("name", "fullname", "studentname", "student", "yourname", "yourfullname")
+_FIRST_NAMES = ("firstname", "givenname", "givennames", "forename", "first")
+_LAST_NAMES = ("lastname", "surname", "familyname", "last")
+_IDS = ("rosterid", "id", "studentid", "sid", "idnumber", "studentnumber", "sisuserid", "userid")
+_LOGINS = ("email", "emailaddress", "username", "loginid", "sisloginid")
+_TEAMS = ("team", "teamname", "groupname", "group", "groups")
+_USUAL_HEADINGS = (
+    *("name", "full name", "student", "student name", "first name", "last name", "surname", "username"),
+    *("id", "roster id", "student id", "id number", "student number", "email", "email address"),
+    *("team", "team name"),
+)
+
+_NO_COLUMN = "none"
+_NOT_PEOPLE = ("points possible", "student, test")  # Canvas adds both
+_STAFF = re.compile(r"instructor|teacher|ta$|teaching|reader|grader|observer|designer|manager", re.IGNORECASE)
+_LARGEST_USUAL_TEAM = 8
+
+
+class Columns(NamedTuple):
+    """The headings that the host named. `none` says that there is no such column."""
+
+    name: str | None = None
+    id: str | None = None
+    team: str | None = None
 
 
 class RosterEntry(NamedTuple):
+    row: int
     name: str
     roster_id: str | None
+    team: str | None
 
 
-def read_roster(content: bytes) -> list[RosterEntry]:
-    table = read_table(content, LARGEST_ROSTER, [*_NAME_COLUMNS, *_ID_COLUMNS], MOST_ROSTER_ROWS)
-    name_index, id_index = table.find(*_NAME_COLUMNS), table.find(*_ID_COLUMNS)
-    if name_index is None:
+class ClassList(NamedTuple):
+    entries: list[RosterEntry]
+    notes: list[str]  # how the file was read
+
+
+def read_roster(content: bytes, columns: Columns) -> ClassList:
+    table = read_table(content, LARGEST_ROSTER, [*filter(None, columns), *_USUAL_HEADINGS], MOST_ROSTER_ROWS)
+    name_at = _name_columns(table, columns)
+    names = [
+        " ".join(filter(None, parts)) for parts in zip(*(_cells(table, at) for at in name_at), strict=True)
+    ]
+    left_out = _extra_rows(table, names, columns)
+    rows = [row for row in range(len(table)) if row not in left_out]
+    if not rows:
+        raise InvalidFile("The roster lists no student.")
+    team_at = _team_column(table, columns.team, rows)
+    id_at = _id_column(table, columns.id, rows, [*name_at, team_at])
+    ids, teams = _cells(table, id_at), _cells(table, team_at)
+    entries = [RosterEntry(row + 1, names[row], ids[row] or None, teams[row] or None) for row in rows]
+
+    used: dict[str, Sequence[int | None]] = {"Names": name_at, "Ids": [id_at], "Teams": [team_at]}
+    notes = [
+        f"{what} come from {quoted([table.names[at] for at in places if at is not None])}."
+        for what, places in used.items()
+        if places != [None]
+    ]
+    if skipped := [names[row] for row in sorted(left_out) if names[row]]:
+        notes.append(f"Left out, since they are not students: {quoted(skipped)}.")
+    return ClassList(entries, notes)
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def _cells(table: Table, at: int | None) -> list[str]:
+    if at is None:
+        return [""] * len(table)
+    return [" ".join(cell.split()) for cell in table.columns[at].to_pylist()]
+
+
+def _called(table: Table, keys: Sequence[str]) -> list[int]:
+    """The columns with these headings, in the order of `keys`."""
+    headings = [heading for key in keys for heading in table.names if _key(heading) == key]
+    return [at for heading in headings if (at := table.find(heading)) is not None]
+
+
+def _asking(table: Table, words: str, unless: str = "$^") -> list[int]:
+    """The columns that have one of these words in their heading, as a form's question does."""
+    spaced = [re.sub(r"[\W_]+", " ", heading.casefold()) for heading in table.names]
+    return [
+        at
+        for at, heading in enumerate(spaced)
+        if re.search(rf"\b({words})\b", heading)
+        and not re.search(rf"\b({unless})\b", heading)
+        and not re.search(r"\(\d+\)$", table.names[at])  # one of Canvas's assignments
+    ]
+
+
+def _named(table: Table, heading: str, what: str) -> int:
+    if (at := table.find(heading)) is None:
         raise InvalidFile(
-            f"A roster needs a column called 'name', and may have 'id'. The file has {table.listing}."
+            f"There is no column {heading[:60]!r} (--{what}-column). The file has {table.listing}."
         )
-    require_short_text(table.columns[name_index], "name")
-    names = [" ".join(name.split()) for name in table.columns[name_index].to_pylist()]
-    if id_index is None:
-        if table.named(besides=[name_index]):
-            raise InvalidFile(
-                f"Call the column to keep for grading 'id', or keep only the names. The file has {table.listing}."
-            )
-        return [RosterEntry(name, None) for name in names]
-    require_short_text(table.columns[id_index], "id")
-    return list(map(RosterEntry, names, table.columns[id_index].to_pylist()))
+    return at
+
+
+def _is_declined(table: Table, heading: str) -> bool:
+    return heading.casefold() == _NO_COLUMN and table.find(heading) is None
+
+
+def _name_columns(table: Table, columns: Columns) -> list[int]:
+    if columns.name:
+        headings = [columns.name] if table.find(columns.name) is not None else columns.name.split(",")
+        return [_named(table, heading, "name") for heading in headings]
+    whole, first, last = (_called(table, keys)[:1] for keys in (_NAMES, _FIRST_NAMES, _LAST_NAMES))
+    if first and last:
+        return first + last
+    if whole:  # beside one part of a name, `name` is the other
+        return first + whole + last if _key(table.names[whole[0]]) == "name" else whole
+    others = "team|group|user|login|file"
+    first, last = _asking(table, "first name", others), _asking(table, "last name|surname", others)
+    if len(first) == len(last) == 1 and first != last:
+        return first + last
+    found = _asking(table, "name", others) or (_called(table, ["username"]) + _called(table, _TEAMS))[:1]
+    if len(found) != 1:
+        raise InvalidFile(
+            "A roster needs a column called 'name', or say which has the names with name_column (--name-column). "
+            f"The file has {table.listing}."
+        )
+    return found
+
+
+def _extra_rows(table: Table, names: Sequence[str], columns: Columns) -> set[int]:
+    """Rows for the staff, and those that a gradebook adds for itself."""
+    roles = _cells(table, next(iter(_called(table, ["role", "roles"])), None))
+    identifying = _called(table, [*_IDS, *_LOGINS, *_TEAMS, _key(columns.id or _NO_COLUMN)])
+    identities = [table.columns[at].to_pylist() for at in identifying]
+    return {
+        row
+        for row, name in enumerate(names)
+        if name.casefold() in _NOT_PEOPLE
+        or (_STAFF.match(roles[row]) and "student" not in roles[row].casefold())
+        or not (name or any(cells[row] for cells in identities))
+    }
+
+
+def _team_column(table: Table, heading: str | None, rows: Sequence[int]) -> int | None:
+    if heading:
+        return None if _is_declined(table, heading) else _named(table, heading, "team")
+    found = _called(table, _TEAMS)[:1] or _asking(table, "team|group", "score|grade|points|size|role")
+    if not found:
+        return None
+    cells = _cells(table, found[0])
+    sizes = Counter(filter(None, (cells[row] for row in rows)))
+    # A course's groups are as often its tutorials, and a question about teams may be answered with yes or no.
+    is_plain = _key(table.names[found[0]]) in ("team", "teamname") or (
+        max(sizes.values(), default=0) <= _LARGEST_USUAL_TEAM
+        and not any("," in name or name.casefold() in ("yes", "no") for name in sizes)
+    )
+    if len(found) > 1 or not is_plain:
+        raise InvalidFile(
+            f"It is not clear whether {quoted([table.names[at] for at in found])} gives the teams. Name the "
+            f"column with team_column (--team-column), or give {_NO_COLUMN!r} for a team of one each."
+        )
+    return found[0] if sizes else None
+
+
+def _id_column(
+    table: Table, heading: str | None, rows: Sequence[int], used: Collection[int | None]
+) -> int | None:
+    if heading:
+        return None if _is_declined(table, heading) else _named(table, heading, "id")
+    # Microsoft Forms numbers its responses in a column called ID.
+    is_form = bool(_called(table, ["completiontime"]))
+    found = _called(table, [key for key in _IDS if not (is_form and key == "id")])
+    asked = [
+        at for at in _asking(table, "id|student number", "team|group") if table.names[at].lower() != "id"
+    ]
+    found = [*(found or (asked if len(asked) == 1 else [])), *_called(table, _LOGINS)]
+    if not found and table.named(besides=[*used, *_called(table, ["timestamp", "role", "roles"])]):
+        raise InvalidFile(
+            "Call the column to keep for grading 'id', or name it with id_column (--id-column), or give "
+            f"{_NO_COLUMN!r} to keep only the names. The file has {table.listing}."
+        )
+    # Moodle exports an ID number even where the site has none.
+    filled = (at for at in found if any(map(_cells(table, at).__getitem__, rows)))
+    return next(filled, None)

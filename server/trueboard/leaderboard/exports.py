@@ -9,12 +9,12 @@ from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.errors import Forbidden
 from trueboard.files.writing import report_csv
-from trueboard.leaderboard import final, live, results
+from trueboard.leaderboard import final, grades, live, results
 from trueboard.leaderboard.schemas import FinalStanding, Result, Standing
 from trueboard.schemas import EVERYTHING
 from trueboard.teams import service as teams
 
-Export = Literal["leaderboard", "final", "results", "teams"]
+Export = Literal["leaderboard", "final", "results", "teams", "grades"]
 
 _PAIRS = {
     "interval": ["low", "high"],
@@ -28,6 +28,10 @@ def export(
     backend: Backend, competition: Competition, table: Export, *, is_admin: bool, peek: bool = False
 ) -> bytes:
     roster = teams.listing(backend, competition, EVERYTHING).items if is_admin else []
+    if table == "grades":
+        if not is_admin:
+            raise Forbidden("The grades are for the host alone.")
+        return grades.as_csv(backend, competition)
     if table == "teams":
         if not is_admin:
             raise Forbidden("The list of teams is for the host alone.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, and_, case, func, select, union_all
+from sqlalchemy import ColumnElement, Row, and_, case, func, select, union_all
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
@@ -12,16 +12,37 @@ from trueboard.core.statistics import drops, ranks
 from trueboard.errors import Conflict
 from trueboard.leaderboard import live, paired
 from trueboard.leaderboard.checks import drop_in_score
-from trueboard.leaderboard.schemas import Check, FinalStanding, Standing
+from trueboard.leaderboard.schemas import Check, FinalBaseline, FinalStanding, Standing, paged_with_baselines
 from trueboard.schemas import EVERYTHING, Page, Window
 from trueboard.storage.tables import submissions, teams
 from trueboard.submissions import stored
 
 
-def board(backend: Backend, competition: Competition, window: Window) -> Page[FinalStanding]:
+def board(backend: Backend, competition: Competition, window: Window) -> Page[FinalBaseline | FinalStanding]:
     shown = ranked(backend, competition)[window.after : window.after + window.limit + 1]
     page = window.page(shown, lambda last: last.rank)
-    return Page(items=with_statistics(backend, competition, page.items), next=page.next)
+    page.items = with_statistics(backend, competition, page.items)
+    return Page(items=paged_with_baselines(page, window, baselines(backend, competition)), next=page.next)
+
+
+def baselines(backend: Backend, competition: Competition) -> Sequence[FinalBaseline]:
+    key, lines = competition.rules.metric.rank_key, ranked(backend, competition)
+
+    def place() -> list[FinalBaseline]:
+        was = {each.team: each for each in live.baselines(backend, competition)}
+        return [
+            FinalBaseline(
+                **_standing(0, 0, row, None).model_dump(
+                    exclude={"rank", "shared_rank", "baseline", "live_score"}
+                ),
+                live_score=was[row.name].score if row.name in was else None,
+                teams_ahead=sum(key(each.score) < key(row.population_score) for each in lines),
+            )
+            for row in _entries(backend, competition, teams.c.baseline)
+        ]
+
+    found: Sequence[FinalBaseline] = backend.boards.get(f"baselines/{competition.ledger.version}", place)
+    return found
 
 
 def ranked(backend: Backend, competition: Competition) -> Sequence[FinalStanding]:
@@ -35,25 +56,33 @@ def ranked(backend: Backend, competition: Competition) -> Sequence[FinalStanding
 
 
 def _rank(backend: Backend, competition: Competition) -> list[FinalStanding]:
-    key = competition.rules.metric.rank_key
-    best: dict[str, Row[Any]] = {}
-    for row in sorted(_finals(backend, competition), key=lambda row: (key(row.population_score), row.id)):
-        best.setdefault(row.name, row)
     was = {each.team: each for each in live.without_ranks(backend, competition, EVERYTHING).items}
     shared: dict[float, int] = {}
     return [
         _standing(rank, shared.setdefault(row.population_score, rank), row, was.get(row.name))
-        for rank, row in enumerate(best.values(), 1)
+        for rank, row in enumerate(_entries(backend, competition, ~teams.c.baseline), 1)
     ]
 
 
-def _finals(backend: Backend, competition: Competition) -> Sequence[Row[Any]]:
+def _entries(backend: Backend, competition: Competition, whose: ColumnElement[bool]) -> list[Row[Any]]:
+    """The better of each team's finals, best first."""
+    key = competition.rules.metric.rank_key
+    best: dict[str, Row[Any]] = {}
+    for row in sorted(
+        _finals(backend, competition, whose), key=lambda row: (key(row.population_score), row.id)
+    ):
+        best.setdefault(row.name, row)
+    return list(best.values())
+
+
+def _finals(backend: Backend, competition: Competition, whose: ColumnElement[bool]) -> Sequence[Row[Any]]:
     by_default = teams.c.first_pick.is_(None)
     query = union_all(
         *(
             select(
                 teams.c.name,
                 submissions.c.id,
+                submissions.c.late,
                 submissions.c.population_score,
                 submissions.c.unclipped_population_score,
             )
@@ -61,10 +90,11 @@ def _finals(backend: Backend, competition: Competition) -> Sequence[Row[Any]]:
                 submissions,
                 and_(
                     submissions.c.competition_id == teams.c.competition_id,
-                    submissions.c.id == case((by_default, default), else_=pick),
+                    submissions.c.id
+                    == func.coalesce(teams.c.admitted_id, case((by_default, default), else_=pick)),
                 ),
             )
-            .where(teams.c.competition_id == competition.id, ~teams.c.disqualified)
+            .where(teams.c.competition_id == competition.id, ~teams.c.disqualified, whose)
             for default, pick in (
                 (teams.c.latest_id, teams.c.first_pick),
                 (teams.c.best_id, teams.c.second_pick),
@@ -82,6 +112,7 @@ def _standing(rank: int, shared_rank: int, row: Row[Any], before: Standing | Non
         score=row.population_score,
         unclipped_score=row.unclipped_population_score,
         submission_id=row.id,
+        late=row.late,
         live_rank=before.rank if before else None,
         live_score=before.score if before else None,
         move=before.rank - rank if before else None,
@@ -149,6 +180,7 @@ def _picks(backend: Backend, competition: Competition, entries: Sequence[int]) -
         submissions.c.team_id == teams.c.id,
         submissions.c.competition_id == competition.id,
         ~submissions.c.blind,
+        ~submissions.c.late,
     )
     query = select(teams.c.shown_id, scored.scalar_subquery()).where(
         teams.c.competition_id == competition.id, teams.c.shown_id.between(min(entries), max(entries))

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import Select, bindparam, func, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.errors import Invalid
 from trueboard.leaderboard import paired
 from trueboard.leaderboard.checks import checks_by_team
-from trueboard.leaderboard.schemas import Standing
+from trueboard.leaderboard.schemas import LiveBaseline, Standing, paged_with_baselines
 from trueboard.schemas import Page, Window, interval
 from trueboard.storage.tables import teams
 
@@ -18,31 +18,53 @@ Order = Literal["live", "checked"]
 
 _SHOWN = ("id", "name", "submissions", "shown_id", "shown_score", "shown_low", "shown_high")
 _CHECKED = ("checked_id", "checked_score", "checked_low", "checked_high", "held_up")
-_RANKED = (
+_ON_THE_BOARD = (
     teams.c.competition_id == bindparam("competition"),
     ~teams.c.disqualified,
     teams.c.shown_id.is_not(None),
 )
+_RANKED = (*_ON_THE_BOARD, ~teams.c.baseline)
 _KEYS = {  # by the order, and by whether higher is better
     ("live", False): teams.c.shown_key,
     ("live", True): teams.c.shown_key,
     ("checked", False): teams.c.checked_score,
     ("checked", True): -teams.c.checked_score,
 }
-_QUERIES = {
-    order: select(key.label("key"), *(teams.c[name] for name in (*_SHOWN, *_CHECKED)))
-    .where(*_RANKED)
-    .order_by(key.nulls_last(), teams.c.shown_id)
-    .limit(bindparam("limit"))
-    .offset(bindparam("offset"))
+_LINES = {
+    order: select(key.label("key"), *(teams.c[name] for name in (*_SHOWN, *_CHECKED))).order_by(
+        key.nulls_last(), teams.c.shown_id
+    )
     for order, key in _KEYS.items()
 }
+_QUERIES = {
+    order: lines.where(*_RANKED).limit(bindparam("limit")).offset(bindparam("offset"))
+    for order, lines in _LINES.items()
+}
+_BASELINES = {order: lines.where(*_ON_THE_BOARD, teams.c.baseline) for order, lines in _LINES.items()}
 
 
-def board(backend: Backend, competition: Competition, window: Window, by: Order = "live") -> Page[Standing]:
+def board(
+    backend: Backend, competition: Competition, window: Window, by: Order = "live"
+) -> Page[LiveBaseline | Standing]:
     page = without_ranks(backend, competition, window, by)
     add_possible_ranks(backend, competition, page.items)
-    return page
+    return Page(items=paged_with_baselines(page, window, baselines(backend, competition, by)), next=page.next)
+
+
+def baselines(backend: Backend, competition: Competition, by: Order = "live") -> list[LiveBaseline]:
+    order, own = (by, competition.rules.metric.higher_is_better), {"competition": competition.id}
+    with backend.database.read() as connection:
+        rows = connection.execute(_BASELINES[order], own).all()
+        ahead = [connection.execute(_teams_ahead(_KEYS[order], row.key), own).scalar_one() for row in rows]
+    checks = checks_by_team(backend, competition)
+    return [
+        LiveBaseline(teams_ahead=count, checks=checks.get(row.id, []), **_fields(row))
+        for row, count in zip(rows, ahead, strict=True)
+    ]
+
+
+def _teams_ahead(column: Any, key: float | None) -> Select[int]:
+    return select(func.count()).where(*_RANKED, column.is_not(None) if key is None else column < key)
 
 
 def without_ranks(
@@ -58,8 +80,7 @@ def without_ranks(
         ).all()
         shared = 1
         if rows and window.after:  # a tie may have begun on an earlier page
-            ahead = _KEYS[order].is_not(None) if rows[0].key is None else _KEYS[order] < rows[0].key
-            shared += connection.execute(select(func.count()).where(*_RANKED, ahead), own).scalar_one()
+            shared += connection.execute(_teams_ahead(_KEYS[order], rows[0].key), own).scalar_one()
     checks = checks_by_team(backend, competition)
     standings = []
     for place, row in enumerate(rows):

@@ -9,7 +9,7 @@ from trueboard.api.downloads import download
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.leaderboard import exports, final, live, results
 from trueboard.leaderboard.checks import checks_by_team
-from trueboard.leaderboard.schemas import Check, FinalStanding, Results, Standing
+from trueboard.leaderboard.schemas import Check, FinalBaseline, FinalStanding, LiveBaseline, Results, Standing
 from trueboard.schemas import Page
 from trueboard.teams.dependencies import TheMember
 
@@ -21,7 +21,7 @@ Peek = Annotated[bool, Query(description="Lets the host see exact scores while t
 @router.get("/leaderboard")
 def leaderboard(
     backend: TheBackend, competition: TheCompetition, window: TheWindow, by: live.Order = "live"
-) -> Page[Standing]:
+) -> Page[LiveBaseline | Standing]:
     """The live board, from released scores. The earlier entry wins a tie."""
     return live.board(backend, competition, window, by)
 
@@ -33,7 +33,9 @@ def own_checks(backend: TheBackend, member: TheMember, competition: TheCompetiti
 
 
 @router.get("/final", name="final")
-def final_board(backend: TheBackend, competition: TheCompetition, window: TheWindow) -> Page[FinalStanding]:
+def final_board(
+    backend: TheBackend, competition: TheCompetition, window: TheWindow
+) -> Page[FinalBaseline | FinalStanding]:
     """Once closed: each team's final submissions, ranked exactly on the held-back set."""
     return final.board(backend, competition, window)
 

@@ -1,6 +1,10 @@
+from collections.abc import Sequence
+from typing import TypeVar
+
 from pydantic import BaseModel, Field
 
 from trueboard.core.metrics import Interval
+from trueboard.schemas import Page, Window
 
 _POSSIBLE_RANKS = "The best and worst rank that paired comparisons cannot rule out, at about 95%."
 
@@ -42,6 +46,16 @@ class Standing(BaseModel):
         default=None, description=f"{_POSSIBLE_RANKS} It assumes no tuning on the live scores."
     )
     checks: list[Check]
+    baseline: bool = False
+
+
+class LiveBaseline(Standing):
+    """An entry of the host's. It stands among the teams, and takes no rank."""
+
+    rank: None = None  # type: ignore[assignment]
+    shared_rank: None = None  # type: ignore[assignment]
+    baseline: bool = True
+    teams_ahead: int
 
 
 class FinalStanding(BaseModel):
@@ -65,6 +79,35 @@ class FinalStanding(BaseModel):
     )
     possible_ranks: tuple[int, int] | None = Field(default=None, description=_POSSIBLE_RANKS)
     checks: list[Check]
+    late: bool = Field(default=False, description="The entry came after the close, and the host admitted it.")
+    baseline: bool = False
+
+
+class FinalBaseline(FinalStanding):
+    rank: None = None  # type: ignore[assignment]
+    shared_rank: None = None  # type: ignore[assignment]
+    baseline: bool = True
+    teams_ahead: int
+
+
+Ranked = TypeVar("Ranked", Standing, FinalStanding)
+Unranked = TypeVar("Unranked", LiveBaseline, FinalBaseline)
+
+
+def with_baselines(lines: Sequence[Ranked], baselines: Sequence[Unranked]) -> list[Unranked | Ranked]:
+    """Each baseline stands below the teams that beat it."""
+    places: list[tuple[float, Unranked | Ranked]] = [(each.teams_ahead + 0.5, each) for each in baselines]
+    places += [(each.rank, each) for each in lines]
+    return [line for _, line in sorted(places, key=lambda place: place[0])]
+
+
+def paged_with_baselines(
+    page: Page[Ranked], window: Window, baselines: Sequence[Unranked]
+) -> list[Unranked | Ranked]:
+    """A baseline is on the page of the last team that beats it, or else on the first."""
+    first = window.after + 1 if window.after else 0
+    here = [each for each in baselines if first <= each.teams_ahead <= window.after + len(page.items)]
+    return with_baselines(page.items, here)
 
 
 class Result(BaseModel):
@@ -79,6 +122,7 @@ class Result(BaseModel):
     unclipped_population_score: float | None
     checked_score: float | None = None
     held_up: bool | None = None
+    late: bool
 
 
 class Results(BaseModel):

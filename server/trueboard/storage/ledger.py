@@ -29,6 +29,9 @@ class Ledger(Progress):
     scheduled_at: float | None
     deadline: float | None
     closed_at: float | None
+    team_quota: int | None
+    daily_quota: int | None
+    late: bool  # it goes on scoring after the close
     now: float
 
     @classmethod

@@ -7,12 +7,13 @@ from trueboard.core.lines import Line
 
 
 class Member(NamedTuple):
-    """The holder of a team's token."""
+    """Whoever sends for a team: the holder of a token, or the host for a baseline."""
 
     competition_id: str
     slug: str
     team_id: int
-    token_hash: bytes
+    token_hash: bytes | None
+    corrections: int  # how many the labels had had when the token was looked up
 
 
 @dataclass
@@ -31,6 +32,7 @@ class Counts:
 class TeamRecord:
     id: int
     disqualified: bool
+    baseline: bool
     counts: Counts
     line: Line
 
@@ -46,6 +48,7 @@ class PublicRecord(NamedTuple):
     blind: bool
     note: str | None
     created_at: float
+    late: bool
 
 
 class SecretRecord(NamedTuple):

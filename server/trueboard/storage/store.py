@@ -19,7 +19,9 @@ from trueboard.storage.statements import Statement
 from trueboard.storage.tables import (
     competitions,
     idempotency_keys,
+    ledgers,
     mechanism_states,
+    members,
     scores,
     submissions,
     teams,
@@ -28,18 +30,25 @@ from trueboard.storage.tables import (
 PUBLIC_COLUMNS = [submissions.c[name] for name in PublicRecord._fields]
 
 _COUNTS, _LINE = ([field.name for field in fields(each)] for each in (Counts, Line))
-_TEAM_COLUMNS = [teams.c[name] for name in ("id", "disqualified", *_COUNTS, *_LINE)]
+_TEAM_COLUMNS = [teams.c[name] for name in ("id", "disqualified", "baseline", *_COUNTS, *_LINE)]
 
 # Each of these fits one index alone. Given a choice, a database with no statistics on a new competition
 # may pick an index that reads all of it.
-_HOLDS_TOKEN = teams.c.token_hash == bindparam("token")
+_HOLDS_TOKEN = members.c.token_hash == bindparam("token")
 _MEMBER = Statement(
-    select(teams.c.competition_id, competitions.c.slug, teams.c.id)
-    .join_from(teams, competitions)
-    .where(_HOLDS_TOKEN)
+    select(members.c.competition_id, members.c.team_id, ledgers.c.corrections)
+    .join_from(members, competitions)
+    .join(ledgers)
+    .where(_HOLDS_TOKEN, competitions.c.slug == bindparam("slug"))
 )
-_TEAM = Statement(select(teams.c.competition_id, *_TEAM_COLUMNS).where(_HOLDS_TOKEN))
-_SAVE_TEAM = Statement(update(teams).where(_HOLDS_TOKEN))
+_THIS_TEAM = (teams.c.competition_id == bindparam("competition"), teams.c.id == bindparam("team"))
+_HOLDER = (
+    select(members.c.team_id)
+    .where(_HOLDS_TOKEN, members.c.competition_id == bindparam("competition"))
+    .scalar_subquery()
+)
+_TEAM = Statement(select(_HOLDER, *_TEAM_COLUMNS).where(*_THIS_TEAM))
+_SAVE_TEAM = Statement(update(teams).where(*_THIS_TEAM))
 _EARLIER = select(submissions.c.digest, *PUBLIC_COLUMNS)
 _WITH_DIGEST = Statement(_EARLIER.where(submissions.c.digest == bindparam("digest")))
 _WITH_DIGESTS = _EARLIER.where(submissions.c.digest.in_(bindparam("digests", expanding=True)))
@@ -55,9 +64,9 @@ _ADD_SUBMISSION, _ADD_SCORE, _ADD_KEY = (
 )
 
 
-def member_with(connection: Connection, token_hash: bytes) -> Member | None:
-    row = _MEMBER.first(connection, token=token_hash)
-    return None if row is None else Member(row[0], row[1], row[2], token_hash)
+def member_with(connection: Connection, token_hash: bytes, slug: str) -> Member | None:
+    row = _MEMBER.first(connection, token=token_hash, slug=slug)
+    return None if row is None else Member(row[0], slug, row[1], token_hash, row[2])
 
 
 class Store:
@@ -68,12 +77,17 @@ class Store:
         self._id = competition_id
         self._own = {"competition_id": competition_id}
 
-    def team_with(self, token_hash: bytes) -> TeamRecord | None:
-        row = _TEAM.first(self.connection, token=token_hash)
-        return _team(row[1:]) if row and row[0] == self._id else None
+    def team_of(self, member: Member) -> TeamRecord | None:
+        """None if the sender no longer speaks for that team."""
+        row = _TEAM.first(self.connection, token=member.token_hash, competition=self._id, team=member.team_id)
+        if row is None:
+            return None
+        team = _team(row[1:])
+        return team if row[0] == team.id or (team.baseline and member.token_hash is None) else None
 
-    def save_team(self, token_hash: bytes, team: TeamRecord) -> None:
-        _SAVE_TEAM.run(self.connection, [{"token": token_hash, **vars(team.counts), **vars(team.line)}])
+    def save_team(self, team: TeamRecord) -> None:
+        which = {"competition": self._id, "team": team.id}
+        _SAVE_TEAM.run(self.connection, [{**which, **vars(team.counts), **vars(team.line)}])
 
     def teams(self) -> list[TeamRecord]:
         return list(map(_team, self.connection.execute(select(*_TEAM_COLUMNS).filter_by(**self._own))))
@@ -173,6 +187,6 @@ def released_columns(
 
 
 def _team(row: Sequence[Any]) -> TeamRecord:
-    line = Line(*row[2 + len(_COUNTS) :])
+    line = Line(*row[3 + len(_COUNTS) :])
     line.held_up = None if line.held_up is None else bool(line.held_up)  # SQLite's driver gives 0 or 1
-    return TeamRecord(row[0], bool(row[1]), Counts(*row[2 : 2 + len(_COUNTS)]), line)
+    return TeamRecord(row[0], bool(row[1]), bool(row[2]), Counts(*row[3 : 3 + len(_COUNTS)]), line)

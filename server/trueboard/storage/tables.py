@@ -50,6 +50,7 @@ competitions = Table(
     Column("rules", Text, nullable=False),  # JSON; never updated
     Column("registration", Text, nullable=False),
     Column("invite_hash", LargeBinary),
+    Column("private", Boolean, nullable=False, server_default=false()),
     Column("created_at", Double, nullable=False),
 )
 
@@ -67,6 +68,10 @@ ledgers = Table(
     Column("scheduled_at", Double),  # of the next release
     Column("deadline", Double),
     Column("closed_at", Double),
+    Column("team_quota", Integer),
+    Column("daily_quota", Integer),
+    Column("late", Boolean, nullable=False, server_default=false()),  # it goes on scoring after the close
+    Column("corrections", Integer, nullable=False, server_default="0"),  # the version of the labels
 )
 
 blobs = Table(
@@ -85,8 +90,7 @@ teams = Table(
     _number("id"),
     Column("name", Text, nullable=False),
     Column("name_key", Text, nullable=False),
-    Column("token_hash", LargeBinary, nullable=False, unique=True),
-    Column("roster_id", Text),
+    Column("baseline", Boolean, nullable=False, server_default=false()),  # the host's entry, with no members
     Column("disqualified", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("submissions", Integer, nullable=False),
@@ -111,7 +115,33 @@ teams = Table(
     Column("held_up", Boolean),
     Column("first_pick", Integer),
     Column("second_pick", Integer),
+    Column("admitted_id", Integer),  # a late submission that stands in for the finals
     UniqueConstraint("competition_id", "name_key"),
+)
+
+# A person in a team. Competitions that share their teams have a row each, with the same token.
+members = Table(
+    "members",
+    metadata,
+    _of_competition(),
+    _number("id"),
+    Column("team_id", Integer, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("roster_id", Text),
+    Column("from_roster", Boolean, nullable=False),
+    Column("token_hash", LargeBinary, nullable=False),
+    Column("issued_at", Double, nullable=False),
+    UniqueConstraint("token_hash", "competition_id"),
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    _of_competition(),
+    _number("number"),
+    Column("labels", Integer, nullable=False),  # how many changed
+    Column("note", Text),
+    Column("corrected_at", Double, nullable=False),
 )
 
 submissions = Table(
@@ -128,6 +158,7 @@ submissions = Table(
     Column("low", Double),
     Column("high", Double),
     Column("improved", Boolean),
+    Column("late", Boolean, nullable=False, server_default=false()),
     Column("predictions", Text),  # the name of their blob
     # Secret until the competition closes:
     Column("test_score", Double, nullable=False),

@@ -12,7 +12,7 @@ from trueboard.errors import Conflict, Forbidden, Unauthorized
 from trueboard.sizes import MB
 from trueboard.storage.records import KeyRecord, PublicRecord, TeamRecord
 from trueboard.storage.store import released_columns
-from trueboard.submissions import quotas
+from trueboard.submissions import late, quotas
 from trueboard.submissions.delivery import Delivery, Sent
 from trueboard.submissions.schemas import Receipt, public_fields
 
@@ -21,11 +21,20 @@ _MOST_REPEAT_KEYS = (
 )
 
 
+class LabelsChanged(Exception):
+    """The delivery was measured against labels that have been corrected since."""
+
+    def __init__(self, corrections: int) -> None:
+        self.corrections = corrections
+
+
 def answer(backend: Backend, rules: Rules, delivery: Delivery) -> list[Receipt]:
     with (
         delivery.upload.written_ahead(backend.database) if delivery.upload else nullcontext(),
         releasing(backend, delivery.member.competition_id, rules) as locked,
     ):
+        if locked.ledger.corrections != delivery.member.corrections:
+            raise LabelsChanged(locked.ledger.corrections)
         records = _records(locked, delivery, backend.settings.team_storage_mb * MB)
     return [Receipt(**public_fields(each), remaining=locked.track.remaining) for each in records]
 
@@ -51,14 +60,14 @@ def _records(locked: Locked, delivery: Delivery, storage_limit: int) -> list[Pub
         team.counts.repeat_keys += not fresh
         store.add_key(team.id, key, KeyRecord(delivery.digest, [each.id for each in records]))
     if vars(team.counts) | vars(team.line) != before:
-        store.save_team(delivery.member.token_hash, team)
+        store.save_team(team)
     return records
 
 
 def _team(locked: Locked, delivery: Delivery) -> TeamRecord:
-    team = locked.store.team_with(delivery.member.token_hash)
+    team = locked.store.team_of(delivery.member)
     if team is None:
-        raise Unauthorized("This token has been replaced. Ask the host for the new one.")
+        raise Unauthorized("This token has just been replaced, or moved to another team. Ask the host.")
     if team.disqualified:
         raise Forbidden("The host has disqualified this team.", "team_disqualified")
     return team
@@ -84,11 +93,19 @@ def _add(
         delivery.envelope,
         delivery.upload,
     )
-    ledger.require_open("it takes no more submissions")
+    if team.baseline:
+        _require_first(locked, team)
+    elif ledger.is_over:
+        late.require_allowed(locked)
     size = sum(upload.size(each.place) for each in fresh) if upload else 0
-    quotas.charge(team.counts, rules, ledger.now, len(fresh), size, storage_limit)
+    quotas.charge(team.counts, rules, ledger, len(fresh), size, storage_limit)
     numbered = dict(enumerate(fresh, ledger.submissions + 1))
-    answers = [Answer(None)] * len(fresh) if envelope.blind else _ask(locked, team, numbered)
+    if envelope.blind:
+        answers = [Answer(None)] * len(fresh)
+    elif ledger.is_over:  # outside the mechanism and its budget, by the host's choice
+        answers = [Answer(each.evaluation.heldback_loss) for each in fresh]
+    else:
+        answers = _ask(locked, team, numbered)
     records = [
         PublicRecord(
             id=number,
@@ -97,17 +114,25 @@ def _add(
             blind=envelope.blind,
             note=envelope.note,
             created_at=ledger.now,
+            late=ledger.is_over,
         )
         for number, given in zip(numbered, answers, strict=True)
     ]
-    ledger.submissions = team.counts.latest_id = records[-1].id
+    ledger.submissions = records[-1].id
     store.add_submissions(zip(records, (each.secrets for each in fresh), strict=True))
-    store.add_fold_scores(
-        team.id, {at: each.measured for at, each in numbered.items()}, ledger.released_rounds
-    )
+    if not ledger.is_over:  # late work changes neither a team's line nor its finals
+        team.counts.latest_id = records[-1].id
+        measured = {at: each.measured for at, each in numbered.items()}
+        store.add_fold_scores(team.id, measured, ledger.released_rounds)
     if upload:
         upload.keep(store.connection, [each.place for each in fresh])
     return records
+
+
+def _require_first(locked: Locked, baseline: TeamRecord) -> None:
+    locked.ledger.require_open("it takes no more baselines")
+    if baseline.counts.submissions:
+        raise Conflict("A baseline of that name has other predictions. Choose another name.", "name_taken")
 
 
 def _ask(locked: Locked, team: TeamRecord, numbered: dict[int, Sent]) -> list[Answer]:

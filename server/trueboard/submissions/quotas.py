@@ -6,22 +6,29 @@ from trueboard.competitions.rules import Rules
 from trueboard.errors import TooMany
 from trueboard.schemas import moment
 from trueboard.sizes import in_words
+from trueboard.storage.ledger import Ledger
 from trueboard.storage.records import Counts
 
 _DAY = 86_400
 
 
-def charge(counts: Counts, rules: Rules, now: float, submissions: int, size: int, storage_limit: int) -> None:
-    """Count so many new submissions, whose predictions take `size` bytes, or refuse them all."""
+def charge(
+    counts: Counts, rules: Rules, ledger: Ledger, submissions: int, size: int, storage_limit: int
+) -> None:
+    """Count so many new submissions, whose predictions take `size` bytes, or refuse them all.
+
+    Late ones count for the day alone, since the live board keeps the totals that it had at the close.
+    """
+    now, on_time = ledger.now, 0 if ledger.is_over else submissions
     today = int(now // _DAY)
     sent_today = counts.day_submissions if counts.day == today else 0
-    if rules.team_quota and (left := rules.team_quota - counts.submissions) < submissions:
-        detail = f"Your team has {left:,} of its {rules.team_quota:,} submissions left, and this quota does not reset."
+    if ledger.team_quota and (left := max(ledger.team_quota - counts.submissions, 0)) < on_time:
+        detail = f"Your team has {left:,} of its {ledger.team_quota:,} submissions left, and this quota does not reset."
         raise TooMany(detail, "quota_exceeded")
-    if rules.daily_quota and (left := rules.daily_quota - sent_today) < submissions:
+    if ledger.daily_quota and (left := max(ledger.daily_quota - sent_today, 0)) < submissions:
         reset = (today + 1) * _DAY
         detail = (
-            f"Your team has {left:,} of its {rules.daily_quota:,} submissions a day left. "
+            f"Your team has {left:,} of its {ledger.daily_quota:,} submissions a day left. "
             f"The quota resets at {moment(reset):%Y-%m-%dT%H:%M:%SZ}."
         )
         raise TooMany(detail, "quota_exceeded", retry_after=math.ceil(reset - now))
@@ -31,6 +38,6 @@ def charge(counts: Counts, rules: Rules, now: float, submissions: int, size: int
             f"of {in_words(storage_limit)}. Ask the host to have the limit raised.",
             "storage_exceeded",
         )
-    counts.submissions += submissions
+    counts.submissions += on_time
     counts.stored_bytes += size
     counts.day, counts.day_submissions = today, sent_today + submissions

@@ -7,6 +7,7 @@ from trueboard.core.mechanisms.folded import MOST_ROUNDS
 from trueboard.core.metrics import Interval
 from trueboard.schemas import Input, OneLine, interval, moment
 from trueboard.storage.records import PublicRecord
+from trueboard.teams.schemas import Name
 
 IdempotencyKey = Annotated[str, Field(min_length=1, max_length=200), OneLine]
 
@@ -28,6 +29,7 @@ class _Answered(BaseModel):
     interval: Interval | None
     improved: bool | None = Field(description="Under a Ladder, false when the score only repeats the best.")
     blind: bool
+    late: bool = Field(description="It came after the close, and its score is on the held-back set.")
     note: str | None
     created_at: datetime
 
@@ -62,3 +64,22 @@ class Release(BaseModel):
     width: float | None
     released_at: datetime
     automatic: bool = Field(description="It came by the schedule, and not at the host's call.")
+
+
+class NewBaseline(Input):
+    name: Name
+    order: Literal["pool"] | None = Field(
+        default=None, description="Predictions without ids are in pool order."
+    )
+
+
+class LateEntry(BaseModel):
+    id: int
+    team: str
+    score: float = Field(description="Exact, on the held-back set.")
+    created_at: datetime
+    admitted: bool
+
+
+class Admission(Input):
+    admitted: bool

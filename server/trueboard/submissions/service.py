@@ -3,7 +3,8 @@ from sqlalchemy import and_, select
 from trueboard.backend import Backend
 from trueboard.competitions.pools import Pool, pool_of
 from trueboard.competitions.service import Competition, rules_of
-from trueboard.files.predictions import Format, PredictionReader
+from trueboard.core.answer_key import Evaluation
+from trueboard.files.predictions import Format, PredictionReader, body_limit
 from trueboard.schemas import Page, Window
 from trueboard.storage.records import Member, PublicRecord
 from trueboard.storage.store import PUBLIC_COLUMNS
@@ -13,16 +14,49 @@ from trueboard.submissions.schemas import Envelope, Receipt, Submission, public_
 
 
 def pool_for(backend: Backend, member: Member) -> Pool:
-    return pool_of(backend, member.competition_id, rules_of(backend, member.competition_id))
+    rules = rules_of(backend, member.competition_id)
+    return pool_of(backend, member.competition_id, rules, member.corrections)
+
+
+def largest_table(backend: Backend, competition: Competition) -> int:
+    pool = pool_of(backend, competition.id, competition.rules, competition.ledger.corrections)
+    return body_limit(pool.shape, "table")
 
 
 def submit(
     backend: Backend, member: Member, content: bytes, form: Format, envelope: Envelope, batch: bool = False
 ) -> list[Receipt]:
-    rules, pool = rules_of(backend, member.competition_id), pool_for(backend, member)
+    predictions = read(backend, member.competition_id, member.corrections, content, form, envelope, batch)
+    return deliver(backend, member, predictions, envelope)
+
+
+def read(
+    backend: Backend,
+    competition_id: str,
+    corrections: int,
+    content: bytes,
+    form: Format,
+    envelope: Envelope,
+    batch: bool = False,
+) -> list[Evaluation]:
+    rules = rules_of(backend, competition_id)
+    pool = pool_of(backend, competition_id, rules, corrections)
     reader = PredictionReader(pool.shape, in_order=rules.is_synthetic or envelope.order == "pool")
-    evaluations = [pool.holdout.evaluate(each) for each in reader.read(content, form, batch)]
-    return answering.answer(backend, rules, delivery.prepare(rules, member, envelope, evaluations))
+    return [pool.holdout.evaluate(each) for each in reader.read(content, form, batch)]
+
+
+def deliver(
+    backend: Backend, member: Member, evaluations: list[Evaluation], envelope: Envelope
+) -> list[Receipt]:
+    """`evaluations` are against the labels that `member` knows of. After a correction, it measures them again."""
+    rules = rules_of(backend, member.competition_id)
+    while True:
+        try:
+            return answering.answer(backend, rules, delivery.prepare(rules, member, envelope, evaluations))
+        except answering.LabelsChanged as changed:
+            member = member._replace(corrections=changed.corrections)
+            key = pool_for(backend, member).holdout
+            evaluations = [key.evaluate(key.restore(each.as_bytes())) for each in evaluations]
 
 
 def own_submissions(

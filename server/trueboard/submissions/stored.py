@@ -7,7 +7,7 @@ from sqlalchemy import select
 from trueboard.backend import Backend
 from trueboard.competitions.pools import pool_of
 from trueboard.competitions.service import Competition
-from trueboard.core.answer_key import Evaluation
+from trueboard.core.answer_key import AnswerKey, Evaluation
 from trueboard.errors import Conflict, NotFound
 from trueboard.files.stored import predictions_csv
 from trueboard.storage import predictions
@@ -23,10 +23,11 @@ def why_missing(competition: Competition) -> str:
 
 
 def evaluations(
-    backend: Backend, competition: Competition, ids: Collection[int]
+    backend: Backend, competition: Competition, ids: Collection[int], key: AnswerKey | None = None
 ) -> Iterator[tuple[int, Evaluation]]:
     """One at a time, and without those whose predictions were not kept. The caller decides what may be shown."""
-    key, wanted = pool_of(backend, competition.id, competition.rules).holdout, sorted(ids)
+    key = key or pool_of(backend, competition.id, competition.rules, competition.ledger.corrections).holdout
+    wanted = sorted(ids)
     query = select(submissions.c.id, submissions.c.predictions).filter_by(competition_id=competition.id)
     for start in range(0, len(wanted), _IDS_IN_A_QUERY):
         with backend.database.read() as connection:

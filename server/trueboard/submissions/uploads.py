@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies
 from trueboard.backend import Backend
+from trueboard.competitions.pools import pool_key
 from trueboard.errors import Invalid, TooLarge, Unsupported
 from trueboard.files.predictions import Format, body_limit
 from trueboard.sizes import LARGEST_JSON
@@ -30,7 +31,7 @@ def counting_refusals(backend: Backend, member: Member) -> Iterator[None]:
 
 
 async def limit_for(backend: Backend, member: Member, form: Format, batch: bool = False) -> int:
-    pool = backend.pools.peek(member.competition_id) or await run_in_threadpool(
+    pool = backend.pools.peek(pool_key(member.competition_id, member.corrections)) or await run_in_threadpool(
         service.pool_for, backend, member
     )
     return body_limit(pool.shape, form, batch)

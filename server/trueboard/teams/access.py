@@ -1,4 +1,4 @@
-"""Whose a team's token is. Every look-up goes to the database, so a replaced token stops working everywhere at once."""
+"""Whose a token is. Every look-up goes to the database, so a replaced token stops working everywhere at once."""
 
 from trueboard.storage.database import Database
 from trueboard.storage.records import Member
@@ -7,6 +7,7 @@ from trueboard.storage.store import member_with
 __all__ = ["Member", "member_for"]
 
 
-def member_for(database: Database, hashed: bytes) -> Member | None:
+def member_for(database: Database, hashed: bytes, slug: str) -> Member | None:
+    """One token can serve in several competitions, so the slug says which is meant."""
     with database.read() as connection:
-        return member_with(connection, hashed)
+        return member_with(connection, hashed, slug) if slug.isascii() and slug.isprintable() else None

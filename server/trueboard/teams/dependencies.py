@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api.dependencies import Credentials, backend_of, bearer, refuse_token
 from trueboard.backend import Backend
-from trueboard.competitions import service
+from trueboard.competitions import privacy
 from trueboard.errors import Forbidden, Unauthorized
 from trueboard.storage import admin_token
 from trueboard.teams import access
@@ -21,9 +21,9 @@ def _member(request: Request, slug: str, credentials: Credentials) -> access.Mem
             "This needs a team's token, as `Authorization: Bearer TOKEN`. `trueboard join` gets one."
         )
     hashed = token_hash(credentials.credentials)
-    member = access.member_for(backend.database, hashed)
-    if member is None or member.slug != slug:
-        service.find(backend, slug)  # a misspelt slug is the likelier mistake
+    member = access.member_for(backend.database, hashed, slug)
+    if member is None:
+        privacy.find_for(backend, slug, [hashed])  # a misspelt slug is the likelier mistake
         if admin_token.is_admin(backend.database, hashed):
             raise Forbidden("This needs a team's token, not the admin's. `trueboard join` gets one.")
         refuse_token(
@@ -41,8 +41,8 @@ async def member_of(request: Request) -> access.Member:
     )
     # A read of SQLite waits for no writer and no network, and is quicker than the way to a thread and back.
     if backend.database.sqlite_path and credentials:
-        member = access.member_for(backend.database, token_hash(credentials.credentials))
-        if member is not None and member.slug == slug:
+        member = access.member_for(backend.database, token_hash(credentials.credentials), slug)
+        if member is not None:
             return member
     return await run_in_threadpool(_member, request, slug, credentials)
 

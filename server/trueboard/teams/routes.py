@@ -1,31 +1,48 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Request
+from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import ADMIN, TheBackend, TheWindow, address_of
+from trueboard.api.dependencies import ADMIN, TheBackend, TheTokens, TheWindow, address_of
+from trueboard.competitions import privacy
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.schemas import LARGEST_ID, Page
 from trueboard.sizes import LARGEST_ROSTER
-from trueboard.teams import service
+from trueboard.teams import people, rosters, service
 from trueboard.teams.dependencies import TheMember
-from trueboard.teams.schemas import Finals, NewTeam, Roster, Team, TeamEdit, TeamToken
+from trueboard.teams.schemas import (
+    Finals,
+    Invitation,
+    Move,
+    NewTeam,
+    Reissued,
+    Roster,
+    RosterColumns,
+    Team,
+    TeamEdit,
+    TeamToken,
+    Tokens,
+)
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["teams"])
 
-TeamId = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 
 
 @router.post("/teams", status_code=201, openapi_extra=documentation.json_request(NewTeam))
 def join(
     request: Request,
     backend: TheBackend,
-    competition: TheCompetition,
+    slug: str,
+    tokens: TheTokens,
     team: Annotated[NewTeam, Depends(bodies.json_body(NewTeam))],
 ) -> TeamToken:
     """Register a team. Keep the token: it is not shown again."""
-    return service.join(backend, competition, team, address_of(request))
+    backend.registrations.count(
+        address_of(request)
+    )  # first, so that the limit tells nobody which slugs exist
+    return service.join(backend, privacy.find_for(backend, slug, tokens, team.invite_code), team)
 
 
 @router.get("/teams", dependencies=[ADMIN])
@@ -39,11 +56,16 @@ def list_teams(backend: TheBackend, competition: TheCompetition, window: TheWind
     dependencies=[ADMIN],
     openapi_extra=documentation.request_body(documentation.TABLE),
 )
-async def import_roster(request: Request, backend: TheBackend, competition: TheCompetition) -> Roster:
-    """Make a team for each row of a table with the columns `name` and, if wanted, `id`. Registration closes."""
+async def import_roster(
+    request: Request,
+    backend: TheBackend,
+    competition: TheCompetition,
+    columns: Annotated[RosterColumns, Query()],
+) -> Roster:
+    """Give a token to each person of a class list who has none yet. Registration closes."""
     async with bodies.upload(request, LARGEST_ROSTER) as (content, _):
-        return Roster(
-            items=await run_in_threadpool(lambda: service.import_roster(backend, competition, content()))
+        return await run_in_threadpool(
+            lambda: rosters.import_roster(backend, competition, content(), columns)
         )
 
 
@@ -51,17 +73,52 @@ async def import_roster(request: Request, backend: TheBackend, competition: TheC
 def edit_team(
     backend: TheBackend,
     competition: TheCompetition,
-    team_id: TeamId,
+    team_id: Id,
     edit: Annotated[TeamEdit, Depends(bodies.json_body(TeamEdit))],
 ) -> Team:
-    """Disqualify a team, or reinstate it."""
-    return service.set_disqualified(backend, competition, team_id, edit.disqualified)
+    """Rename a team, disqualify it, or reinstate it."""
+    return service.edit(backend, competition, team_id, edit)
 
 
 @router.post("/teams/{team_id}/token", dependencies=[ADMIN])
-def reissue_token(backend: TheBackend, competition: TheCompetition, team_id: TeamId) -> TeamToken:
-    """Replace a team's token. The old one stops working."""
-    return service.reissue_token(backend, competition, team_id)
+def reissue_token(backend: TheBackend, competition: TheCompetition, team_id: Id) -> Reissued:
+    """Replace the token of each member of a team. The old ones stop working, in every competition."""
+    first, *others = people.reissue(backend, competition, {"team_id": team_id})
+    return Reissued(**dict(first), teammates=others)
+
+
+@router.post("/members/{member_id}/token", dependencies=[ADMIN])
+def reissue_member_token(backend: TheBackend, competition: TheCompetition, member_id: Id) -> TeamToken:
+    """Replace one person's token."""
+    return people.reissue(backend, competition, {"id": member_id})[0]
+
+
+@router.post("/tokens", dependencies=[ADMIN])
+def reissue_all_tokens(backend: TheBackend, competition: TheCompetition) -> Tokens:
+    """Replace everyone's token."""
+    return Tokens(items=people.reissue(backend, competition, {}))
+
+
+@router.patch("/members/{member_id}", dependencies=[ADMIN], openapi_extra=documentation.json_request(Move))
+def move_member(
+    backend: TheBackend,
+    competition: TheCompetition,
+    member_id: Id,
+    move: Annotated[Move, Depends(bodies.json_body(Move))],
+) -> Team:
+    """Move a person to another team. Their token goes with them, and what they sent stays."""
+    return people.move(backend, competition, member_id, move.team)
+
+
+@router.post("/team/members", status_code=201, openapi_extra=documentation.json_request(Invitation))
+def invite_member(
+    backend: TheBackend,
+    member: TheMember,
+    competition: TheCompetition,
+    invitation: Annotated[Invitation, Depends(bodies.json_body(Invitation))],
+) -> TeamToken:
+    """Where registration is open, add someone to your team, with a token of their own."""
+    return people.invite(backend, competition, member, invitation.name)
 
 
 @router.get("/team")

@@ -1,7 +1,7 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from trueboard.schemas import LARGEST_ID, Input, OneLine
 from trueboard.teams.names import as_seen
@@ -15,30 +15,63 @@ def _readable(name: str) -> str:
     return name.strip()
 
 
-_Name = Annotated[str, Field(min_length=1, max_length=80), OneLine, AfterValidator(_readable)]
+Name = Annotated[str, Field(min_length=1, max_length=80), OneLine, AfterValidator(_readable)]
 
 
 class NewTeam(Input):
-    name: _Name
+    name: Name
     invite_code: str | None = Field(default=None, max_length=200)
 
 
 class RosterRow(Input):
-    name: _Name
-    id: Annotated[str, OneLine]
+    name: Name
+    id: Annotated[str, Field(max_length=200), OneLine]
+    team: Name | None
+
+
+class RosterColumns(Input):
+    """The headings to read, where they are not the usual ones."""
+
+    name_column: str | None = Field(default=None, max_length=500, description="Or two, with a comma between.")
+    id_column: str | None = Field(default=None, max_length=500, description="`none` keeps no ids.")
+    team_column: str | None = Field(default=None, max_length=500, description="`none` makes teams of one.")
+
+
+class Invitation(Input):
+    name: Name
+
+
+class Move(Input):
+    team: Name = Field(description="The name of a team. It is made if there is none.")
 
 
 class TeamToken(BaseModel):
-    """The only time that the token is shown."""
+    """A person's token, at the only time that it is shown. `id` and `name` are the team's."""
 
     id: int
     name: str
     token: str
     roster_id: str | None
+    member_id: int
+    member: str
 
 
-class Roster(BaseModel):
+class Reissued(TeamToken):
+    teammates: list[TeamToken] = Field(description="The new tokens of the team's other members.")
+
+
+class Tokens(BaseModel):
     items: list[TeamToken]
+
+
+class Roster(Tokens):
+    notes: list[str] = Field(description="How the file was read, and who was here already.")
+
+
+class Person(BaseModel):
+    id: int
+    name: str
+    roster_id: str | None = Field(description="For the host alone.")
 
 
 class Team(BaseModel):
@@ -46,16 +79,30 @@ class Team(BaseModel):
 
     id: int
     name: str
-    roster_id: str | None
+    roster_id: str | None = Field(description="That of its member, in a team of one.")
+    members: list[Person]
+    baseline: bool
     disqualified: bool
     created_at: datetime
     submissions: int
     finals: list[int] = Field(description="The submissions that count for the final board.")
     finals_are_default: bool
 
+    @property
+    def all_names(self) -> str:
+        """What a search for a team or a person looks through."""
+        return " ".join([self.name, *(f"{each.name} {each.roster_id or ''}" for each in self.members)])
+
 
 class TeamEdit(Input):
-    disqualified: bool
+    disqualified: bool | None = None
+    name: Name | None = None
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if self.disqualified is None and self.name is None:
+            raise ValueError("Give disqualified or name")
+        return self
 
 
 class Finals(Input):

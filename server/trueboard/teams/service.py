@@ -1,33 +1,29 @@
 import hmac
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, insert, select, update
+from sqlalchemy import Connection, Row, func, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
-from trueboard.errors import Conflict, Forbidden, Invalid, InvalidFile, NotFound
-from trueboard.files.cells import quoted
-from trueboard.files.roster import RosterEntry, read_roster
-from trueboard.schemas import Page, Window, moment, validated
-from trueboard.storage.ledger import Ledger, lock
-from trueboard.storage.tables import competitions, submissions, teams
-from trueboard.teams import retries
+from trueboard.errors import Forbidden, Invalid, Unauthorized
+from trueboard.schemas import Page, Window, moment
+from trueboard.storage.store import member_with
+from trueboard.storage.tables import competitions, members, submissions, teams
 from trueboard.teams.access import Member
 from trueboard.teams.names import as_seen
-from trueboard.teams.schemas import NewTeam, RosterRow, Team, TeamToken
-from trueboard.tokens import new_token, token_hash
+from trueboard.teams.register import Newcomer, Register, locked_register
+from trueboard.teams.schemas import NewTeam, Person, Team, TeamEdit, TeamToken
+from trueboard.tokens import token_hash
 
 
 def join(
-    backend: Backend, competition: Competition, team: NewTeam, address: str, retry_key: str | None = None
+    backend: Backend, competition: Competition, team: NewTeam, retry_key: str | None = None
 ) -> TeamToken:
-    backend.registrations.count(address)
-    with backend.database.write() as connection:
-        ledger = lock(connection, competition.id)
-        ledger.require_open("no team can join")
-        registration, invite_hash = connection.execute(
+    with locked_register(backend, competition.id) as register:
+        register.ledger.require_open("no team can join")
+        registration, invite_hash = register.connection.execute(
             select(competitions.c.registration, competitions.c.invite_hash).filter_by(id=competition.id)
         ).one()
         if registration == "roster":
@@ -38,100 +34,39 @@ def join(
             invite_hash, token_hash(team.invite_code or "")
         ):
             raise Forbidden("Joining needs the host's invite code (--invite-code).", "invite_required")
-        return _add(connection, ledger, [RosterEntry(team.name, None)], retry_key)[0]
-
-
-def import_roster(
-    backend: Backend, competition: Competition, content: bytes, retry_key: str | None = None
-) -> list[TeamToken]:
-    entries = read_roster(content)
-    for number, entry in enumerate(entries, 1):
-        try:
-            validated(RosterRow, {"name": entry.name, "id": entry.roster_id or ""})
-        except Invalid as error:
-            raise InvalidFile(f"Row {number} of the roster: {error.detail}") from error
-    for what, values in (
-        ("name", [as_seen(entry.name) for entry in entries]),
-        ("id", [entry.roster_id for entry in entries if entry.roster_id]),
-    ):
-        if repeated := [value for value, count in Counter(values).items() if count > 1]:
-            raise InvalidFile(
-                f"Each row of the roster needs its own {what}. These are repeated: {quoted(repeated)}."
-            )
-    with backend.database.write() as connection:
-        ledger = lock(connection, competition.id)
-        ledger.require_open("no team can join")
-        connection.execute(update(competitions).filter_by(id=competition.id).values(registration="roster"))
-        return _add(connection, ledger, entries, retry_key)
-
-
-def _add(
-    connection: Connection, ledger: Ledger, entries: Sequence[RosterEntry], retry_key: str | None
-) -> list[TeamToken]:
-    keys = [as_seen(entry.name) for entry in entries]
-    tokens = [retries.token_for(retry_key, ledger, key) if retry_key else new_token("team") for key in keys]
-    if retry_key and (made := retries.already_made(connection, ledger, tokens)):
-        return made
-    same_names = (
-        select(teams.c.name).filter_by(competition_id=ledger.competition_id).where(teams.c.name_key.in_(keys))
-    )
-    if taken := connection.scalars(same_names).all():
-        raise Conflict(
-            f"The name {quoted(taken)} is taken. Choose another, or ask the host to reissue a lost token.",
-            "name_taken",
-        )
-    made = [
-        TeamToken(id=number, name=entry.name, token=token, roster_id=entry.roster_id)
-        for number, (entry, token) in enumerate(zip(entries, tokens, strict=True), ledger.teams + 1)
-    ]
-    start = {
-        "disqualified": False,
-        "created_at": ledger.now,
-        "submissions": 0,
-        "day": 0,
-        "day_submissions": 0,
-    }
-    rows = [
-        {
-            "competition_id": ledger.competition_id,
-            **team.model_dump(exclude={"token"}),
-            "name_key": key,
-            "token_hash": token_hash(team.token),
-            **start,
-        }
-        for team, key in zip(made, keys, strict=True)
-    ]
-    connection.execute(insert(teams), rows)
-    ledger.save(connection, teams=ledger.teams + len(made))
-    return made
+        existing = register.team_called(team.name)
+        if existing and (made := register.just_made(register.people(team_id=existing.id), retry_key)):
+            return made[0]
+        [team_id] = register.add_teams([team.name])
+        return register.add_people([Newcomer(team_id, team.name, team.name)], retry_key)[0]
 
 
 def listing(backend: Backend, competition: Competition, window: Window) -> Page[Team]:
     query = select(teams).filter_by(competition_id=competition.id).where(teams.c.id > window.after)
     with backend.database.read() as connection:
         rows = connection.execute(query.order_by(teams.c.id).limit(window.limit + 1)).all()
-    return window.page([_described(row) for row in rows], lambda last: last.id)
+        return window.page(described(connection, rows), lambda last: last.id)
 
 
 def own_team(backend: Backend, member: Member) -> Team:
+    query = select(teams).filter_by(competition_id=member.competition_id, id=member.team_id)
     with backend.database.read() as connection:
-        return _described(_row(connection, member.competition_id, member.team_id))
+        for team in described(connection, connection.execute(query).all()):
+            return _for_its_members(team)
+    raise Unauthorized("The host has just changed your team. Try again.")
 
 
-def set_disqualified(backend: Backend, competition: Competition, team_id: int, disqualified: bool) -> Team:
+def edit(backend: Backend, competition: Competition, team_id: int, changes: TeamEdit) -> Team:
     """It works after closing too: cheating often comes to light on the final board."""
-    with backend.database.write() as connection:
-        ledger = lock(connection, competition.id)
-        ledger.save(connection, revision=ledger.revision + 1)
-        return _change(connection, competition.id, team_id, disqualified=disqualified)
-
-
-def reissue_token(backend: Backend, competition: Competition, team_id: int) -> TeamToken:
-    token = new_token("team")
-    with backend.database.write() as connection:
-        lock(connection, competition.id)
-        team = _change(connection, competition.id, team_id, token_hash=token_hash(token))
-    return TeamToken(id=team.id, name=team.name, token=token, roster_id=team.roster_id)
+    with locked_register(backend, competition.id) as register:
+        register.team(team_id)
+        if changes.name is not None:
+            register.require_free([changes.name], besides=team_id)
+            register.change_team(team_id, name=changes.name, name_key=as_seen(changes.name))
+        if changes.disqualified is not None:
+            register.change_team(team_id, disqualified=changes.disqualified)
+        register.change_boards()
+        return described(register.connection, [register.team(team_id)])[0]
 
 
 def pick_finals(backend: Backend, member: Member, submission_ids: Sequence[int]) -> Team:
@@ -142,37 +77,51 @@ def pick_finals(backend: Backend, member: Member, submission_ids: Sequence[int])
         submissions.c.team_id == member.team_id,
         submissions.c.id.in_(picks),
     )
-    with backend.database.write() as connection:
-        lock(connection, member.competition_id).require_open("the final submissions are fixed")
-        if connection.scalar(own) != len(picks):
+    with locked_register(backend, member.competition_id) as register:
+        register.ledger.require_open("the final submissions are fixed")
+        if register.connection.scalar(own) != len(picks):
             raise Invalid("Pick among your own team's submissions. `trueboard submissions` lists them.")
         first, second = [*picks, None, None][:2]
-        return _change(
-            connection, member.competition_id, member.team_id, first_pick=first, second_pick=second
-        )
+        register.change_team(member.team_id, first_pick=first, second_pick=second)
+        return _for_its_members(described(register.connection, [register.team(member.team_id)])[0])
 
 
-def _change(connection: Connection, competition_id: str, team_id: int, **values: Any) -> Team:
-    connection.execute(update(teams).filter_by(competition_id=competition_id, id=team_id).values(values))
-    return _described(_row(connection, competition_id, team_id))
+def require_token(register: Register, member: Member) -> None:
+    now = member_with(register.connection, member.token_hash or b"", member.slug)
+    if now is None or now.team_id != member.team_id:
+        raise Unauthorized("This token has been replaced. Ask the host for the new one.")
 
 
-def _row(connection: Connection, competition_id: str, team_id: int) -> Row[Any]:
-    row = connection.execute(select(teams).filter_by(competition_id=competition_id, id=team_id)).first()
-    if row is None:
-        raise NotFound(f"There is no team {team_id}. `trueboard teams list` shows them.")
-    return row
+def described(connection: Connection, rows: Sequence[Row[Any]]) -> list[Team]:
+    """`rows` are teams of one competition, in the order of their ids."""
+    if not rows:
+        return []
+    query = select(members).where(
+        members.c.competition_id == rows[0].competition_id, members.c.team_id.between(rows[0].id, rows[-1].id)
+    )
+    people = defaultdict(list)
+    for each in connection.execute(query.order_by(members.c.id)):
+        people[each.team_id].append(Person(id=each.id, name=each.name, roster_id=each.roster_id))
+    return [_team(row, people[row.id]) for row in rows]
 
 
-def _described(row: Row[Any]) -> Team:
+def _team(row: Row[Any], people: list[Person]) -> Team:
     chosen = (row.first_pick, row.second_pick) if row.first_pick else (row.latest_id, row.best_id)
     return Team(
         id=row.id,
         name=row.name,
-        roster_id=row.roster_id,
+        roster_id=people[0].roster_id if len(people) == 1 else None,
+        members=people,
+        baseline=row.baseline,
         disqualified=row.disqualified,
         created_at=moment(row.created_at),
         submissions=row.submissions,
-        finals=sorted({each for each in chosen if each}),
+        finals=[row.admitted_id] if row.admitted_id else sorted({each for each in chosen if each}),
         finals_are_default=row.first_pick is None,
     )
+
+
+def _for_its_members(team: Team) -> Team:
+    """A student's id is no business of their teammates."""
+    people = [each.model_copy(update={"roster_id": None}) for each in team.members]
+    return team.model_copy(update={"members": people})

@@ -23,6 +23,7 @@ from trueboard.web.promises import Promise, promise_of
 _GENERAL = (
     *("slug", "title", "description", "metric", "top_k", "loss_bound", "positive_class", "max_submissions"),
     *("rank_by", "publish_results", "registration", "team_quota", "daily_quota", "keep_predictions"),
+    *("private", "teams_from"),
 )
 _ABOUT_THE_FILE = ("id_column", "target", "train_fraction", "test_fraction", "resplit", "redivide")
 

@@ -9,13 +9,26 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from trueboard.api.problems import as_problem, problem_response
+from trueboard.competitions.service import NoSuchCompetition
 from trueboard.errors import NotFound
 from trueboard.web.forms import Refusal, refuse_other_sites
 from trueboard.web.rendering import STATIC, redirect, render
-from trueboard.web.routes import browsing, creating, hosting, participating, reference, results, signing_in
+from trueboard.web.routes import (
+    browsing,
+    creating,
+    entering,
+    entries,
+    hosting,
+    managing,
+    participating,
+    reference,
+    results,
+    signing_in,
+)
 
 # A form's address begins with that of its page, which offers to sign in to whoever is not.
 _PAGE_OF_FORM = re.compile(r"/host/new|/competitions/[a-z0-9_-]+/(host|team)")
+_COMPETITION = re.compile(r"/competitions/[a-z0-9_-]+")
 _HEADINGS = {
     HTTPStatus.UNAUTHORIZED: "You are not signed in",
     HTTPStatus.FORBIDDEN: "That is not open to you",
@@ -28,7 +41,18 @@ _HEADINGS = {
 def add_pages(app: FastAPI) -> None:
     """Call it after adding the API's routes, so that no API request is matched against a page."""
     pages = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_other_sites)])
-    for job in (browsing, results, signing_in, participating, creating, hosting, reference):
+    for job in (
+        browsing,
+        results,
+        signing_in,
+        entering,
+        participating,
+        creating,
+        hosting,
+        managing,
+        entries,
+        reference,
+    ):
         pages.include_router(job.router)
     app.include_router(pages)
     # Windows' registry may call these plain text, which a browser would then refuse to use.
@@ -48,6 +72,7 @@ async def error_response(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException) and status == HTTPStatus.NOT_FOUND:
         error = NotFound("There is no page at this address.")
     sign_in = page[0] if page and status == HTTPStatus.UNAUTHORIZED else None
+    entrance = _COMPETITION.match(path) if isinstance(error, NoSuchCompetition) else None
     # It does not ask who is signed in, since the database may be what failed.
     return render(
         "error.html",
@@ -55,5 +80,6 @@ async def error_response(request: Request, error: Exception) -> Response:
         status=status,
         heading=_HEADINGS.get(status, "That did not work"),
         sign_in=sign_in,
+        entrance=entrance and entrance[0],
         is_host=False,
     )

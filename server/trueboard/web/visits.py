@@ -7,7 +7,7 @@ from fastapi import Depends, Query, Request, Response
 
 from trueboard.api.dependencies import TheBackend
 from trueboard.backend import Backend
-from trueboard.competitions.dependencies import TheCompetition
+from trueboard.competitions import privacy
 from trueboard.competitions.service import Competition, public
 from trueboard.errors import Conflict, Unauthorized
 from trueboard.storage import admin_token
@@ -27,7 +27,16 @@ Search = Annotated[str, Query(max_length=200)]
 class Visit:
     request: Request
     backend: Backend
-    is_host: bool
+    host_token: bytes | None  # its hash
+
+    @property
+    def is_host(self) -> bool:
+        return self.host_token is not None
+
+    @property
+    def tokens(self) -> privacy.Tokens:
+        """A team's cookie is sent only to its own competition's pages."""
+        return [self.host_token] if self.host_token else []
 
     def page(self, template: str, refusal: Refusal | None = None, **context: Any) -> Response:
         return render(template, refusal, is_host=self.is_host, **context)
@@ -63,20 +72,24 @@ class CompetitionVisit(Visit):
 
 def _visit(request: Request, backend: TheBackend) -> Visit:
     hashed = HOST_COOKIE.token_hash(backend.database, request)
-    return Visit(request, backend, hashed is not None and admin_token.is_admin(backend.database, hashed))
+    is_host = hashed is not None and admin_token.is_admin(backend.database, hashed)
+    return Visit(request, backend, hashed if is_host else None)
 
 
 TheVisit = Annotated[Visit, Depends(_visit)]
 
 
-def _competition_visit(visit: TheVisit, competition: TheCompetition) -> CompetitionVisit:
+def visit_to(visit: Visit, slug: str, team_token: bytes | None) -> CompetitionVisit:
+    """For the holder of the token with this hash, which need not be valid."""
     backend = visit.backend
-    hashed = team_cookie(competition.slug).token_hash(backend.database, visit.request)
-    member = access.member_for(backend.database, hashed) if hashed else None
-    if member is None or member.competition_id != competition.id:
-        return CompetitionVisit(visit.request, backend, visit.is_host, competition, None, None)
-    team = teams.own_team(backend, member)
-    return CompetitionVisit(visit.request, backend, visit.is_host, competition, member, team)
+    competition = privacy.find_for(backend, slug, [*visit.tokens, *filter(None, [team_token])])
+    member = access.member_for(backend.database, team_token, slug) if team_token else None
+    team = teams.own_team(backend, member) if member else None
+    return CompetitionVisit(visit.request, backend, visit.host_token, competition, member, team)
+
+
+def _competition_visit(visit: TheVisit, slug: str) -> CompetitionVisit:
+    return visit_to(visit, slug, team_cookie(slug).token_hash(visit.backend.database, visit.request))
 
 
 TheCompetitionVisit = Annotated[CompetitionVisit, Depends(_competition_visit)]

@@ -2,8 +2,11 @@
 
 from fastapi import APIRouter, Response
 
+from trueboard.api.downloads import download
+from trueboard.competitions import privacy
 from trueboard.competitions import service as competitions
 from trueboard.leaderboard import live
+from trueboard.leaderboard.schemas import with_baselines
 from trueboard.schemas import EVERYTHING
 from trueboard.web.board import Closeness, axis_for, tied_ranks
 from trueboard.web.paging import sheet_of
@@ -14,7 +17,7 @@ router = APIRouter()
 
 @router.get("/")
 def home(visit: TheVisit, page: PageNumber = 1) -> Response:
-    newest_first = competitions.listing(visit.backend, EVERYTHING).items[::-1]
+    newest_first = privacy.listing_for(visit.backend, EVERYTHING, visit.tokens).items[::-1]
     open_first = sorted(newest_first, key=lambda each: each.status == "closed")
     return visit.page("home.html", sheet=sheet_of(open_first, page))
 
@@ -36,6 +39,7 @@ def live_board(
         "board.html",
         sheet=sheet,
         rows=rows,
+        lines=with_baselines(rows, live.baselines(visit.backend, competition, by)),
         by=by,
         shared_best=competition.rules.mechanism.state_scope == "global",
         tied=tied_ranks(standings),
@@ -43,3 +47,23 @@ def live_board(
         closeness=Closeness(standings, competition.rules.metric, competition.guarantee.sigma),
         axis=axis_for(rows),
     )
+
+
+# A browser's session does not reach the API, whose files need a token where the competition is private.
+
+
+@router.get("/competitions/{slug}/sample-submission")
+def sample_submission(visit: TheCompetitionVisit) -> Response:
+    parts = competitions.sample_submission(visit.backend, visit.competition)
+    return _not_kept(download("sample_submission.csv", parts, "text/csv"))
+
+
+@router.get("/competitions/{slug}/files/{name}")
+def data_file(visit: TheCompetitionVisit, name: str) -> Response:
+    file, parts = competitions.data_file(visit.backend, visit.competition, name)
+    return _not_kept(download(file.name, parts, "application/octet-stream", file.size))
+
+
+def _not_kept(response: Response) -> Response:
+    response.headers["Cache-Control"] = "no-store"
+    return response

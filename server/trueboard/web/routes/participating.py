@@ -1,4 +1,4 @@
-"""A team's page: joining, signing in, submitting and picking the finals."""
+"""A team's page: submitting, picking the finals and inviting members."""
 
 from collections.abc import Iterable
 from typing import Annotated
@@ -7,7 +7,6 @@ from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies
-from trueboard.api.dependencies import address_of, refuse_token
 from trueboard.errors import Invalid, Problem
 from trueboard.files.predictions import body_limit
 from trueboard.leaderboard import final
@@ -17,14 +16,12 @@ from trueboard.schemas import LARGEST_ID, Window, validated
 from trueboard.submissions import service as submissions
 from trueboard.submissions import uploads
 from trueboard.submissions.schemas import Envelope, Submission
-from trueboard.teams import access
+from trueboard.teams import people
 from trueboard.teams import service as teams
-from trueboard.teams.schemas import Finals, NewTeam
-from trueboard.tokens import token_hash
+from trueboard.teams.schemas import Finals, Invitation
 from trueboard.web.forms import Fields, Refusal, TheFields, chosen_file, retry_key_of, text_fields
 from trueboard.web.paging import PAGE_SIZE
 from trueboard.web.rendering import redirect
-from trueboard.web.sessions import team_cookie
 from trueboard.web.visits import MEMBER, CompetitionVisit, TheCompetitionVisit
 
 router = APIRouter(prefix="/competitions/{slug}/team")
@@ -88,45 +85,16 @@ def _final_line(visit: CompetitionVisit, name: str) -> FinalStanding | None:
     return final.with_statistics(backend, competition, lines)[0] if lines else None
 
 
-@router.post("/join")
-def join(visit: TheCompetitionVisit, fields: TheFields) -> Response:
+@router.post("/members", dependencies=[MEMBER])
+def invite(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     try:
-        wanted = validated(
-            NewTeam, {"name": fields.get("name", ""), "invite_code": fields.get("invite_code")}
-        )
-        made = teams.join(
-            visit.backend, visit.competition, wanted, address_of(visit.request), retry_key_of(fields)
+        name = validated(Invitation, {"name": fields.get("member", "")}).name
+        made = people.invite(
+            visit.backend, visit.competition, visit.require_member(), name, retry_key_of(fields)
         )
     except Problem as problem:
-        return visit.page("join.html", Refusal("join", problem, fields))
-    # No redirect: the token is shown in this response, and goes into no address.
-    return _signed_in(visit, visit.page("joined.html", made=made, team=made), token_hash(made.token))
-
-
-@router.post("/sign-in")
-def sign_in(visit: TheCompetitionVisit, fields: TheFields) -> Response:
-    hashed = token_hash(fields.get("token", ""))
-    try:
-        member = access.member_for(visit.backend.database, hashed)
-        if member is None or member.competition_id != visit.competition.id:
-            refuse_token(
-                visit.request, "That is not the token of a team here. The host can reissue a lost one."
-            )
-    except Problem as problem:
-        return visit.page("join.html", Refusal("sign-in", problem))
-    return _signed_in(visit, redirect(f"{visit.path}/team"), hashed)
-
-
-def _signed_in(visit: CompetitionVisit, response: Response, hashed: bytes) -> Response:
-    return team_cookie(visit.competition.slug).sign_in(
-        visit.backend.database, visit.request, response, hashed
-    )
-
-
-@router.post("/sign-out")
-def sign_out(visit: TheCompetitionVisit) -> Response:
-    cookie = team_cookie(visit.competition.slug)
-    return cookie.sign_out(visit.backend.database, visit.request, redirect(visit.path))
+        return _page(visit, Refusal("invite", problem, fields))
+    return visit.page("invited.html", made=made)
 
 
 @router.post("/submit", dependencies=[MEMBER])

@@ -5,13 +5,13 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Path, Query, Response
 
-from trueboard.api.dependencies import TheBackend
 from trueboard.api.downloads import download
+from trueboard.competitions import privacy
 from trueboard.competitions import service as competitions
-from trueboard.competitions.dependencies import TheCompetition
 from trueboard.competitions.service import Competition
 from trueboard.errors import Conflict, Forbidden, Invalid, NotFound
 from trueboard.leaderboard import exports, final
+from trueboard.leaderboard.schemas import with_baselines
 from trueboard.schemas import EVERYTHING, LARGEST_ID
 from trueboard.submissions import stored
 from trueboard.web import pictures
@@ -38,11 +38,14 @@ def results(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", pe
         exact = pictures.exact_scores(visit, competition, peek)
     except (Forbidden, Conflict):
         exact = None
+    rows = final.with_statistics(visit.backend, competition, sheet.rows) if ranked else []
+    baselines = final.baselines(visit.backend, competition) if competition.is_closed else []
     has_test = competition.rules.metric.has_influence
     return visit.page(
         "results.html",
         sheet=sheet,
-        rows=final.with_statistics(visit.backend, competition, sheet.rows) if ranked else [],
+        rows=rows,
+        lines=with_baselines(rows, baselines),
         tied=tied_ranks(ranked),
         why_missing=f"the predictions are not stored: {stored.why_missing(competition)}"
         if has_test
@@ -64,43 +67,41 @@ def predictions(
 
 @router.get("/competitions/{slug}/plots/{name}.svg")
 async def plot(
-    visit: TheVisit,
-    competition: TheCompetition,
+    visit: TheCompetitionVisit,
     name: pictures.Plot,
     theme: pictures.Theme = "light",
     peek: bool = False,
 ) -> Response:
-    return picture(await pictures.plot(visit, competition, name, theme, peek))
+    return picture(await pictures.plot(visit, visit.competition, name, theme, peek))
 
 
 @router.get("/competitions/{slug}/{table}.csv")
-def export(
-    visit: TheVisit, competition: TheCompetition, table: exports.Export, peek: bool = False
-) -> Response:
+def export(visit: TheCompetitionVisit, table: exports.Export, peek: bool = False) -> Response:
     """The API's export, for a host who holds a session and no token."""
+    competition = visit.competition
     content = exports.export(visit.backend, competition, table, is_admin=visit.is_host, peek=peek)
     response = download(f"{competition.slug}-{table}.csv", [content], "text/csv", len(content))
     response.headers["Cache-Control"] = "no-store"
     return response
 
 
-def _compared(backend: TheBackend, slug: Slugs) -> list[Competition]:
+def _compared(visit: TheVisit, slug: Slugs) -> list[Competition]:
     slugs = dict.fromkeys(slug)
     if not 1 <= len(slugs) <= _MOST_COMPARED:
         raise Invalid(f"Choose from 1 to {_MOST_COMPARED} competitions to compare.")
-    return [competitions.find(backend, each) for each in slugs]
+    return [privacy.find_for(visit.backend, each, visit.tokens) for each in slugs]
 
 
 @router.get("/compare")
 def compare(visit: TheVisit, slug: Slugs) -> Response:
     try:
-        runs = [_run(visit, each) for each in _compared(visit.backend, slug)] if slug else []
+        runs = [_run(visit, each) for each in _compared(visit, slug)] if slug else []
         refusal = None
     except (Invalid, NotFound, Forbidden, Conflict) as problem:
         runs, refusal = [], Refusal("compare", problem)
     choices = [
         each
-        for each in competitions.listing(visit.backend, EVERYTHING).items
+        for each in privacy.listing_for(visit.backend, EVERYTHING, visit.tokens).items
         if visit.is_host or (each.status == "closed" and each.publish_results)
     ]
     query = urlencode([("slug", each) for each in dict.fromkeys(slug)])

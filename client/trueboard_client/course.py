@@ -1,0 +1,79 @@
+"""The part of `Client` that runs a class: rosters, teams, people and late work."""
+
+from pathlib import Path
+
+from trueboard_client import models
+from trueboard_client.connection import Connection, FilePath, at, given
+
+
+class CourseCalls:
+    """All but `invite` need the admin token."""
+
+    _connection: Connection
+
+    def invite(self, slug: str, name: str) -> models.TeamToken:
+        """Where registration is open, add someone to this client's team, with a token of their own."""
+        path = at(slug, "team", "members")
+        return models.TeamToken(**self._connection.json("POST", path, json={"name": name}, repeatable=False))
+
+    def teams(self, slug: str) -> list[models.Team]:
+        """Every team with its members, and every baseline."""
+        return [models.Team(**item) for item in self._connection.items(at(slug, "teams"))]
+
+    def import_roster(
+        self,
+        slug: str,
+        roster: FilePath,
+        *,
+        name_column: str | None = None,
+        id_column: str | None = None,
+        team_column: str | None = None,
+    ) -> models.Roster:
+        """Give a token to each person of a class list who has none yet, and close registration."""
+        files = {"file": Path(roster).read_bytes()}
+        columns = given({"name_column": name_column, "id_column": id_column, "team_column": team_column})
+        answer = self._connection.json(
+            "POST", at(slug, "roster"), files=files, params=columns, repeatable=False
+        )
+        made = models.Roster(models.TeamToken(**item) for item in answer["items"])
+        made.notes = answer.get("notes", [])
+        return made
+
+    def disqualify(self, slug: str, team_id: int, *, disqualified: bool = True) -> models.Team:
+        """Take a team or a baseline off the boards, or put it back."""
+        body = {"disqualified": disqualified}
+        return models.Team(**self._connection.json("PATCH", at(slug, "teams", str(team_id)), json=body))
+
+    def rename_team(self, slug: str, team_id: int, name: str) -> models.Team:
+        """Its members and its submissions stay."""
+        return models.Team(
+            **self._connection.json("PATCH", at(slug, "teams", str(team_id)), json={"name": name})
+        )
+
+    def move_member(self, slug: str, member_id: int, team: str) -> models.Team:
+        """Move a person to the team of that name, which is made if there is none. It returns that team."""
+        path = at(slug, "members", str(member_id))
+        return models.Team(**self._connection.json("PATCH", path, json={"team": team}))
+
+    def reissue_token(self, slug: str, team_id: int) -> models.TeamToken:
+        """Replace the tokens of a whole team. It returns the first member's, with the others as `teammates`."""
+        return models.TeamToken(**self._connection.json("POST", at(slug, "teams", str(team_id), "token")))
+
+    def reissue_member_token(self, slug: str, member_id: int) -> models.TeamToken:
+        """Replace one person's token, in every competition where it works."""
+        return models.TeamToken(**self._connection.json("POST", at(slug, "members", str(member_id), "token")))
+
+    def reissue_all_tokens(self, slug: str) -> list[models.TeamToken]:
+        """Replace everyone's token."""
+        return [
+            models.TeamToken(**item) for item in self._connection.json("POST", at(slug, "tokens"))["items"]
+        ]
+
+    def late_entries(self, slug: str) -> list[models.LateEntry]:
+        """The submissions that came after the close."""
+        return [models.LateEntry(**item) for item in self._connection.items(at(slug, "late"))]
+
+    def admit(self, slug: str, submission_id: int, *, admitted: bool = True) -> models.LateEntry:
+        """Make a late submission its team's entry on the final board, or take it off again."""
+        path = at(slug, "late", str(submission_id))
+        return models.LateEntry(**self._connection.json("PATCH", path, json={"admitted": admitted}))

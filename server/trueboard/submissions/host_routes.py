@@ -1,0 +1,49 @@
+"""What a host does with entries: baselines and late work."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Query, Request
+from fastapi.concurrency import run_in_threadpool
+
+from trueboard.api import bodies, documentation
+from trueboard.api.dependencies import ADMIN, TheBackend, TheWindow
+from trueboard.competitions.dependencies import TheCompetition
+from trueboard.schemas import LARGEST_ID, Page
+from trueboard.submissions import baselines, late, service
+from trueboard.submissions.schemas import Admission, LateEntry, NewBaseline, Receipt
+
+router = APIRouter(prefix="/competitions/{slug}", tags=["submissions"], dependencies=[ADMIN])
+
+_A_TABLE = documentation.request_body(documentation.TABLE)
+
+
+@router.post("/baselines", status_code=201, openapi_extra=_A_TABLE)
+async def enter_baseline(
+    request: Request,
+    backend: TheBackend,
+    competition: TheCompetition,
+    baseline: Annotated[NewBaseline, Query()],
+) -> Receipt:
+    """Put a line on the boards that takes no rank. It uses one answer of the budget."""
+    limit = await run_in_threadpool(service.largest_table, backend, competition)
+    async with bodies.upload(request, limit) as (content, _):
+        return await bodies.run_heavy(
+            request, lambda: baselines.enter(backend, competition, baseline, content())
+        )
+
+
+@router.get("/late")
+def list_late_entries(backend: TheBackend, competition: TheCompetition, window: TheWindow) -> Page[LateEntry]:
+    """The submissions that came after the close."""
+    return late.listing(backend, competition, window)
+
+
+@router.patch("/late/{submission_id}", openapi_extra=documentation.json_request(Admission))
+def admit_late_entry(
+    backend: TheBackend,
+    competition: TheCompetition,
+    submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)],
+    admission: Annotated[Admission, Depends(bodies.json_body(Admission))],
+) -> LateEntry:
+    """Make a late submission its team's entry on the final board, or take it off again."""
+    return late.admit(backend, competition, submission_id, admission.admitted)

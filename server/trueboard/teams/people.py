@@ -1,0 +1,88 @@
+"""The people in teams: inviting them, moving them, and replacing their tokens."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Row, update
+
+from trueboard.backend import Backend
+from trueboard.competitions.service import Competition
+from trueboard.errors import Conflict, Forbidden, Invalid
+from trueboard.storage.tables import members
+from trueboard.teams import retries
+from trueboard.teams.access import Member
+from trueboard.teams.names import as_seen
+from trueboard.teams.register import Newcomer, Register, locked_register, with_token
+from trueboard.teams.schemas import Team, TeamToken
+from trueboard.teams.service import described, require_token
+from trueboard.tokens import token_hash
+
+_MOST_BY_INVITATION = 20
+
+
+def invite(
+    backend: Backend, competition: Competition, member: Member, name: str, retry_key: str | None = None
+) -> TeamToken:
+    if competition.registration != "open":
+        raise Forbidden("The host decides who takes part here. Ask the host.", "registration_closed")
+    with locked_register(backend, competition.id) as register:
+        register.ledger.require_open("nobody can join")
+        require_token(register, member)  # or a token could make another just as it is revoked
+        team, people = register.team(member.team_id), register.people(team_id=member.team_id)
+        namesakes = [each for each in people if as_seen(each.name) == as_seen(name)]
+        if made := register.just_made(namesakes, retry_key):
+            return made[0]
+        if namesakes:
+            raise Conflict(f"Your team has a member called {name!r} already.", "name_taken")
+        if len(people) >= _MOST_BY_INVITATION:
+            raise Conflict(f"A team can invite up to {_MOST_BY_INVITATION} members.", "team_full")
+        return register.add_people([Newcomer(team.id, team.name, name)], retry_key)[0]
+
+
+def move(backend: Backend, competition: Competition, member_id: int, team_name: str) -> Team:
+    """To the team of that name, which is made if there is none. Submissions stay with the old team."""
+    with locked_register(backend, competition.id) as register:
+        person, team = register.person(member_id), register.team_called(team_name)
+        if team and team.baseline:
+            raise Invalid(f"{team.name!r} is a baseline, which has no members.")
+        team_id = team.id if team else register.add_teams([team_name])[0]
+        change = update(members).filter_by(**register.own, id=member_id).values(team_id=team_id)
+        register.connection.execute(change)
+        register.drop_if_unused(person.team_id)
+        return described(register.connection, [register.team(team_id)])[0]
+
+
+def reissue(
+    backend: Backend,
+    competition: Competition,
+    whose: dict[str, int],
+    retry_key: str | None = None,
+    asked_at: float | None = None,
+) -> list[TeamToken]:
+    """`whose` names an `id` or a `team_id`, and is empty for everyone.
+
+    A form says when it was opened, so that sending it again never replaces the tokens that it made.
+    """
+    with locked_register(backend, competition.id) as register:
+        people = [register.person(whose["id"])] if "id" in whose else register.people(**whose)
+        if not people:
+            where = repr(register.team(whose["team_id"]).name) if whose else competition.slug
+            raise Conflict(f"There is nobody in {where}, so there is no token to replace.", "no_members")
+        if made := register.just_made(people, retry_key):
+            return made
+        if asked_at is not None and any(each.issued_at > asked_at for each in people):
+            raise Conflict("A token has been issued since that page was opened, so nothing was replaced.")
+        return _replace(register, people, retry_key)
+
+
+def _replace(register: Register, people: Sequence[Row[Any]], retry_key: str | None) -> list[TeamToken]:
+    made = []
+    for person in people:
+        token = retries.token_for(retry_key, register.ledger, person.id)
+        everywhere = update(members).filter_by(token_hash=person.token_hash)
+        change = everywhere.values(token_hash=token_hash(token), issued_at=register.ledger.now)
+        # A competition that is copying these teams may add a row while this waits for it.
+        while token_hash(token) != person.token_hash and register.connection.execute(change).rowcount:
+            pass
+        made.append(with_token(person, person.id, token))
+    return made

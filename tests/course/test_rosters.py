@@ -1,0 +1,111 @@
+import pytest
+
+from trueboard.errors import InvalidFile
+from trueboard.files.roster import Columns, read_roster
+from trueboard_client import ApiError
+
+EXPORTS = {
+    "canvas": (
+        "Student,ID,SIS User ID,SIS Login ID,Section,Group work (77)\n,,,,,Manual Posting\n"
+        '    Points Possible,,,,,5.00\n"Lund, Ines",31,u31,ilund,A,4\n"Okoye, Tom",32,u32,tokoye,A,\n'
+        '"Student, Test",99,,f00,A,\n',
+        [("Lund, Ines", "31", None), ("Okoye, Tom", "32", None)],
+    ),
+    "canvas groups": (
+        "name,canvas_user_id,user_id,login_id,sections,group_name,canvas_group_id,group_id\n"
+        '"Lund, Ines",31,u31,ilund,A,Oak,5,\n"Okoye, Tom",32,u32,tokoye,A,,,\n',
+        [("Lund, Ines", "u31", "Oak"), ("Okoye, Tom", "u32", None)],
+    ),
+    "moodle": (
+        '\ufeff"First name",Surname,"ID number",Institution,"Email address","Course total (Real)"\n'
+        "Ines,Lund,,,il@example.org,-\nTom,Okoye,,,to@example.org,-\n",
+        [("Ines Lund", "il@example.org", None), ("Tom Okoye", "to@example.org", None)],
+    ),
+    "gradescope": (
+        "First Name,Last Name,SID,Email,Role\nInes,Lund,007,il@example.org,Student\n"
+        "Pia,Voss,,pv@example.org,Instructor\nRaj,Dev,9,rd@example.org,TA\n",
+        [("Ines Lund", "007", None)],
+    ),
+    "google form": (
+        "Timestamp,Email Address,What is your name?,What is your team's name?\n"
+        "1/2/2030 9:00,il@example.org,Ines  Lund,Oak\n",
+        [("Ines Lund", "il@example.org", "Oak")],
+    ),
+    "microsoft form": (
+        "ID;Start time;Completion time;Email;Name;Team\n1;x;y;il@example.org;Ines Lund;Oak\n",
+        [("Ines Lund", "il@example.org", "Oak")],
+    ),
+    "teams alone": ("team,id\nOak,1\n", [("Oak", "1", "Oak")]),
+}
+TUTORIALS = "name,id,Groups\n" + "".join(f"s{at},{at},Monday\n" for at in range(20))
+
+
+def read(text, **columns):
+    return [entry[1:] for entry in read_roster(text.encode(), Columns(**columns)).entries]
+
+
+@pytest.mark.parametrize(("text", "people"), EXPORTS.values(), ids=EXPORTS)
+def test_an_export_is_read_as_it_comes(text, people):
+    assert read(text) == people
+
+
+@pytest.mark.parametrize(
+    ("text", "flag", "columns", "first"),
+    [
+        (
+            "Vorname,Nachname,id\nInes,Lund,1\n",
+            "--name-column",
+            {"name": "Vorname,Nachname"},
+            ("Ines Lund", "1", None),
+        ),
+        ("name,Matrikel\nInes,1\n", "--id-column", {"id": "matrikel"}, ("Ines", "1", None)),
+        ("name,Matrikel\nInes,1\n", "--id-column", {"id": "none"}, ("Ines", None, None)),
+        (TUTORIALS, "--team-column", {"team": "none"}, ("s0", "0", None)),
+        (TUTORIALS, "--team-column", {"team": "Groups"}, ("s0", "0", "Monday")),
+        ("name,id,Do you have a team?\nInes,1,Yes\n", "--team-column", {"team": "none"}, ("Ines", "1", None)),
+    ],
+)
+def test_a_doubtful_column_is_named_by_the_host(text, flag, columns, first):
+    with pytest.raises(InvalidFile, match=flag):
+        read(text)
+    assert read(text, **columns)[0] == first
+
+
+@pytest.fixture
+def course(server, tmp_path):
+    slug = server.create()
+
+    def load(text):
+        (tmp_path / "roster.csv").write_text(text)
+        return server.admin.import_roster(slug, tmp_path / "roster.csv")
+
+    return slug, load
+
+
+def test_namesakes_get_a_team_each_whose_name_holds_no_id(course):
+    _, load = course
+    assert [(each.name, each.roster_id) for each in load("name,id\nInes Lund,71\nInes Lund,72\n")] == [
+        ("Ines Lund", "71"),
+        ("Ines Lund (2)", "72"),
+    ]
+    assert [each.name for each in load("name,id\nInes Lund,73\n")] == ["Ines Lund (3)"]
+
+
+def test_an_updated_list_adds_the_newcomers_and_reissues_nothing(server, course):
+    slug, load = course
+    first = load("name,id,team\nInes Lund,1,Oak\nTom Okoye,2,oak\nPia Voss,3,Elm\nPia Voss,3,Ash\n")
+    assert [each.name for each in first] == ["Oak", "Oak", "Ash"]
+    server.admin.rename_team(slug, first[0].id, "Acorn")
+    second = load('name,id,team\n"Lund, Ines",1,Oak\nRaj Dev,4,Oak\nPia Voss,3,Ash\n')
+    assert [(each.member, each.name) for each in second] == [("Raj Dev", "Acorn")]
+    assert [server.client(each.token).team(slug).name for each in first] == ["Acorn", "Acorn", "Ash"]
+    assert load("name\nTom Okoye\n") == []
+
+
+@pytest.mark.parametrize("text", ["name,id\nRaj Dev,1\n", "name,id\nInes Lund,u1\nTom Okoye,u2\n"])
+def test_a_second_list_gives_no_id_two_students_and_no_student_two_ids(server, course, text):
+    slug, load = course
+    load("name,id\nInes Lund,1\nTom Okoye,2\n")
+    with pytest.raises(ApiError) as refused:
+        load(text)
+    assert (refused.value.code, len(server.admin.teams(slug))) == ("id_taken", 2)
