@@ -4,6 +4,7 @@ import csv
 import io
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +15,10 @@ from sqlalchemy import update
 from tests import storage_view
 from tests.pools import model, refusal, solution_file
 from tests.servers import bearer
-from trueboard.storage import tables
+from trueboard.competitions import schedule
+from trueboard.core.mechanisms import CheckedSpec
+from trueboard.core.mechanisms.base import Terms
+from trueboard.storage import predictions, tables
 from trueboard_client import ApiError
 
 SIZES = {"test_size": 1000, "heldback_size": 1000}
@@ -208,6 +212,38 @@ def test_checks_are_spread_before_the_deadline_and_a_manual_one_takes_the_next_o
     game.admin.edit_competition(game.slug, deadline=deadline + timedelta(days=30))
     assert days_to_the_next() == (1, 20)
     assert game.admin.edit_competition(game.slug, deadline=None).next_release is None
+
+
+@pytest.mark.parametrize(("mechanism", "spent"), [("checked", 0), ("rounds", 1)])
+def test_with_no_entries_a_check_keeps_its_fold_and_a_round_ends_on_time(any_server, mechanism, spent):
+    game = Game(any_server, mechanism, release_times=["2998-01-01T00:00Z", "2999-01-01T00:00Z"])
+    game.set_clock(scheduled_at=1)
+    assert game.admin.competition(game.slug).released_rounds == spent
+    game.send("one", EVERY_TENTH)
+    assert game.admin.release(game.slug).round == spent + 1
+
+
+def test_the_next_check_is_later_even_a_microsecond_before_the_deadline():
+    rules = SimpleNamespace(mechanism=CheckedSpec(rounds=52).build(Terms(1000, 1000)), release_times=[])
+    assert schedule.following(rules, 2e9 - 1e-6, 2e9) > 2e9 - 1e-6
+
+
+def test_more_times_than_there_can_be_checks_are_refused(server):
+    times = [f"{year}-01-01T00:00Z" for year in range(2900, 2953)]
+    with pytest.raises(ApiError, match=r"cannot have 53 release_times.* 52") as refused:
+        server.create(mechanism="checked", release_times=times)
+    assert refused.value.status == 422
+
+
+def test_another_page_of_the_final_board_reads_no_predictions_again(server, monkeypatch):
+    game = Game(server)
+    for number in range(3):
+        game.send(f"team {number}", range(number, 1000, 10), heldback=100 + number)
+    game.admin.close_competition(game.slug)
+    assert [each.held_up for each in game.admin.final(game.slug)] == [True] * 3
+    monkeypatch.delattr(predictions, "load")
+    page = server.http.get(f"/competitions/{game.slug}/final?limit=2").json()
+    assert [each["held_up"] for each in page["items"]] == [True] * 2
 
 
 def test_a_script_that_calls_four_times_succeeds_where_checks_ran_by_themselves(any_server):

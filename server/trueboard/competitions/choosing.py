@@ -4,6 +4,8 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from pydantic import ValidationError
+
 from trueboard.competitions.schemas import NewCompetition
 from trueboard.core import planner
 from trueboard.core.mechanisms import MECHANISMS, SCHEDULED
@@ -32,7 +34,7 @@ def choose(
         return Choice(advice.spec, terms, [], advice.reason)
     if spec.needs_budget and terms.budget is None:
         terms = replace(terms, budget=USUAL_BUDGET)
-    spec = (spec.scheduled(len(settings.release_times)) if settings.release_times else spec).fitted(terms)
+    spec = _scheduled(spec, len(settings.release_times)).fitted(terms)
     return Choice(spec, terms, _release_times(settings, spec), None)
 
 
@@ -43,6 +45,15 @@ def crowd_of(settings: NewCompetition) -> planner.Crowd:
         settings.way_in == "roster",
         planner.team_budget(settings.team_quota, settings.daily_quota, days),
     )
+
+
+def _scheduled(spec: Spec, releases: int) -> Spec:
+    try:
+        return spec.scheduled(releases) if releases else spec
+    except ValidationError as error:
+        raise Invalid(
+            f"{spec.kind} cannot have {releases} release_times (--release-at). {error.errors()[0]['msg']}."
+        ) from error
 
 
 def _release_times(settings: NewCompetition, spec: Spec) -> list[datetime]:

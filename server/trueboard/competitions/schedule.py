@@ -1,5 +1,7 @@
 """When releases come by themselves."""
 
+import math
+
 from trueboard.competitions.rules import Rules
 
 
@@ -13,5 +15,8 @@ def following(rules: Rules, time: float, deadline: float | None, released: int =
     if left <= 0:
         return None
     if follows_the_deadline(rules):
-        return time + (deadline - time) / (left + 1) if deadline is not None and time < deadline else None
+        if deadline is None or time >= deadline:
+            return None
+        # Just before the deadline the step rounds to nothing, and the same check would be due for ever.
+        return max(time + (deadline - time) / (left + 1), math.nextafter(time, deadline))
     return next((each.timestamp() for each in rules.release_times if each.timestamp() > time), None)

@@ -1,6 +1,7 @@
 """The final board, ranked on the held-back set once the competition has closed."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any
 
 from sqlalchemy import ColumnElement, Row, and_, case, func, select, union_all
@@ -154,12 +155,14 @@ def _closing_checks(backend: Backend, competition: Competition, entries: Sequenc
     if rows is None or not rules.random_split or not entries:
         return {}
 
-    def work_out() -> dict[int, Check]:
-        picks, checks = _picks(backend, competition, entries), {}
-        for entry, evaluation in stored.evaluations(backend, competition, entries):
+    picks = cache(lambda: _picks(backend, competition, entries))
+
+    def work_out(entry: int) -> list[Check]:
+        """Empty where its predictions were not kept."""
+        for _, evaluation in stored.evaluations(backend, competition, [entry]):
             live_loss = evaluation.loss(rows)
-            held_up, rise = drops.judge(evaluation, rows, HELDBACK, picks[entry])
-            checks[entry] = Check(
+            held_up, rise = drops.judge(evaluation, rows, HELDBACK, picks()[entry])
+            check = Check(
                 round=None,
                 submission_id=entry,
                 live_score=metric.score(live_loss),
@@ -168,10 +171,16 @@ def _closing_checks(backend: Backend, competition: Competition, entries: Sequenc
                 held_up=held_up,
                 detectable_drop=drop_in_score(metric, live_loss, rise),
             )
-        return checks
+            return [check]
+        return []
 
-    checks: dict[int, Check] = backend.boards.get(f"close/{competition.ledger.version}/{entries}", work_out)
-    return checks
+    # Kept for each entry, or every other page size or search would read the predictions again.
+    prefix = f"close/{competition.id}/{competition.ledger.corrections}"
+    return {
+        entry: check
+        for entry in entries
+        for check in backend.boards.get(f"{prefix}/{entry}", partial(work_out, entry))
+    }
 
 
 def _picks(backend: Backend, competition: Competition, entries: Sequence[int]) -> dict[int, int]:
