@@ -21,6 +21,7 @@ class Settings(BaseSettings):
     failed_sign_ins_per_minute: int = Field(default=600, ge=1)
     refused_uploads_per_minute: int = Field(default=300, ge=1)
     log_requests: bool = True
+    client_source: str | None = None
 
     @field_validator("plugins", mode="before")
     @classmethod

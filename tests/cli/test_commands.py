@@ -7,8 +7,8 @@ import pytest
 
 from tests.pools import csv_text, model, solution_file
 from tests.servers import Server
-from trueboard.cli.saved import saved_admin_token
 from trueboard.cli.serving import free_port
+from trueboard_client.commands.saved import saved_admin_token
 
 
 def test_a_competition_from_start_to_end(trueboard, tmp_path):

@@ -1,30 +1,18 @@
 """The `trueboard` command. Heavy modules are imported inside the commands that need them, so it starts fast."""
 
-import sys
-
-import typer
-
-from trueboard.cli import boards, creating, demo, entries, gating, hosting, planning, playing, serving, teams
-from trueboard.cli.output import harmless
+from trueboard.cli import boards, creating, demo, entries, gating, hosting, planning, serving, teams
 from trueboard.errors import Problem
-from trueboard_client import TrueboardError, command_line
+from trueboard_client import commands
 
-app = typer.Typer(
-    help="A leaderboard server that cannot be overfitted without anyone knowing. Try `trueboard demo`.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+app = commands.new_app(
+    "A leaderboard server that cannot be overfitted without anyone knowing. Try `trueboard demo`."
 )
-for module in (demo, serving, planning, creating, hosting, entries, playing, boards, gating):
+for module in (demo, serving, planning, creating, hosting, entries):
     app.add_typer(module.app)
+for each in (*commands.APPS, boards.app, gating.app):
+    app.add_typer(each)
 app.add_typer(teams.app, name="teams")
 
 
 def main() -> None:
-    try:
-        command_line.run(app, "trueboard")
-    except (Problem, TrueboardError) as error:
-        sys.exit(harmless(f"Error: {error}"))
-    except OSError as error:
-        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+    commands.run(app, "trueboard", Problem)

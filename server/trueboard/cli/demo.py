@@ -13,11 +13,11 @@ from typer import Option, Typer
 
 from trueboard.cli import options
 from trueboard.cli.boards import require_plot_type, save_plot
-from trueboard.cli.output import print_json, print_table, progress, say
 from trueboard.cli.processes import Scratch, run_attacker, scratch_server, unwind_on_termination
-from trueboard.cli.saved import admin_token_path
 from trueboard.errors import Invalid
 from trueboard_client import Client
+from trueboard_client.commands.output import print_json, print_table, progress, say
+from trueboard_client.commands.saved import admin_token_path
 from trueboard_client.models import Competition, Result, Results, Standing
 
 app = Typer()

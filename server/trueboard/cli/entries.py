@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from trueboard.cli import options
-from trueboard.cli.output import cell, print_json, print_table, say
-from trueboard.cli.saved import host_client
+from trueboard_client.commands.output import cell, print_json, print_table, say
+from trueboard_client.commands.saved import host_client
 
 app = Typer()
 

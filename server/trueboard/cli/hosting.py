@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Option, Typer, prompt
 
 from trueboard.cli import options
-from trueboard.cli.output import print_json, say
-from trueboard.cli.saved import host_client
 from trueboard.errors import Invalid
+from trueboard_client.commands.output import print_json, say
+from trueboard_client.commands.saved import host_client
 
 app = Typer()
 

@@ -1,29 +1,21 @@
-"""Arguments and options that several commands take."""
+"""Arguments and options that several of the host's commands take."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-DEFAULT_URL = "http://127.0.0.1:8000"
-DEFAULT_HOME = Path("~/.trueboard")
+from trueboard_client.commands.options import DEFAULT_HOME as DEFAULT_HOME
+from trueboard_client.commands.options import DEFAULT_URL as DEFAULT_URL
+from trueboard_client.commands.options import AdminToken as AdminToken
+from trueboard_client.commands.options import AsJson as AsJson
+from trueboard_client.commands.options import Home as Home
+from trueboard_client.commands.options import Slug as Slug
+from trueboard_client.commands.options import Url as Url
 
-Slug = Annotated[str, Argument(help="The competition's short name.")]
-Url = Annotated[str, Option(envvar="TRUEBOARD_URL", help="The server.")]
-Home = Annotated[
-    Path, Option(envvar="TRUEBOARD_HOME", help="The folder for the SQLite file and saved tokens.")
-]
-Token = Annotated[
-    str | None, Option(envvar="TRUEBOARD_TOKEN", help="A team's token. Default: the one saved by join.")
-]
-TeamName = Annotated[str | None, Option("--team", help="Which saved team. Default: the one joined last.")]
-AdminToken = Annotated[
-    str | None, Option(envvar="TRUEBOARD_ADMIN_TOKEN", help="Default: the one saved by serve.")
-]
 DatabaseUrl = Annotated[
     str | None, Option(envvar="TRUEBOARD_DATABASE_URL", help="Default: SQLite, in the home folder.")
 ]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Peek = Annotated[bool, Option("--peek", help="Look at exact scores while it is open. Tell no participant.")]
 
 Solution = Annotated[

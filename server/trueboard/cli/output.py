@@ -1,125 +1,23 @@
-"""Results go to standard output and progress to standard error. Users' text is never read as markup."""
+"""The light client's ways of printing, for the host's commands."""
 
-import re
-import sys
-from collections.abc import Iterable, Sequence
-from typing import Any
+from trueboard_client.commands.output import (
+    cell,
+    describe,
+    harmless,
+    interval_in_words,
+    print_json,
+    print_table,
+    progress,
+    say,
+)
 
-from pydantic_core import to_json
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
-from trueboard.digits import enough_digits
-from trueboard_client.models import Competition, Interval
-
-_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
-
-
-def harmless(text: str) -> str:
-    """With its control characters spelt out, since a terminal would obey them."""
-    return _CONTROLS.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
-
-
-_DIGITS = 4
-
-
-def print_json(value: Any) -> None:
-    print(to_json(value, indent=2, ensure_ascii=True).decode())
-
-
-def progress(message: str) -> None:
-    print(harmless(message), file=sys.stderr, flush=True)
-
-
-def say(message: str = "") -> None:
-    console = Console()
-    console.print(Text(harmless(message)), soft_wrap=not console.is_terminal)
-
-
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    rows = list(rows)
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for index, header in enumerate(headers):
-        is_text = any(isinstance(row[index], str) for row in rows)
-        table.add_column(header, justify="left" if is_text else "right", overflow="fold")
-    digits = [
-        enough_digits((value for value in column if isinstance(value, float)), cell, _DIGITS)
-        for column in zip(*rows, strict=True)
-    ]
-    for row in rows:
-        table.add_row(*(Text(harmless(text)) for text in map(cell, row, digits)))
-    console = Console()
-    if not console.is_terminal:
-        console.width = 400
-    console.print(table)
-
-
-def cell(value: Any, digits: int = _DIGITS) -> str:
-    if value is None:
-        return "-"
-    if isinstance(value, float):
-        return f"{value:.{digits}f}" if value == 0 or 0.01 <= abs(value) < 1e6 else f"{value:.{digits}g}"
-    return str(value)
-
-
-def interval_in_words(interval: Interval | None) -> str | None:
-    if interval is None:
-        return None
-    low, high = interval
-    if low is None or high is None:
-        return f"at most {cell(high)}" if low is None else f"at least {cell(low)}"
-    return f"{cell(low)} to {cell(high)}"
-
-
-def describe(competition: Competition) -> None:
-    guarantee = competition.guarantee
-    direction = "higher" if competition.higher_is_better else "lower"
-    say(
-        f"{competition.title} ({competition.slug}) is {competition.status}. Metric: {competition.metric}, "
-        f"{direction} is better."
-    )
-    say(
-        f"Rows: {competition.test_size:,} score the live board, and {competition.heldback_size:,} are "
-        "held back for the final one."
-    )
-    positive = f" The positive class is {competition.positive_class!r}." if competition.positive_class else ""
-    say(f"Columns: {competition.id_column!r} has the ids, and {competition.target!r} is predicted.{positive}")
-    budget = "no budget"
-    if competition.remaining is not None:
-        budget = f"{competition.remaining:,} of {competition.max_submissions:,} answers left for all teams together"
-    say(
-        f"Mechanism: {competition.mechanism['kind']}, with {budget}. Teams rank by their {competition.rank_by} score."
-    )
-    if guarantee.sigma is not None:
-        say(
-            f"Noise: each score is off by about {guarantee.sigma:.3g} (sigma, in {guarantee.scale}), so "
-            "the board cannot "
-            f"order models closer than about {competition.noise_gap or 0:.2g}. All answers together are differentially "
-            f"private, with epsilon {guarantee.epsilon:.4g} and delta {guarantee.delta:g}."
-        )
-    say(f"Guarantee: {guarantee.note}")
-    if competition.released_rounds is not None and competition.status == "open":
-        when = (
-            f"at {competition.next_release}"
-            if competition.next_release
-            else f"when the host runs `trueboard release {competition.slug}`"
-        )
-        left = competition.mechanism["rounds"] - competition.released_rounds
-        coming = "check comes" if competition.has_checks else "scores come"
-        say(
-            f"The next {coming} {when}."
-            if left
-            else "Every round is out. Entries still count for the final board."
-        )
-    if competition.deadline:
-        say(f"Deadline: {competition.deadline}")
-    quotas = {"in all": competition.team_quota, "in a UTC day": competition.daily_quota}
-    if limits := [f"{quota:,} {when}" for when, quota in quotas.items() if quota]:
-        say(f"Submissions for each team: {' and '.join(limits)}.")
-    if competition.private:
-        say("It is private: only its host and its teams can see it.")
-    if competition.late:
-        say("After the close, a submission gets its held-back score and no rank.")
-    if competition.files:
-        say(f"Files: {', '.join(file.name for file in competition.files)}")
+__all__ = [
+    "cell",
+    "describe",
+    "harmless",
+    "interval_in_words",
+    "print_json",
+    "print_table",
+    "progress",
+    "say",
+]

@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from trueboard.cli.saved import admin_token_path
 from trueboard.cli.serving import free_port
 from trueboard.errors import Problem
 from trueboard_client import Client, TransportError
+from trueboard_client.commands.saved import admin_token_path
 
 
 class Scratch(NamedTuple):

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from trueboard.cli import options
-from trueboard.cli.output import progress
-from trueboard.cli.saved import admin_token_path, write_private
 from trueboard.errors import Invalid, Unavailable
 from trueboard.tokens import new_token, token_hash
+from trueboard_client.commands.output import progress
+from trueboard_client.commands.saved import admin_token_path, write_private
 
 if TYPE_CHECKING:
     from trueboard.settings import Settings

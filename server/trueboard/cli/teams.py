@@ -8,10 +8,10 @@ from typing import Annotated
 from typer import Argument, Option, Typer, confirm
 
 from trueboard.cli import options
-from trueboard.cli.output import harmless, print_json, print_table, progress, say
-from trueboard.cli.saved import host_client
 from trueboard.errors import Invalid, NotFound
 from trueboard_client import Client, models
+from trueboard_client.commands.output import harmless, print_json, print_table, progress, say
+from trueboard_client.commands.saved import host_client
 
 app = Typer(help="Import a roster, and manage teams, people and their tokens.", no_args_is_help=True)
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
 from trueboard.core.metrics import METRICS, Interval
-from trueboard.digits import enough_digits
 from trueboard.sizes import in_words
+from trueboard_client.digits import enough_digits
 
 _DIGITS = 5
 _FOR_OTHERS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [

@@ -64,6 +64,8 @@ def _page(
         if outcome
         else checks_by_team(backend, visit.competition).get(member.team_id, []),
         receipt=next(iter(_own(visit, [sent])), None) if sent else None,
+        server_url=str(visit.request.base_url).rstrip("/"),
+        client_source=backend.settings.client_source,
         most_bytes=body_limit(submissions.pool_for(backend, member).shape, "table"),
     )
 

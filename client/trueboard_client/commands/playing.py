@@ -5,12 +5,25 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from trueboard.cli import options
-from trueboard.cli.output import cell, interval_in_words, print_json, print_table, say
-from trueboard.cli.saved import reader_client, save_team, saved_admin_token, saved_team_token, team_client
-from trueboard.cli.standings import check_in_words
-from trueboard.errors import Conflict, Invalid, Unauthorized
 from trueboard_client import ApiError, Client
+from trueboard_client.commands import options
+from trueboard_client.commands.output import (
+    cell,
+    interval_in_words,
+    print_json,
+    print_table,
+    say,
+    with_own_name,
+)
+from trueboard_client.commands.saved import (
+    reader_client,
+    save_team,
+    saved_admin_token,
+    saved_team_token,
+    team_client,
+)
+from trueboard_client.commands.standings import check_in_words
+from trueboard_client.errors import TrueboardError
 from trueboard_client.models import Receipt, Team
 
 app = Typer()
@@ -28,7 +41,7 @@ def join(
 ) -> None:
     """Register a team and save its token, or save a token that you were given."""
     if team is None and token is None:
-        raise Invalid("Give a name for the team, or the --token that the host gave you.")
+        raise TrueboardError("Give a name for the team, or the --token that the host gave you.")
     for known in (token, saved_team_token(url, home, slug, team) if team else None):
         existing = _holder(url, slug, known) if known else None
         if known and existing and (team is None or existing.name.casefold() == team.strip().casefold()):
@@ -36,7 +49,7 @@ def join(
             break
     else:
         if team is None:
-            raise Unauthorized(f"That token is not one of a team in {slug}. Check the token and the slug.")
+            raise TrueboardError(f"That token is not one of a team in {slug}. Check the token and the slug.")
         made = Client(url, "").join(slug, team, invite_code=invite_code)
         name, token, verb = made.name, made.token, "Joined"
     print_json({"name": name, "token": token}) if as_json else print(
@@ -44,7 +57,7 @@ def join(
     )
     path = save_team(url, home, slug, name, token)
     if not as_json:
-        print(f"It is saved in {path}, where `trueboard submit {slug} FILE` finds it.")
+        print(with_own_name(f"It is saved in {path}, where `trueboard submit {slug} FILE` finds it."))
 
 
 def _holder(url: str, slug: str, token: str) -> Team | None:
@@ -85,7 +98,7 @@ def download(
 
 def _save(path: Path, content: bytes) -> None:
     if path.exists() and path.read_bytes() != content:
-        raise Conflict(f"A different {path} exists. Move it, or name another folder.")
+        raise TrueboardError(f"A different {path} exists. Move it, or name another folder.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     say(str(path))
@@ -185,7 +198,7 @@ def pick(
 ) -> None:
     """Choose the submissions that count for the final board."""
     if bool(ids) == default:
-        raise Invalid("Give one or two submission ids, or --default.")
+        raise TrueboardError("Give one or two submission ids, or --default.")
     picked = team_client(url, home, slug, token, team).pick_finals(slug, ids or [])
     listed = ", ".join(map(str, picked.finals)) or "none yet"
     print_json(picked) if as_json else say(f"Final submissions of {picked.name}: {listed}.")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from trueboard.cli.output import cell, interval_in_words, print_table, say
+from trueboard_client.commands.output import cell, interval_in_words, print_table, say
 from trueboard_client.models import Check, Competition, FinalStanding, Standing
 
 _VERDICTS = {True: "no drop detected", False: "did not hold up", None: None}

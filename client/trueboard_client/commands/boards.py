@@ -1,0 +1,81 @@
+"""Commands that show competitions and their boards."""
+
+from typing import Annotated, Literal
+
+from typer import Option, Typer
+
+from trueboard_client.commands import options
+from trueboard_client.commands import standings as standings_tables
+from trueboard_client.commands.output import describe, print_json, print_table, say
+from trueboard_client.commands.saved import reader_client
+
+app = Typer()
+
+
+@app.command("list")
+def list_competitions(
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    token: options.Token = None,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the competitions."""
+    found = reader_client(url, home, None, token, admin_token).competitions()
+    if as_json:
+        return print_json({"items": found})
+    if not found:
+        return say("There is no competition yet. `trueboard create SLUG` makes one.")
+    rows = ([c.slug, c.title, c.status, c.metric, c.mechanism["kind"], c.remaining] for c in found)
+    return print_table(["slug", "title", "status", "metric", "mechanism", "answers left"], rows)
+
+
+@app.command()
+def show(
+    slug: options.Slug,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    token: options.Token = None,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show a competition's rules and guarantee."""
+    competition = reader_client(url, home, slug, token, admin_token).competition(slug)
+    print_json(competition) if as_json else describe(competition)
+
+
+@app.command()
+def board(
+    slug: options.Slug,
+    by: Annotated[Literal["live", "checked"], Option(help="The score to order it by.")] = "live",
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    token: options.Token = None,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show the live board."""
+    client = reader_client(url, home, slug, token, admin_token)
+    standings = client.leaderboard(slug, by=by)
+    if as_json:
+        return print_json({"items": standings})
+    competition = client.competition(slug)
+    if standings:
+        standings_tables.print_live(standings, competition)
+    else:
+        say("No score has been released yet.")
+    return say(f"\n{competition.guarantee.note}")
+
+
+@app.command()
+def final(
+    slug: options.Slug,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    token: options.Token = None,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show the final board, once the competition has closed."""
+    standings = reader_client(url, home, slug, token, admin_token).final(slug)
+    print_json({"items": standings}) if as_json else standings_tables.print_final(standings)
