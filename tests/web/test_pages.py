@@ -43,7 +43,8 @@ def test_what_people_write_stays_text(server):
             True,
             False,
         ),
-        ({"kind": "rounds"}, None, "Certified at each release.", False, False),
+        ({"kind": "rounds"}, None, "Scores on fresh rows will be certified.", False, False),
+        ({"kind": "checked"}, None, "Scores on fresh rows will be certified.", False, False),
     ],
 )
 def test_a_page_claims_no_more_than_the_api(server, mechanism, budget, heading, has_intervals, has_band):
