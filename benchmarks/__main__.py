@@ -2,7 +2,17 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-_SPEED = ["scoring", "throughput", "history", "checks", "large_pool", "replicas", "refusals", "holdout"]
+_SPEED = [
+    "scoring",
+    "throughput",
+    "history",
+    "checks",
+    "large_pool",
+    "replicas",
+    "refusals",
+    "holdout",
+    "models",
+]
 _PAGE = Path(__file__).parent.parent / "docs/performance.md"
 _VERDICTS = {True: "met", False: "MISSED", None: ""}
 

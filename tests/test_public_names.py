@@ -11,8 +11,9 @@ import trueboard_client
 NAMES = {
     trueboard: "Answer BudgetSpent Holdout HoldoutError",
     trueboard_client: """
-        ApiError Check Client Competition CreatedCompetition DataFile FinalStanding Guarantee Receipt
-        Release Result Results Standing Submission Team TeamToken TransportError TrueboardError
+        ApiError Check Client Competition CreatedCompetition DataFile FinalStanding Guarantee LateEntry
+        ModelInput Person Receipt Release Result Results Roster Standing Submission Team TeamToken
+        TransportError TrueboardError
     """,
 }
 HEAVY = {"alembic", "fastapi", "httpx", "jinja2", "psycopg", "sqlalchemy", "sqlite3", "starlette", "uvicorn"}

@@ -9,10 +9,12 @@ from typing import Any, Literal, Self
 
 import httpx
 
-from trueboard_client import frames, models
+from trueboard_client import exporting, frames, models
 from trueboard_client.connection import Connection, FilePath, at, given
 from trueboard_client.course import CourseCalls
 from trueboard_client.errors import TrueboardError
+
+_MODEL = "application/onnx"
 
 
 class Client(CourseCalls):
@@ -124,6 +126,8 @@ class Client(CourseCalls):
 
         A list or an array has no ids, so it needs `order="pool"` unless the pool is synthetic. So do bytes,
         which are two-class predictions from `numpy.packbits`.
+
+        A competition that takes models gets an ONNX file, or a fitted scikit-learn model converted to one.
         """
         query = {"note": note, "blind": blind or None, "order": order}
         content_type, content = self._encode(slug, predictions)
@@ -223,7 +227,7 @@ class Client(CourseCalls):
     ) -> models.Receipt:
         """Put a line on the boards that takes no rank. It takes a path, a mapping, a frame or a fitted model."""
         content_type, content = self._encode(slug, predictions)
-        if content_type != "text/csv":
+        if content_type not in ("text/csv", _MODEL):
             raise TrueboardError("A baseline needs ids. Give a file, a mapping, a Series or a data frame.")
         query = {"name": name, "order": order}
         return models.Receipt(**self._send(at(slug, "baselines"), content_type, content, query, None))
@@ -238,13 +242,16 @@ class Client(CourseCalls):
         if isinstance(predictions, bytes):
             return "application/octet-stream", predictions
         if isinstance(predictions, str | os.PathLike):
-            return "text/csv", Path(
-                predictions
-            ).read_bytes()  # the server tells a file's format from its bytes
+            path = Path(predictions)  # the server tells a table's format from its bytes
+            return _MODEL if path.suffix.lower() == ".onnx" else "text/csv", path.read_bytes()
+        if hasattr(predictions, "SerializeToString"):
+            return _MODEL, predictions.SerializeToString()
         is_table = isinstance(predictions, Mapping) or hasattr(predictions, "to_csv")
         if not is_table and not hasattr(predictions, "predict"):
             return _as_json({"predictions": predictions})
         competition = self.competition(slug)
+        if competition.models:
+            return _MODEL, exporting.to_onnx(predictions, competition)
         if not is_table:
             predictions = frames.predict(predictions, self._test_features(competition), competition)
         return "text/csv", frames.to_csv(predictions, competition)

@@ -28,6 +28,11 @@ class DataFile(_Model):
     size: int
 
 
+class ModelInput(_Model):
+    name: str
+    type: str
+
+
 class Competition(_Model):
     slug: str
     title: str
@@ -61,6 +66,8 @@ class Competition(_Model):
     next_release: datetime | None
     has_checks: bool = False
     keep_predictions: bool = False
+    models: bool = False
+    inputs: list[ModelInput] | None = None
     width_units: str | None = None
     noise_gap: float | None = None
     guarantee: Guarantee
@@ -122,6 +129,7 @@ class Submission(_Model):
     interval: Interval | None
     improved: bool | None
     blind: bool
+    failed: bool = False
     note: str | None
     created_at: datetime
     live_score: float | None = None

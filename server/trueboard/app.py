@@ -40,6 +40,7 @@ def create_app(settings: Settings | None = None, sampler: Sampler = discrete_gau
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.model_work = anyio.CapacityLimiter(backend.settings.models_at_once)
         app.state.heavy_work = anyio.CapacityLimiter(_HEAVY_JOBS_AT_ONCE)
         with ThreadPoolExecutor(_LIGHT_JOBS_AT_ONCE) as app.state.light_work:
             yield

@@ -16,6 +16,9 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     pool_cache_mb: int = Field(default=512, ge=0)
     team_storage_mb: int = Field(default=10_240, ge=1)
+    model_seconds: float = Field(default=30, gt=0, le=86_400)
+    model_memory_mb: int = Field(default=2048, ge=512)
+    models_at_once: int = Field(default=2, ge=1)
     plugins: Annotated[list[Path], NoDecode] = []
     registrations_per_minute: int = Field(default=1200, ge=1)
     failed_sign_ins_per_minute: int = Field(default=600, ge=1)

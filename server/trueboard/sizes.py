@@ -15,6 +15,7 @@ LONGEST_CELL = 200  # an id or a class, in bytes
 LARGEST_NUMBER = 1e100  # so that no loss can overflow, which would depend on the labels
 
 LARGEST_BODY = 512 * MB
+LARGEST_MODEL = 128 * MB
 LARGEST_JSON = 32 * MB
 LARGEST_FORM = 1 * MB
 LARGEST_ROSTER = 8 * MB

@@ -108,7 +108,8 @@ def _save(path: Path, content: bytes) -> None:
 def submit(
     slug: options.Slug,
     file: Annotated[
-        Path, Argument(exists=True, dir_okay=False, help="CSV, .xlsx, Parquet or JSON. It may be zipped.")
+        Path,
+        Argument(exists=True, dir_okay=False, help="CSV, .xlsx, Parquet or JSON, perhaps zipped; or ONNX."),
     ],
     note: Annotated[str | None, Option(help="A label for your own use.")] = None,
     no_score: Annotated[
@@ -123,13 +124,15 @@ def submit(
     home: options.Home = options.DEFAULT_HOME,
     as_json: options.AsJson = False,
 ) -> None:
-    """Submit predictions for every row."""
+    """Submit predictions for every row, or a model where the competition takes models."""
     client = team_client(url, home, slug, token, team)
     before = client.team(slug)
     receipt = client.submit(slug, file, note=note, blind=no_score, order="pool" if pool_order else None)
     if as_json:
         return print_json(receipt)
     say(f"Submission {receipt.id} of {before.name}: {_outcome(receipt)}")
+    if receipt.failed:
+        say("The model failed on the unpublished rows, so it counts as the sample submission.")
     if not receipt.late and client.team(slug).submissions == before.submissions:
         say("Your team sent these predictions before, so this is the stored answer, and it cost nothing.")
     return None if receipt.remaining is None else say(f"Answers left, for all teams: {receipt.remaining:,}.")

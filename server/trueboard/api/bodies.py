@@ -104,3 +104,8 @@ async def run_light(request: Request, work: Callable[[], T]) -> T:
 async def run_heavy(request: Request, work: Callable[[], T]) -> T:
     """Work that can take much memory waits its turn, and holds none of the threads that other requests use."""
     return await anyio.to_thread.run_sync(work, limiter=request.app.state.heavy_work)
+
+
+async def run_model(request: Request, work: Callable[[], T]) -> T:
+    """Models have a queue of their own, since each may take its whole limit of time."""
+    return await anyio.to_thread.run_sync(work, limiter=request.app.state.model_work)

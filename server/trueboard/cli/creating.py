@@ -33,6 +33,13 @@ def create(
     train_fraction: options.TrainFraction = None,
     test_fraction: options.TestFraction = None,
     resplit: options.Resplit = False,
+    models: Annotated[
+        bool,
+        Option(
+            "--models",
+            help="Take ONNX files, and publish no test features. A model can still leak them through its scores.",
+        ),
+    ] = False,
     redivide: Annotated[
         bool, Option("--redivide", help="Disregard how closed and deleted competitions divided this table.")
     ] = False,
@@ -134,6 +141,7 @@ def create(
         test_fraction=test_fraction,
         resplit=resplit,
         redivide=redivide or None,
+        models=models or None,
         synthetic=_synthetic(solution, test_size, heldback_size),
         metric=metric,
         top_k=top_k,

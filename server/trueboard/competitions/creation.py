@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import Connection, exc, insert, select
 
 from trueboard.backend import Backend
-from trueboard.competitions import cautions, enrolment, pools, schedule, service
+from trueboard.competitions import cautions, enrolment, pools, schedule, service, withholding
 from trueboard.competitions.drafting import Draft, Upload, draft
 from trueboard.competitions.publishing import history
 from trueboard.competitions.publishing.division import divide
@@ -53,6 +53,7 @@ def check(
         settings, solution, data, partial(divide, history=past.earlier, redivide=settings.redivide)
     )
     inspection = inspect(drafted, past.earlier)
+    withholding.require_kept(backend, drafted.rules, [each.id for each in inspection.sharing if each.is_open])
     reuse = cautions.about_reuse(backend.database, drafted, inspection.sharing)
     found = [*cautions.about_settings(drafted), *inspection.cautions, *reuse]
     return Checked(drafted, found, inspection, past.next_number)
@@ -104,8 +105,10 @@ def _store(backend: Backend, checked: Checked, invite_code: str | None) -> None:
             sharing = [each.id for each in inspection.sharing]
             history.store(connection, checked.number, competition_id, drafted.settings.slug, record, sharing)
         pools.store(connection, competition_id, pool_parts)
-        for name, content in drafted.files:
-            blobs.store(connection, competition_id, f"data/{name}", content)
+        for file in drafted.rules.files:
+            blobs.store(connection, competition_id, f"data/{file.name}", dict(drafted.files)[file.name])
+        if drafted.withheld:
+            drafted.withheld.store(connection, competition_id)
     backend.pools.get(pools.pool_key(competition_id, 0), lambda: drafted.pool)
 
 

@@ -14,6 +14,7 @@ from trueboard.competitions.choosing import choose
 from trueboard.competitions.pools import Pool, make_pool
 from trueboard.competitions.rules import Rules, metric_for
 from trueboard.competitions.schemas import DataFile, NewCompetition, Synthetic
+from trueboard.competitions.withholding import WITHHELD, Withheld, withhold
 from trueboard.core.errors import ParameterError
 from trueboard.core.metrics import definition_of
 from trueboard.core.noise import random_bits, random_order
@@ -38,8 +39,9 @@ class Draft:
     rules: Rules
     pool: Pool
     solution: Solution
-    files: Sequence[Upload]
+    files: Sequence[Upload]  # `rules.files` are those to publish
     advice: str | None
+    withheld: Withheld | None
 
 
 def draft(
@@ -68,6 +70,8 @@ def _draft(
     solution = _solution(settings, solution_file, divide)
     files = [*((name, io.BytesIO(content)) for name, content in solution.files.items()), *data]
     _check_files(files, solution_file)
+    withheld = withhold(settings, solution)
+    published = [each for each in files if not (withheld and each[0] == WITHHELD)]
     test_rows, random_split = _split(settings, solution)
     positive = _positive_class(settings, solution.classes)
     metric = metric_for(settings.metric, solution.classes, settings.loss_bound, settings.top_k, positive)
@@ -101,10 +105,18 @@ def _draft(
         test_size=terms.test_size,
         heldback_size=terms.heldback_size,
         random_split=random_split,
-        files=[DataFile(name=name, size=content.seek(0, io.SEEK_END)) for name, content in files],
+        files=[DataFile(name=name, size=content.seek(0, io.SEEK_END)) for name, content in published],
+        inputs=withheld.inputs.described if withheld else None,
+        trial_size=len(withheld.inputs.trial) if withheld else 0,
     )
     return Draft(
-        settings, rules, make_pool(rules, solution.ids, solution.labels, test_rows), solution, files, advice
+        settings,
+        rules,
+        make_pool(rules, solution.ids, solution.labels, test_rows),
+        solution,
+        files,
+        advice,
+        withheld,
     )
 
 

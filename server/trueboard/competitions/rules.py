@@ -5,6 +5,7 @@ from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict
 
+from trueboard.competitions.models.inputs import ModelInput
 from trueboard.competitions.schemas import DataFile
 from trueboard.core.lines import RankBy
 from trueboard.core.mechanisms import MechanismSpec
@@ -35,6 +36,13 @@ class Rules(BaseModel):
     files: list[DataFile]
     keep_predictions: bool = True
     limits_storage: bool = False
+    inputs: list[ModelInput] | None = None  # where submissions are models
+    trial_size: int = 0  # the public rows that each is tried on
+
+    @property
+    def models(self) -> bool:
+        """Then predictions can spell out unpublished features, so teams get nothing made from them but scores."""
+        return self.inputs is not None
 
     @cached_property
     def metric(self) -> Metric:

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
+from trueboard.competitions.models.inputs import ModelInput
 from trueboard.core.lines import RankBy
 from trueboard.core.mechanisms import MechanismSpec
 from trueboard.core.mechanisms.base import Guarantee
@@ -71,6 +72,7 @@ class NewCompetition(Input):
     train_fraction: float | None = Field(default=None, ge=0, lt=1)
     test_fraction: float | None = Field(default=None, gt=0, lt=1)
     resplit: bool = False
+    models: bool = Field(default=False, description="Take ONNX files, and publish no test features.")
     redivide: bool = Field(
         default=False, description="Disregard how closed and deleted competitions divided the same table."
     )
@@ -140,6 +142,8 @@ class PublicCompetition(BaseModel):
     next_release: datetime | None
     has_checks: bool = Field(description="Its releases test live scores on fresh rows.")
     keep_predictions: bool
+    models: bool = Field(description="It takes ONNX files, and no predictions.")
+    inputs: list[ModelInput] | None = Field(description="The columns that a model is given.")
     guarantee: Guarantee
     width_units: str | None = Field(
         description="The units of the width and the noise, if not the score's own."

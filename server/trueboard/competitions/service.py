@@ -171,6 +171,8 @@ def public(competition: Competition) -> PublicCompetition:
         next_release=None if next_release is None else moment(next_release),
         has_checks=rules.mechanism.has_checks,
         keep_predictions=rules.keep_predictions,
+        models=rules.models,
+        inputs=rules.inputs,
         guarantee=guarantee,
         width_units=rules.metric.other_units,
         noise_gap=guarantee.sigma and noise_gap(guarantee.sigma),

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import select
 
 from trueboard.backend import Backend
+from trueboard.competitions.rules import Rules
 from trueboard.competitions.service import Competition
-from trueboard.core.metrics import Metric
 from trueboard.leaderboard.schemas import Check, Standing
 from trueboard.schemas import interval
 from trueboard.storage.tables import scores
@@ -32,7 +32,7 @@ def checks_by_team(backend: Backend, competition: Competition) -> Mapping[int, l
                         checked_score=row.score,
                         interval=interval(row.low, row.high),
                         held_up=row.held_up,
-                        detectable_drop=drop_in_score(metric, row.live_before, row.detectable),
+                        detectable_drop=drop_in_score(competition.rules, row.live_before, row.detectable),
                     )
                 )
         return dict(found)
@@ -43,7 +43,10 @@ def checks_by_team(backend: Backend, competition: Competition) -> Mapping[int, l
     return checks
 
 
-def drop_in_score(metric: Metric, live_loss: float, rise: float | None) -> float | None:
+def drop_in_score(rules: Rules, live_loss: float, rise: float | None) -> float | None:
+    metric = rules.metric
+    if rules.models and not metric.is_zero_one:  # it would show the spread of the rows' losses
+        return None
     if rise is None or live_loss + rise > metric.largest_loss:
         return None
     return abs(metric.score(live_loss + rise) - metric.score(live_loss))

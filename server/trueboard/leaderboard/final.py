@@ -169,7 +169,7 @@ def _closing_checks(backend: Backend, competition: Competition, entries: Sequenc
                 checked_score=metric.score(evaluation.heldback_loss),
                 interval=None,
                 held_up=held_up,
-                detectable_drop=drop_in_score(metric, live_loss, rise),
+                detectable_drop=drop_in_score(competition.rules, live_loss, rise),
             )
             return [check]
         return []

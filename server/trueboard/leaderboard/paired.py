@@ -17,7 +17,8 @@ def summaries(
     backend: Backend, competition: Competition, part: Part, ids: Collection[int]
 ) -> dict[int, Summary]:
     """Without the submissions that have no stored predictions, and empty for a metric that allows none."""
-    if not (competition.rules.keep_predictions and competition.rules.metric.has_influence):
+    rules = competition.rules
+    if rules.models or not (rules.keep_predictions and rules.metric.has_influence):
         return {}
     prefix = f"{competition.id}/{part}/"
 

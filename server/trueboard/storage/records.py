@@ -49,6 +49,7 @@ class PublicRecord(NamedTuple):
     note: str | None
     created_at: float
     late: bool
+    failed: bool
 
 
 class SecretRecord(NamedTuple):

@@ -158,6 +158,7 @@ submissions = Table(
     Column("low", Double),
     Column("high", Double),
     Column("improved", Boolean),
+    Column("failed", Boolean, nullable=False, server_default=false()),  # a model, on unpublished rows
     Column("late", Boolean, nullable=False, server_default=false()),
     Column("predictions", Text),  # the name of their blob
     # Secret until the competition closes:

@@ -6,7 +6,6 @@ from contextlib import nullcontext
 from trueboard.backend import Backend
 from trueboard.competitions.release import Locked, releasing
 from trueboard.competitions.rules import Rules
-from trueboard.core.errors import BudgetSpent
 from trueboard.core.mechanisms.base import Answer
 from trueboard.errors import Conflict, Forbidden, Unauthorized
 from trueboard.sizes import MB
@@ -26,6 +25,10 @@ class LabelsChanged(Exception):
 
     def __init__(self, corrections: int) -> None:
         self.corrections = corrections
+
+
+class NotRunYet(Exception):
+    """The model is new and would be taken, so it is worth running. Nothing has been charged."""
 
 
 def answer(backend: Backend, rules: Rules, delivery: Delivery) -> list[Receipt]:
@@ -97,20 +100,28 @@ def _add(
         _require_first(locked, team)
     elif ledger.is_over:
         late.require_allowed(locked)
-    size = sum(upload.size(each.place) for each in fresh) if upload else 0
+    size = sum(map(delivery.stored_size, fresh))
     quotas.charge(team.counts, rules, ledger, len(fresh), size, storage_limit)
+    if not (envelope.blind or ledger.is_over):
+        _require_budget(locked, len(fresh))
+    if delivery.model and not delivery.model.has_run:
+        raise NotRunYet
     numbered = dict(enumerate(fresh, ledger.submissions + 1))
     if envelope.blind:
         answers = [Answer(None)] * len(fresh)
     elif ledger.is_over:  # outside the mechanism and its budget, by the host's choice
         answers = [Answer(each.evaluation.heldback_loss) for each in fresh]
     else:
-        answers = _ask(locked, team, numbered)
+        answers = locked.track.answer(
+            team.id, team.line, {at: each.evaluation for at, each in numbered.items()}
+        )
     records = [
         PublicRecord(
             id=number,
             **released_columns(rules.metric, given.loss, given.interval),
             improved=given.improved,
+            # A blind submission uses no budget, so it must learn nothing.
+            failed=bool(delivery.model and delivery.model.failed and not envelope.blind),
             blind=envelope.blind,
             note=envelope.note,
             created_at=ledger.now,
@@ -135,13 +146,10 @@ def _require_first(locked: Locked, baseline: TeamRecord) -> None:
         raise Conflict("A baseline of that name has other predictions. Choose another name.", "name_taken")
 
 
-def _ask(locked: Locked, team: TeamRecord, numbered: dict[int, Sent]) -> list[Answer]:
-    try:
-        return locked.track.answer(team.id, team.line, {at: each.evaluation for at, each in numbered.items()})
-    except BudgetSpent as spent:
+def _require_budget(locked: Locked, wanted: int) -> None:
+    if (left := locked.track.remaining) is not None and left < wanted:
         raise Conflict(
-            f"{spent.left:,} of the competition's {locked.rules.max_submissions:,} answers are left, and this needs "
-            f"{spent.wanted:,}. A blind submission (?blind=true, --no-score) needs none, "
-            "and can be one of your finals.",
+            f"{left:,} of the competition's {locked.rules.max_submissions:,} answers are left, and this needs "
+            f"{wanted:,}. A blind submission (?blind=true, --no-score) needs none, and can be one of your finals.",
             "budget_exhausted",
-        ) from spent
+        )

@@ -13,6 +13,15 @@ from trueboard.submissions.schemas import Envelope
 
 
 @dataclass(frozen=True)
+class ModelFile:
+    """Where the predictions come from a model."""
+
+    digest: bytes
+    has_run: bool = True  # if not, the delivery only asks whether it would be taken
+    failed: bool = False
+
+
+@dataclass(frozen=True)
 class Sent:
     """One submission of a request."""
 
@@ -28,15 +37,34 @@ class Delivery:
     envelope: Envelope
     sent: Sequence[Sent]
     upload: Upload | None  # None where predictions are not kept
+    model: ModelFile | None
 
     @property
     def digest(self) -> bytes:
         return hashlib.sha256(
-            b"".join(each.evaluation.digest for each in self.sent) + bytes([self.envelope.blind])
+            b"".join(_identity(each.evaluation, self.model) for each in self.sent)
+            + bytes([self.envelope.blind])
         ).digest()
 
+    def stored_size(self, sent: Sent) -> int:
+        """What a team is charged. How well a model's predictions compress would tell of the features."""
+        if self.upload is None:
+            return 0
+        return len(sent.evaluation.as_bytes()) if self.model else self.upload.size(sent.place)
 
-def prepare(rules: Rules, member: Member, envelope: Envelope, evaluations: Sequence[Evaluation]) -> Delivery:
+
+def _identity(evaluation: Evaluation, model: ModelFile | None) -> bytes:
+    """Whether two models predict alike would tell of the features, so a model is known by its bytes."""
+    return model.digest if model else evaluation.digest
+
+
+def prepare(
+    rules: Rules,
+    member: Member,
+    envelope: Envelope,
+    evaluations: Sequence[Evaluation],
+    model: ModelFile | None = None,
+) -> Delivery:
     upload = None
     if rules.keep_predictions:
         upload = Upload(member.competition_id, (each.as_bytes() for each in evaluations))
@@ -45,18 +73,20 @@ def prepare(rules: Rules, member: Member, envelope: Envelope, evaluations: Seque
             place,
             each,
             [] if envelope.blind else rules.mechanism.measure(each),
-            _secrets(rules, member, each, upload.name(place) if upload else None),
+            _secrets(rules, member, each, upload.name(place) if upload else None, model),
         )
         for place, each in enumerate(evaluations)
     ]
-    return Delivery(member, envelope, sent, upload)
+    return Delivery(member, envelope, sent, upload, model)
 
 
-def _secrets(rules: Rules, member: Member, evaluation: Evaluation, stored_as: str | None) -> SecretRecord:
+def _secrets(
+    rules: Rules, member: Member, evaluation: Evaluation, stored_as: str | None, model: ModelFile | None
+) -> SecretRecord:
     score, unclipped = rules.metric.score, evaluation.unclipped
     # It stands for these predictions from this team. No other team's can be equal to it.
     digest = hashlib.sha256(
-        f"{member.competition_id}/{member.team_id}/".encode() + evaluation.digest
+        f"{member.competition_id}/{member.team_id}/".encode() + _identity(evaluation, model)
     ).digest()
     return SecretRecord(
         team_id=member.team_id,

@@ -25,6 +25,7 @@ from trueboard.teams.dependencies import TheMember, member_of
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["submissions"])
 
+_MODEL = "application/onnx"
 _FORMATS: dict[str, Format] = {
     "application/json": "json",
     "application/octet-stream": "packed",
@@ -65,14 +66,14 @@ def _documented(content: dict[str, Any]) -> dict[str, Any]:
     return {**documentation.request_body(content), "parameters": parameters, "security": [{"token": []}]}
 
 
-_ONE = _documented({"application/json": _PREDICTIONS, **documentation.TABLE})
+_ONE = _documented({"application/json": _PREDICTIONS, _MODEL: documentation.FILE, **documentation.TABLE})
 _SEVERAL = _documented({"application/json": _BATCH})
 
 
 # These two ask FastAPI for nothing: resolving its dependencies would take longer than scoring does.
 @router.post("/submissions", status_code=201, response_model=Receipt, openapi_extra=_ONE)
 async def submit(request: Request) -> Response:
-    """Submit predictions for every row of the pool. Sending the same ones again returns the stored answer."""
+    """Submit predictions for every row, or a model where `models` is set. A repeat gets the stored answer."""
     [receipt] = await _receive(request, batch=False)
     return _created(receipt)
 
@@ -92,6 +93,12 @@ async def _receive(request: Request, batch: bool) -> list[Receipt]:
     backend, media_type = await backend_of(request), bodies.media_type(request)
     with uploads.counting_refusals(backend, member):
         form = _FORMATS.get(media_type)
+        if await uploads.takes_models(backend, member):
+            if batch:
+                raise Unsupported(f"This competition takes one model at a time, as {_MODEL}, and no batch.")
+            form = "table"  # any file, which must turn out to be a model
+        elif media_type == _MODEL:
+            raise Unsupported("This competition runs no models. Submit the model's predictions.")
         if form is None or (batch and form == "table"):
             offered = "application/json" if batch else "text/csv, multipart/form-data, application/json"
             raise Unsupported(f"Set Content-Type to {offered} or application/octet-stream.")

@@ -28,6 +28,9 @@ class _Answered(BaseModel):
     score: float | None
     interval: Interval | None
     improved: bool | None = Field(description="Under a Ladder, false when the score only repeats the best.")
+    failed: bool = Field(
+        description="A model failed on unpublished rows, and counts as the sample submission."
+    )
     blind: bool
     late: bool = Field(description="It came after the close, and its score is on the held-back set.")
     note: str | None

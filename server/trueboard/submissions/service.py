@@ -6,10 +6,11 @@ from trueboard.competitions.service import Competition, rules_of
 from trueboard.core.answer_key import Evaluation
 from trueboard.files.predictions import Format, PredictionReader, body_limit
 from trueboard.schemas import Page, Window
+from trueboard.sizes import LARGEST_MODEL
 from trueboard.storage.records import Member, PublicRecord
 from trueboard.storage.store import PUBLIC_COLUMNS
 from trueboard.storage.tables import scores, submissions
-from trueboard.submissions import answering, delivery
+from trueboard.submissions import answering, delivery, model_files
 from trueboard.submissions.schemas import Envelope, Receipt, Submission, public_fields
 
 
@@ -20,12 +21,21 @@ def pool_for(backend: Backend, member: Member) -> Pool:
 
 def largest_table(backend: Backend, competition: Competition) -> int:
     pool = pool_of(backend, competition.id, competition.rules, competition.ledger.corrections)
-    return body_limit(pool.shape, "table")
+    return LARGEST_MODEL if competition.rules.models else body_limit(pool.shape, "table")
 
 
 def submit(
     backend: Backend, member: Member, content: bytes, form: Format, envelope: Envelope, batch: bool = False
 ) -> list[Receipt]:
+    if (rules := rules_of(backend, member.competition_id)).models:
+        return model_files.submit(
+            backend,
+            member.competition_id,
+            rules,
+            pool_for(backend, member),
+            content,
+            lambda evaluations, model: deliver(backend, member, evaluations, envelope, model),
+        )
     predictions = read(backend, member.competition_id, member.corrections, content, form, envelope, batch)
     return deliver(backend, member, predictions, envelope)
 
@@ -46,13 +56,19 @@ def read(
 
 
 def deliver(
-    backend: Backend, member: Member, evaluations: list[Evaluation], envelope: Envelope
+    backend: Backend,
+    member: Member,
+    evaluations: list[Evaluation],
+    envelope: Envelope,
+    model: delivery.ModelFile | None = None,
 ) -> list[Receipt]:
     """`evaluations` are against the labels that `member` knows of. After a correction, it measures them again."""
     rules = rules_of(backend, member.competition_id)
     while True:
         try:
-            return answering.answer(backend, rules, delivery.prepare(rules, member, envelope, evaluations))
+            return answering.answer(
+                backend, rules, delivery.prepare(rules, member, envelope, evaluations, model)
+            )
         except answering.LabelsChanged as changed:
             member = member._replace(corrections=changed.corrections)
             key = pool_for(backend, member).holdout
@@ -86,7 +102,7 @@ def own_submissions(
             live_score=row.score
             if row.live_after is None
             else competition.rules.metric.score(row.live_after),
-            has_predictions=row.predictions is not None,
+            has_predictions=row.predictions is not None and not competition.rules.models,
         )
         for row in rows
     ]

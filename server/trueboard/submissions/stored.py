@@ -8,12 +8,21 @@ from trueboard.backend import Backend
 from trueboard.competitions.pools import pool_of
 from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import AnswerKey, Evaluation
-from trueboard.errors import Conflict, NotFound
+from trueboard.errors import Conflict, Forbidden, NotFound
 from trueboard.files.stored import predictions_csv
 from trueboard.storage import predictions
 from trueboard.storage.tables import submissions
 
 _IDS_IN_A_QUERY = 5000
+
+
+def require_no_model(competition: Competition) -> None:
+    """For whatever would show a team more of the predictions than their scores."""
+    if competition.rules.models:
+        raise Forbidden(
+            "A model's predictions could give away the unpublished features, so teams get only scores.",
+            "predictions_withheld",
+        )
 
 
 def why_missing(competition: Competition) -> str:
@@ -55,6 +64,8 @@ def as_csv(
     backend: Backend, competition: Competition, submission_id: int, team_id: int | None
 ) -> Iterator[bytes]:
     """For that team, or with None for the host."""
+    if team_id is not None:
+        require_no_model(competition)
     query = select(submissions.c.team_id).filter_by(competition_id=competition.id, id=submission_id)
     with backend.database.read() as connection:
         owner = connection.scalar(query)

@@ -10,9 +10,10 @@ from fastapi.concurrency import run_in_threadpool
 from trueboard.api import bodies
 from trueboard.backend import Backend
 from trueboard.competitions.pools import pool_key
+from trueboard.competitions.service import rules_of
 from trueboard.errors import Invalid, TooLarge, Unsupported
 from trueboard.files.predictions import Format, body_limit
-from trueboard.sizes import LARGEST_JSON
+from trueboard.sizes import LARGEST_JSON, LARGEST_MODEL
 from trueboard.submissions import service
 from trueboard.submissions.schemas import Envelope, Receipt
 from trueboard.teams.access import Member
@@ -30,7 +31,14 @@ def counting_refusals(backend: Backend, member: Member) -> Iterator[None]:
         raise
 
 
+async def takes_models(backend: Backend, member: Member) -> bool:
+    key = member.competition_id
+    return bool((backend.rules.peek(key) or await run_in_threadpool(rules_of, backend, key)).models)
+
+
 async def limit_for(backend: Backend, member: Member, form: Format, batch: bool = False) -> int:
+    if await takes_models(backend, member):
+        return LARGEST_MODEL
     pool = backend.pools.peek(pool_key(member.competition_id, member.corrections)) or await run_in_threadpool(
         service.pool_for, backend, member
     )
@@ -56,7 +64,9 @@ async def score(
     # Parsed JSON takes many times its size in memory.
     is_heavy = most_bytes > (LARGEST_JSON / 8 if form == "json" else LARGEST_JSON)
     run = bodies.run_heavy if is_heavy else bodies.run_light
-    if form == "packed" and not is_heavy:
+    if await takes_models(backend, member):
+        run = bodies.run_model
+    elif form == "packed" and not is_heavy:
         return await run(request, work)
     # A team's files are read one at a time, so that it can never take every thread or every place in the queue.
     async with backend.turns.setdefault((member.competition_id, member.team_id), asyncio.Lock()):

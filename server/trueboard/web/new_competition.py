@@ -25,7 +25,7 @@ _GENERAL = (
     *("rank_by", "publish_results", "registration", "team_quota", "daily_quota", "keep_predictions"),
     *("private", "teams_from"),
 )
-_ABOUT_THE_FILE = ("id_column", "target", "train_fraction", "test_fraction", "resplit", "redivide")
+_ABOUT_THE_FILE = ("id_column", "target", "train_fraction", "test_fraction", "resplit", "redivide", "models")
 
 
 class Input(NamedTuple):

@@ -8,7 +8,6 @@ from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies
 from trueboard.errors import Invalid, Problem
-from trueboard.files.predictions import body_limit
 from trueboard.leaderboard import final
 from trueboard.leaderboard.checks import checks_by_team
 from trueboard.leaderboard.schemas import FinalStanding
@@ -66,7 +65,7 @@ def _page(
         receipt=next(iter(_own(visit, [sent])), None) if sent else None,
         server_url=str(visit.request.base_url).rstrip("/"),
         client_source=backend.settings.client_source,
-        most_bytes=body_limit(submissions.pool_for(backend, member).shape, "table"),
+        most_bytes=submissions.largest_table(backend, visit.competition),
     )
 
 

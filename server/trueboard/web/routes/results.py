@@ -47,7 +47,9 @@ def results(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", pe
         rows=rows,
         lines=with_baselines(rows, baselines),
         tied=tied_ranks(ranked),
-        why_missing=f"the predictions are not stored: {stored.why_missing(competition)}"
+        why_missing="they could give away the unpublished features"
+        if competition.rules.models
+        else f"the predictions are not stored: {stored.why_missing(competition)}"
         if has_test
         else "the metric has none",
         exact=exact,

@@ -1,0 +1,67 @@
+"""A competition that runs models keeps its test.csv to itself, and publishes a description of the inputs."""
+
+import io
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from trueboard.backend import Backend
+from trueboard.competitions.models import running
+from trueboard.competitions.models.inputs import Inputs, inputs_from
+from trueboard.competitions.rules import Rules
+from trueboard.competitions.schemas import NewCompetition
+from trueboard.core.metrics import definition_of
+from trueboard.errors import Invalid
+from trueboard.files.solution import Solution
+from trueboard.storage import blobs
+from trueboard.storage.tables import competitions
+
+WITHHELD = "test.csv"
+TRIAL, POOL = "features/trial", "features/pool"  # names of blobs
+
+_NOT_SECRET = (
+    "The test features are unpublished, but not secret: a model sees every row, and can spell a few bits of them "
+    "into each score and into its running time. Do not use features that must stay private."
+)
+
+
+@dataclass(frozen=True)
+class Withheld:
+    inputs: Inputs
+
+    def store(self, connection: Connection, competition_id: str) -> None:
+        for name, features in ((TRIAL, self.inputs.trial), (POOL, self.inputs.pool)):
+            blobs.store(connection, competition_id, name, io.BytesIO(features.to_bytes()))
+
+
+def withhold(settings: NewCompetition, solution: Solution) -> Withheld | None:
+    if not settings.models:
+        return None
+    if why := running.why_unavailable():
+        raise Invalid(why, "models_unavailable")
+    if "train.csv" not in solution.files:
+        raise Invalid(
+            "models (--models) needs one labelled table and a train_fraction (--train-fraction) above 0, "
+            "since each model is tried on public rows first."
+        )
+    if definition_of(settings.metric).takes not in running.TAKES:
+        raise Invalid("With models (--models), a label is one class or one number for each row.")
+    inputs = inputs_from(solution.files["train.csv"], solution.files[WITHHELD])
+    solution.notes += [_NOT_SECRET, *inputs.notes]
+    return Withheld(inputs)
+
+
+def require_kept(backend: Backend, rules: Rules, open_ids: Collection[str]) -> None:
+    """`open_ids` are the open competitions that hide rows of this one's pool."""
+    if rules.models or not rules.files or not open_ids:
+        return
+    query = select(competitions.c.slug, competitions.c.rules).where(competitions.c.id.in_(open_ids))
+    with backend.database.read() as connection:
+        others = connection.execute(query).all()
+    for slug, other in others:
+        if Rules.model_validate_json(other).models:
+            raise Invalid(
+                f"The data files would publish test features that the open competition {slug!r} withholds. "
+                "Set models (--models) here too, or close that one first."
+            )
