@@ -1,7 +1,7 @@
 FROM python:3.12-slim
 
 COPY . /source
-RUN pip install --no-cache-dir /source \
+RUN pip install --no-cache-dir "/source[models]" \
     && rm -r /source \
     && useradd --uid 10001 --create-home trueboard \
     && install --directory --owner trueboard --mode 700 /data
