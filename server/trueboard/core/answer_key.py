@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from trueboard.core.accounting import RESOLUTION
 from trueboard.core.arrays import Array
-from trueboard.core.metrics import Metric
+from trueboard.core.metrics import Metric, forms
+from trueboard.core.scorer import Scorer
+from trueboard.core.units import PLAIN, RowFacts
 
 _MOST_MASKS = 128
 
@@ -26,7 +28,7 @@ class Packed:
 
 
 Predictions = Array | Packed
-"""In pool order: class indices, numbers, or one column for each class."""
+"""In pool order, as metrics/forms.py describes."""
 
 
 class _Heldback(Enum):
@@ -37,20 +39,25 @@ HELDBACK = _Heldback.HELDBACK
 TEST = slice(None)
 
 Part = slice | _Heldback
-"""A stretch of the test set in its secret order, such as a fold, or else the held-back set."""
+"""A stretch of the test set's units in their secret order, such as a fold, or else the held-back set."""
 
 
 class AnswerKey:
-    """`labels` are in pool order. `test_rows` are in a random order, so any slice of them is a random fold."""
+    """`labels` are in pool order. The test set's units are in a random order, so any slice is a random fold.
 
-    def __init__(self, metric: Metric, labels: Array, test_rows: Array) -> None:
+    A unit is a row, or a group, whose rows then follow each other in `test_rows`. Sizes count units.
+    """
+
+    def __init__(self, metric: Metric, labels: Array, test_rows: Array, facts: RowFacts = PLAIN) -> None:
         self.metric = metric
         self.labels = labels
         self.test_rows = test_rows
+        self.facts = facts
         self.is_heldback = np.ones(len(labels), bool)
         self.is_heldback[test_rows] = False
-        self.test_size = len(test_rows)
-        self.heldback_size = len(labels) - len(test_rows)
+        self._starts = facts.unit_starts(test_rows)
+        self.test_size = len(test_rows) if self._starts is None else len(self._starts) - 1
+        self.heldback_size = facts.unit_count(len(labels)) - self.test_size
         self._masks: dict[range, NDArray[np.uint64]] = {}
 
     def evaluate(self, predictions: Predictions) -> "Evaluation":
@@ -59,29 +66,30 @@ class AnswerKey:
         if isinstance(predictions, Packed) or metric.takes_bits:
             bits = predictions.bits if isinstance(predictions, Packed) else np.packbits(predictions)
             canonical: Array = _words(bits, len(self.labels))
-        elif metric.takes == "class":
-            canonical = predictions.astype("<u2", copy=False)
         else:
-            canonical = np.add(predictions, 0.0, dtype=np.float64)  # adding turns −0.0 into 0.0
+            canonical = forms.canonical(metric, predictions)
         if metric.is_zero_one:
             return _CountEvaluation(self, canonical)
         return (_MeanEvaluation if metric.is_mean else _WholeEvaluation)(self, canonical)
 
     def restore(self, content: bytes) -> Predictions:
         """The predictions that `Evaluation.as_bytes` wrote."""
-        metric, size = self.metric, len(self.labels)
-        if metric.takes_bits:
+        if self.metric.takes_bits:
             return Packed(np.frombuffer(content, np.uint8))
-        if metric.takes == "class":
-            return np.frombuffer(content, f"<u{len(content) // size}")
-        values = np.frombuffer(content, "<f8")
-        return values if metric.takes == "number" else values.reshape(size, -1)
+        return forms.from_bytes(self.metric, content, len(self.labels))
 
     def rows(self, *parts: Part) -> Array:
-        found = [
-            np.flatnonzero(self.is_heldback) if part is HELDBACK else self.test_rows[part] for part in parts
-        ]
-        return np.asarray(found[0]) if len(found) == 1 else np.concatenate(found)
+        """Unit by unit."""
+        found = [self._rows(part) for part in parts]
+        return found[0] if len(found) == 1 else np.concatenate(found)
+
+    def _rows(self, part: Part) -> Array:
+        if part is HELDBACK:
+            return self.facts.by_unit(np.flatnonzero(self.is_heldback))
+        if self._starts is None:
+            return self.test_rows[part]
+        start, stop, _ = part.indices(self.test_size)
+        return self.test_rows[self._starts[start] : self._starts[stop]]
 
     def size(self, part: Part) -> int:
         return self.heldback_size if part is HELDBACK else len(range(self.test_size)[part])
@@ -113,11 +121,17 @@ class Evaluation(ABC):
         self.key = key
         self._canonical = canonical
         self._losses: dict[range | None, float] = {}
+        self.has_failed = (
+            False  # the metric failed on a row or a set, which got the worst loss. It is secret.
+        )
 
     @cached_property
     def digest(self) -> bytes:
         """Covers every row of the pool: agreeing on the test rows alone would reveal them."""
-        return hashlib.sha256(np.ascontiguousarray(self._canonical).data).digest()
+        is_text = self._canonical.dtype == object
+        return hashlib.sha256(
+            self.as_bytes() if is_text else np.ascontiguousarray(self._canonical).data
+        ).digest()
 
     @property
     def predictions(self) -> Array:
@@ -129,8 +143,12 @@ class Evaluation(ABC):
     def as_bytes(self) -> bytes:
         """Stored predictions have this form, so it never changes."""
         metric = self.key.metric
-        is_narrow = metric.takes == "class" and 2 < metric.class_count <= 256
-        return (self._canonical.astype(np.uint8) if is_narrow else self._canonical).tobytes()
+        return self._canonical.tobytes() if metric.takes_bits else forms.to_bytes(metric, self._canonical)
+
+    def scorer(self, metric: Metric | None = None) -> Scorer:
+        """For any rows, by the competition's metric or one of its `extras`."""
+        key, metric = self.key, metric or self.key.metric
+        return Scorer(metric, forms.for_extra(key.metric, metric, self.predictions), key.labels, key.facts)
 
     @property
     def test_loss(self) -> float:
@@ -157,10 +175,10 @@ class Evaluation(ABC):
 
     @abstractmethod
     def row_losses(self, part: Part = TEST) -> Array:
-        """The clipped loss of each row."""
+        """The clipped loss of each unit."""
 
     def influence(self, *parts: Part) -> Array | None:
-        """How much each of these rows raises their joint loss. The values sum to zero, and ignore the rows' order.
+        """How much each of these units raises their joint loss. The values sum to zero, and ignore their order.
 
         Error bars, comparisons and marks are all made from them. None where the metric has no such values.
         """
@@ -237,13 +255,12 @@ class _CountEvaluation(Evaluation):
 class _MeanEvaluation(Evaluation):
     def __init__(self, key: AnswerKey, canonical: Array) -> None:
         super().__init__(key, canonical)
-        losses = key.metric.row_losses(self.predictions, key.labels)
-        self._test, self._heldback = losses[key.test_rows], losses[key.is_heldback]
+        scorer, sides = self.scorer(), (key.test_rows, key.rows(HELDBACK))
+        self._test, self._heldback = (scorer.unit_losses(rows) for rows in sides)
         self._unclipped = None
         if key.metric.loss_bound is not None:
-            self._unclipped = float(self._test.mean()), float(self._heldback.mean())
-        if (bound := key.metric.bound) is not None:
-            self._test, self._heldback = np.clip(self._test, 0, bound), np.clip(self._heldback, 0, bound)
+            self._unclipped = scorer.unclipped.loss(sides[0]), scorer.unclipped.loss(sides[1])
+        self.has_failed = scorer.has_failed
 
     @property
     def unclipped(self) -> tuple[float, float] | None:
@@ -257,18 +274,35 @@ class _MeanEvaluation(Evaluation):
 
 
 class _WholeEvaluation(Evaluation):
-    """A metric such as AUC, which exists for a set of rows and not for one."""
+    """A loss that exists for a set of units and not for one, such as AUC or a mean with unequal weights."""
+
+    _kept: Scorer | None = None
+
+    @property
+    def _scorer(self) -> Scorer:
+        scorer = self._kept or self.scorer()
+        if not self.key.metric.takes_bits:  # those stay packed
+            self._kept = scorer
+        return scorer
+
+    @property
+    def unclipped(self) -> tuple[float, float] | None:
+        if self.key.metric.loss_bound is None:
+            return None
+        loss = self._scorer.unclipped.loss
+        return loss(self.key.test_rows), loss(self.key.rows(HELDBACK))
 
     def _loss(self, part: Part) -> float:
-        rows = self.key.rows(part)
-        return self.key.metric.whole_loss(self.predictions[rows], self.key.labels[rows])
+        scorer = self._scorer
+        loss = scorer.loss(self.key.rows(part))
+        self.has_failed |= scorer.has_failed
+        return loss
 
     def row_losses(self, part: Part = TEST) -> Array:
         raise TypeError(self.key.metric.why_unbounded)
 
     def influence(self, *parts: Part) -> Array | None:
-        rows = self.key.rows(*parts)
-        return self.key.metric.whole_influence(self.predictions[rows], self.key.labels[rows])
+        return self._scorer.influence(self.key.rows(*parts))
 
 
 def _count(words: NDArray[np.uint64]) -> int:

@@ -1,12 +1,11 @@
 """What a competition measures. Importing a file of metrics registers them, as importing a plug-in does."""
 
-from trueboard.core.metrics import classes, numbers, probabilities  # noqa: F401
-from trueboard.core.metrics.base import (
-    DEFAULT_METRIC,
+from trueboard.core.metrics import classes, numbers, probabilities, texts  # noqa: F401
+from trueboard.core.metrics.base import DEFAULT_METRIC, Interval, Metric
+from trueboard.core.metrics.definition import (
     METRICS,
+    Average,
     Definition,
-    Interval,
-    Metric,
     MetricName,
     PredictionKind,
     definition_of,
@@ -16,6 +15,7 @@ from trueboard.core.metrics.base import (
 __all__ = [
     "DEFAULT_METRIC",
     "METRICS",
+    "Average",
     "Definition",
     "Interval",
     "Metric",

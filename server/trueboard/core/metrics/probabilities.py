@@ -1,10 +1,14 @@
 """Metrics that take a probability or a score for each class."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from trueboard.core.arrays import Array
 from trueboard.core.errors import ParameterError
-from trueboard.core.metrics.base import Definition, Metric, register
+from trueboard.core.metrics.base import Metric
+from trueboard.core.metrics.definition import Definition, Weights, register
+from trueboard.core.metrics.ties import Levels
 
 _SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)  # as in scikit-learn
 
@@ -44,43 +48,109 @@ def _brier_losses(_: Metric, probabilities: Array, labels: Array) -> Array:
     return np.asarray(total / 2 if probabilities.shape[1] == 2 else total)
 
 
-def _ranked_classes(metric: Metric, labels: Array) -> list[int]:
-    return [metric.positive] if metric.class_count == 2 else np.unique(labels).tolist()
-
-
-def _roc_auc(metric: Metric, scores: Array, labels: Array) -> float:
-    """One class against the rest, averaged over the classes present. Rows of a single class score ½."""
-    return float(
-        np.mean([_binary_auc(scores[:, at], labels == at) for at in _ranked_classes(metric, labels)])
-    )
-
-
-def _binary_auc(scores: Array, is_positive: Array) -> float:
+def _auc(scores: Array, is_positive: Array, weights: Weights) -> float:
+    """Rows of a single class score ½."""
+    if weights is not None:
+        return _auc_with_gradient(scores, is_positive, weights)[0]
     positives, negatives = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
     if not len(positives) or not len(negatives):
         return 0.5
-    return float(_twice_beaten(positives, negatives).sum() / (2 * len(positives) * len(negatives)))
+    twice_beaten = sum(np.searchsorted(negatives, positives, side).sum() for side in ("left", "right"))
+    return float(twice_beaten / (2 * len(positives) * len(negatives)))
 
 
-def _twice_beaten(scores: Array, others: Array) -> Array:
-    """How many of the sorted `others` lie below each score, with a tie counting half, doubled."""
-    return np.asarray(np.searchsorted(others, scores, "left") + np.searchsorted(others, scores, "right"))
+def _auc_with_gradient(scores: Array, is_positive: Array, weights: Array) -> tuple[float, Array]:
+    """From each row's share of rightly ordered pairs, as in DeLong's variance."""
+    positives, negatives = weights * is_positive, weights * ~is_positive
+    if not positives.any() or not negatives.any():
+        return 0.5, np.zeros(len(scores))
+    levels, of_positives, of_negatives = Levels(scores), positives.sum(), negatives.sum()
+    beats, beaten_by = levels.below(negatives) / of_negatives, 1 - levels.below(positives) / of_positives
+    score = min(1.0, float(beats @ positives / of_positives))
+    return score, np.where(is_positive, (beats - score) / of_positives, (beaten_by - score) / of_negatives)
 
 
-def _auc_influence(metric: Metric, scores: Array, labels: Array) -> Array:
-    """Each row's share of rightly ordered pairs, as in DeLong's variance."""
-    classes, values = _ranked_classes(metric, labels), np.zeros(len(labels))
-    for at in classes:
-        column = scores[:, at]
-        order = np.argsort(column)
-        is_positive = labels[order] == at
-        if is_positive.all() or not is_positive.any():
-            continue
-        positives, negatives = order[is_positive], order[~is_positive]
-        for rows, others, sign in ((positives, negatives, 1), (negatives, positives, -1)):
-            share = _twice_beaten(column[rows], column[others]) / (2 * len(others))
-            values[rows] += sign * (share - share.mean()) * len(labels) / len(rows)
-    return values / len(classes)
+def _precision(scores: Array, is_positive: Array, weights: Weights) -> float:
+    """Average precision. Rows with no positive one score 0."""
+    if weights is not None:
+        return _precision_with_gradient(scores, is_positive, weights)[0]
+    positives = np.sort(scores[is_positive])
+    found = len(positives) - np.searchsorted(positives, positives)
+    called = len(scores) - np.searchsorted(np.sort(scores), positives)
+    return float((found / called).mean()) if len(positives) else 0.0
+
+
+def _precision_with_gradient(scores: Array, is_positive: Array, weights: Array) -> tuple[float, Array]:
+    levels = Levels(scores)
+    positives = levels.sums(weights * is_positive)
+    if not (total := positives.sum()):
+        return 0.0, np.zeros(len(scores))
+    found, called = (np.cumsum(each[::-1])[::-1] for each in (positives, levels.sums(weights)))
+    called[called == 0] = 1
+    precision = found / called
+    score = min(1.0, float(precision @ positives / total))
+    # A row counts in the precision of every positive row that it does not rank below.
+    as_found, as_called = np.cumsum(positives / called), np.cumsum(positives * precision / called)
+    as_positive = (precision - score + as_found)[levels.of_row]
+    return score, (as_positive * is_positive - as_called[levels.of_row]) / total
+
+
+def _one_against_the_rest(
+    name: str,
+    title: str,
+    of_class: Callable[[Array, Array, Weights], float],
+    with_gradient: Callable[[Array, Array, Array], tuple[float, Array]],
+) -> Definition:
+    """Of the positive class where there are two, and otherwise averaged over the classes that occur."""
+
+    def shares(metric: Metric, labels: Array, weights: Weights) -> dict[int, float]:
+        if metric.class_count == 2 and metric.average is None:
+            return {metric.positive: 1.0}
+        support = np.bincount(labels, weights)
+        parts = support if metric.average == "weighted" else support > 0
+        return {at: parts[at] / parts.sum() for at in np.flatnonzero(support).tolist()}
+
+    def score(metric: Metric, scores: Array, labels: Array, weights: Weights) -> float:
+        if metric.average == "micro":
+            repeated = None if weights is None else weights.repeat(metric.class_count)
+            return of_class(scores.ravel(), _is_label(metric, labels), repeated)
+        parts = shares(metric, labels, weights)
+        return float(sum(part * of_class(scores[:, at], labels == at, weights) for at, part in parts.items()))
+
+    def gradient(metric: Metric, scores: Array, labels: Array, weights: Array) -> Array:
+        if metric.average == "micro":
+            cells = with_gradient(scores.ravel(), _is_label(metric, labels), weights.repeat(scores.shape[1]))
+            return np.asarray(cells[1].reshape(scores.shape).sum(axis=1))
+        total, each = np.zeros(len(labels)), np.zeros(metric.class_count)
+        for at, part in shares(metric, labels, weights).items():
+            each[at], own = with_gradient(scores[:, at], labels == at, weights)
+            total += part * own
+        if metric.average == "weighted":
+            total += (each[labels] - np.average(each[labels], weights=weights)) / weights.sum()
+        return total
+
+    return Definition(
+        name=name,
+        title=title,
+        takes="scores",
+        higher_is_better=True,
+        whole_score=score,
+        gradient=gradient,
+        other_class=np.negative,  # only the order matters
+        largest_loss=1,
+        has_positive_class=True,
+        averages=("macro", "micro", "weighted"),
+        check=_check_average,
+    )
+
+
+def _is_label(metric: Metric, labels: Array) -> Array:
+    return np.asarray(labels[:, None] == np.arange(metric.class_count)).ravel()
+
+
+def _check_average(metric: Metric) -> None:
+    if metric.average and metric.class_count == 2:
+        raise ParameterError(f"With two classes, {metric.name} is about the positive one. Leave out average.")
 
 
 register(
@@ -115,16 +185,7 @@ register(
         check=_check_top_k,
     )
 )
+register(_one_against_the_rest("roc_auc", "ROC AUC", _auc, _auc_with_gradient))
 register(
-    Definition(
-        name="roc_auc",
-        title="ROC AUC",
-        takes="scores",
-        higher_is_better=True,
-        whole_score=_roc_auc,
-        influence=_auc_influence,
-        other_class=np.negative,  # only the order matters
-        largest_loss=1,
-        has_positive_class=True,
-    )
+    _one_against_the_rest("average_precision", "average precision", _precision, _precision_with_gradient)
 )

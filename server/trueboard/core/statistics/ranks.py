@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import betaincinv, ndtri
+from scipy.special import betaincinv, expit, logit, ndtri, stdtrit
 
 from trueboard.core.answer_key import Evaluation, Part
 from trueboard.core.arrays import Array
 from trueboard.core.certificate import BETA
 from trueboard.core.metrics import Metric
 
+RESAMPLES = 200
 _SKETCH = 2048
+_FAR = 1e100  # one unit says nothing of the spread
 _AT_ONCE = 256  # entries compared with all the others; it bounds the memory
 
 
@@ -28,15 +30,34 @@ class Summary:
     """The distance between two sketches is the standard error of the difference of their losses."""
 
 
-def summarise(evaluation: Evaluation, part: Part) -> Summary | None:
-    """None where the metric has no value for each row."""
+def deviations(evaluation: Evaluation, part: Part) -> Array:
+    """Their length is the loss's standard error, and their distance from another's that of the difference.
+
+    They are the units' influence values, or for a metric that has none, its losses on resampled units.
+    """
     values = evaluation.influence(part)
     if values is None:
-        return None
-    size = len(values)
-    values = np.clip(values / size, -1e150, 1e150)  # so that their squares are finite
+        values = _resampled_losses(evaluation, part)
+        values = (values - values.mean()) / math.sqrt(RESAMPLES - 1)
+    else:
+        values = values / len(values)
+    return np.clip(values, -1e150, 1e150)  # so that their squares are finite
+
+
+def _resampled_losses(evaluation: Evaluation, part: Part) -> Array:
+    """The draws hide nothing, and must be the same for every submission."""
+    key, scorer, random = evaluation.key, evaluation.scorer(), np.random.default_rng(0)
+    rows, size = key.rows(part), key.size(part)
+    starts = key.facts.unit_starts(rows)
+    lengths = 1 if starts is None else np.diff(starts)
+    copies = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
+    return np.array([scorer.loss(rows.repeat(each.repeat(lengths))) for each in copies])
+
+
+def summarise(evaluation: Evaluation, part: Part) -> Summary:
+    values, size = deviations(evaluation, part), evaluation.key.size(part)
     standard_error = float(np.linalg.norm(values))
-    if size > _SKETCH:
+    if len(values) > _SKETCH:
         # Adding rows up with random signs keeps distances to within about 2%.
         values = np.pad(values * _signs(size), (0, -size % _SKETCH)).reshape(-1, _SKETCH).sum(axis=0)
     return Summary(evaluation.loss(part), size, standard_error, values)
@@ -48,14 +69,37 @@ def _signs(size: int) -> Array:
     return np.random.default_rng(0).integers(2, size=size, dtype=np.int8) * 2 - 1
 
 
+def reach(standard_error: float, size: int) -> float:
+    """Half of Student's 95% interval, which allows for few units."""
+    if size < 2:
+        return _FAR
+    return float(stdtrit(size - 1, 1 - BETA / 2)) * standard_error * math.sqrt(size / (size - 1))
+
+
 def error_bar(summary: Summary, metric: Metric) -> tuple[float, float]:
-    """Where the loss would lie on endless rows of the same kind, at 95%. It is exact for a 0-1 loss."""
+    """Where the loss would lie on endless units of the same kind, at 95%. It is exact for a 0-1 loss."""
+    loss, size = summary.loss, summary.size
+    least, largest = metric.definition.least_loss, metric.largest_loss
+    width, span = reach(summary.standard_error, size), largest - least
     if metric.is_zero_one:
-        wrong, size = round(summary.loss * summary.size), summary.size
-        low = float(betaincinv(wrong, size - wrong + 1, BETA / 2)) if wrong else 0.0
-        return low, float(betaincinv(wrong + 1, size - wrong, 1 - BETA / 2)) if wrong < size else 1.0
-    width = float(ndtri(1 - BETA / 2)) * summary.standard_error
-    return max(summary.loss - width, min(summary.loss, 0.0)), min(summary.loss + width, metric.largest_loss)
+        return _clopper_pearson(round(loss * size), size)
+    if not least < loss < largest or math.isinf(least):
+        if math.isfinite(span):  # a perfect score has no spread, and is still no proof
+            width = max(width, span * _clopper_pearson(0, size)[1])
+        return max(loss - width, least), min(loss + width, largest)
+    # A loss varies less near its limits, so the bar is symmetric on a scale that stretches them.
+    if math.isinf(largest):
+        stretch = math.exp(min(width / (loss - least), 10))
+        return least + (loss - least) / stretch, least + (loss - least) * stretch
+    share = (loss - least) / span
+    step = width / span / max(share * (1 - share), 1e-100)
+    low, high = least + span * expit(logit(share) + np.array([-step, step]))
+    return min(float(low), loss), max(float(high), loss)
+
+
+def _clopper_pearson(wrong: int, size: int) -> tuple[float, float]:
+    low = float(betaincinv(wrong, size - wrong + 1, BETA / 2)) if wrong else 0.0
+    return low, float(betaincinv(wrong + 1, size - wrong, 1 - BETA / 2)) if wrong < size else 1.0
 
 
 def possible_ranks(entries: Sequence[Summary | None], wanted: Sequence[int]) -> list[tuple[int, int] | None]:
