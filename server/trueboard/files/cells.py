@@ -73,6 +73,12 @@ def to_numbers(cells: Cells, what: str, delimiter: str = ",") -> NDArray[np.floa
     return np.asarray(numbers)
 
 
+def require_above(numbers: NDArray[np.float64], limit: float, what: str) -> NDArray[np.float64]:
+    if (at_fault := numbers <= limit).any():
+        raise InvalidFile(complaint(f"a {what} of {limit:g} or less, which the metric cannot take", numbers, at_fault))
+    return numbers
+
+
 def _with_decimal_points(cells: Cells, what: str, delimiter: str) -> Cells:
     commas = matches(cells, r"^[+-]?\d*,\d+([eE][+-]?\d+)?$")
     if not commas.any():

@@ -26,25 +26,38 @@ class Shape:
     metric: Metric
     id_column: str
     target: str
+    more_targets: tuple[str, ...] = ()
+
+    @property
+    def targets(self) -> list[str]:
+        return [self.target, *self.more_targets]
 
     @property
     def has_class_columns(self) -> bool:
-        return self.metric.takes in ("probabilities", "scores")
+        return self.metric.has_class_columns and not self.more_targets
 
     @property
     def column_names(self) -> list[str]:
-        return [self.id_column, "id", self.target, "prediction"]
+        return [self.id_column, "id", *self.targets, "prediction"]
 
     @cached_property
     def prediction_bytes(self) -> int:
-        if self.classes and not self.has_class_columns:
-            return 32 + max(len(name.encode()) for name in self.classes.names)
-        return 32 * (self.metric.class_count if self.classes else 1)
+        if self.metric.takes in ("text", "ranking"):
+            return 2000  # on average. The labels' own lengths are secret.
+        if self.classes and self.metric.takes == "labels":
+            return 32 + sum(len(name.encode()) + 16 for name in self.classes.names)
+        if self.classes and self.metric.takes == "class":
+            return (32 + max(len(name.encode()) for name in self.classes.names)) * len(self.targets)
+        return 32 * (self.metric.class_count if self.has_class_columns else len(self.targets))
+
+    @property
+    def may_have_class_columns(self) -> bool:
+        return self.has_class_columns or self.metric.takes == "labels"
 
 
 class Columns(NamedTuple):
     ids: Cells | None
-    values: list[Cells]  # one column, or one for each class in order
+    values: list[Cells]  # one column, or one for each class or target in order
     delimiter: str = ","
     lone_class: int | None = None  # the class that a single column is named after
 
@@ -55,11 +68,13 @@ def choose_columns(table: Table, shape: Shape) -> Columns:
     table = _without_names_for_row_numbers(table, shape)
     id_index = _id_index(table, shape)
     ids = None if id_index is None else table.columns[id_index]
+    if shape.more_targets:
+        return Columns(ids, _target_columns(table, shape), table.delimiter)
     others = table.named(besides=[id_index])
     if not others and len(table.names) - 1 != id_index and table.names != [""]:
         others = [len(table.names) - 1]  # an unnamed last column
     by_class = _class_columns(table, others, shape.classes)
-    if shape.classes and len(by_class) == len(shape.classes) and shape.has_class_columns:
+    if shape.classes and len(by_class) == len(shape.classes) and shape.may_have_class_columns:
         return Columns(
             ids, [table.columns[by_class[index]] for index in range(len(by_class))], table.delimiter
         )
@@ -70,6 +85,13 @@ def choose_columns(table: Table, shape: Shape) -> Columns:
         )
     index = _prediction_index(table, others, shape, len(by_class))
     return Columns(ids, [table.columns[index]], table.delimiter, _lone_class(table.names[index], shape))
+
+
+def _target_columns(table: Table, shape: Shape) -> list[Cells]:
+    found = {name: table.find(name) for name in shape.targets}
+    if missing := [name for name, index in found.items() if index is None]:
+        raise InvalidFile(f"Each target needs its own column. There is none called {quoted(missing)}.")
+    return [table.columns[index] for index in found.values() if index is not None]
 
 
 def _lone_class(name: str, shape: Shape) -> int | None:
@@ -111,8 +133,9 @@ def _id_index(table: Table, shape: Shape) -> int | None:
     if (index := table.find(shape.id_column, "id")) is not None and index != target:
         return index
     named = table.named()
-    by_class = _class_columns(table, named, shape.classes) if shape.has_class_columns else {}
-    spare = [index for index in named if index != target and index not in by_class.values()]
+    by_class = _class_columns(table, named, shape.classes) if shape.may_have_class_columns else {}
+    predicted = {target, *map(table.find, shape.more_targets), *by_class.values()}
+    spare = [index for index in named if index not in predicted]
     if spare and len(named) > 1:
         return likeliest_ids(table, spare)
     # An unnamed first column holds the ids, unless it only numbers the rows as pandas and R do.
@@ -165,6 +188,8 @@ def _prediction_index(table: Table, others: list[int], shape: Shape, class_colum
     named = {table.find(shape.target), table.find("prediction")} & set(others)
     if len(named) == 1:
         return named.pop() or 0
+    if class_columns > 1 and shape.metric.takes == "labels":
+        raise InvalidFile(f"Give a column of 0 and 1 for every class, or one column called {shape.target!r}.")
     if class_columns > 1:
         raise InvalidFile(
             f"The file has a column for each class, as probabilities do, and {shape.metric.name} takes one "

@@ -1,6 +1,7 @@
 """A submission's body as predictions in pool order. Only public facts are used, so a refusal reveals nothing."""
 
 import gc
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,11 +13,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pydantic_core import from_json
 
+from trueboard.files import lists
 from trueboard.core.answer_key import Packed, Predictions
 from trueboard.core.metrics import Metric
 from trueboard.errors import InvalidFile, InvalidPredictions
 from trueboard.files.bounds import TooManyRows
-from trueboard.files.cells import Cells, complaint, row_numbers, to_numbers
+from trueboard.files.cells import Cells, complaint, require_above, row_numbers, to_numbers
 from trueboard.files.classes import Classes
 from trueboard.files.columns import Columns, Shape, choose_columns
 from trueboard.files.json_tables import is_json
@@ -78,7 +80,7 @@ class PredictionReader:
 
     def _table(self, content: bytes) -> Predictions:
         shape, limit = self.shape, body_limit(self.shape, "table")
-        needed = shape.metric.class_count if shape.has_class_columns else 1
+        needed = shape.metric.class_count if shape.may_have_class_columns else len(shape.targets)
         # A cell takes two bytes or more, so a wider table within the limit would lack rows.
         most_columns = min(MOST_COLUMNS, needed + min(_SPARE_COLUMNS, limit // (2 * len(shape.ids))))
         table = read_table(content, limit, shape.column_names, self._most_rows, most_columns)
@@ -131,14 +133,18 @@ class PredictionReader:
             raise InvalidFile(
                 f"ids must be a list as long as predictions, which has the length {len(values):,}."
             )
-        width = self.shape.metric.class_count
-        if self.shape.has_class_columns and (width > 2 or isinstance(values[0], list)):
+        shape = self.shape
+        width, each = (len(shape.targets), "target") if shape.more_targets else (shape.metric.class_count, "class")
+        if shape.more_targets or (shape.has_class_columns and (width > 2 or isinstance(values[0], list))):
             if not all(isinstance(row, list) and len(row) == width for row in values):
+                kind = "values" if shape.metric.takes == "class" else "numbers"
                 raise InvalidFile(
-                    f"Each prediction must be a list of {width} numbers, one for each class in order."
+                    f"Each prediction must be a list of {width} {kind}, one for each {each} in order."
                 )
             columns = [_cells(column, "prediction") for column in zip(*values, strict=True)]
         else:
+            if shape.metric.takes in ("labels", "ranking"):
+                values = [json.dumps(row, ensure_ascii=False) if isinstance(row, list) else row for row in values]
             columns = [_cells(values, "prediction")]
         return self._arranged(Columns(None if ids is None else _cells(ids, "id"), columns))
 
@@ -184,8 +190,8 @@ def _with_ignored_rows_replaced(columns: Columns, rows: NDArray[Any], shape: Sha
     """An ignored row may hold anything. Overwriting it, not removing it, keeps a complaint's row numbers true."""
     scored = np.zeros(len(columns.values[0]), bool)
     scored[rows] = True
-    if shape.classes and not shape.has_class_columns:
-        fillers = [shape.classes.names[0]]
+    if shape.classes and not shape.metric.has_class_columns and len(columns.values) == len(shape.targets):
+        fillers = [shape.classes.names[0]] * len(columns.values)
     else:
         fillers = ["1"] + ["0"] * (len(columns.values) - 1)
     values = [
@@ -195,11 +201,20 @@ def _with_ignored_rows_replaced(columns: Columns, rows: NDArray[Any], shape: Sha
 
 
 def _parse(columns: Columns, metric: Metric, classes: Classes | None) -> NDArray[Any]:
+    if metric.target_count > 1 and len(columns.values) > 1:
+        each = [_parse(columns._replace(values=[cells]), metric, classes) for cells in columns.values]
+        return np.stack(each, axis=1)
+    first = columns.values[0]
+    if metric.takes in ("text", "ranking"):
+        return (lists.to_texts if metric.takes == "text" else lists.to_rankings)(first, "prediction")
+    if classes and metric.takes == "labels":
+        is_one_column = len(columns.values) == 1
+        return lists.to_sets(first, classes, "prediction") if is_one_column else lists.flag_columns(columns.values)
     if classes and metric.takes == "class":
-        return classes.indices(columns.values[0], "prediction")
+        return classes.indices(first, "prediction")
     numbers = [to_numbers(cells, "prediction", columns.delimiter) for cells in columns.values]
     if metric.takes == "number":
-        return numbers[0]
+        return require_above(numbers[0], metric.above, "prediction")
     if metric.takes == "probabilities":
         for cells, column in zip(columns.values, numbers, strict=True):
             if (outside := (column < 0) | (column > 1 + 1e-6)).any():

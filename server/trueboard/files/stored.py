@@ -1,9 +1,11 @@
 """Stored predictions as a file that can be submitted again."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
 
+from trueboard.files.lists import sets_as_cells
 from trueboard.core.arrays import Array
 from trueboard.files.columns import Shape
 from trueboard.files.writing import data_csv
@@ -15,7 +17,7 @@ def predictions_csv(shape: Shape, predictions: Array) -> Iterator[bytes]:
     classes = shape.classes.names if shape.classes else None
     prefix = "prob" if shape.metric.takes == "probabilities" else "score"
     names = (
-        [f"{prefix}_{name}" for name in classes] if classes and shape.has_class_columns else [shape.target]
+        [f"{prefix}_{name}" for name in classes] if classes and shape.has_class_columns else shape.targets
     )
     header = data_csv([shape.id_column, *names], [[]] * (len(names) + 1))
     yield header
@@ -25,7 +27,19 @@ def predictions_csv(shape: Shape, predictions: Array) -> Iterator[bytes]:
         if shape.has_class_columns:
             columns = list(map(pa.array, values.T))
         else:
-            columns = [pa.array(values) if classes is None else pa.array(classes).take(values)]
+            columns = target_columns(shape, values)
         yield data_csv([shape.id_column, *names], [shape.ids.values[start : start + step], *columns])[
             len(header) :
         ]
+
+
+def target_columns(shape: Shape, values: Array) -> list[Any]:
+    """Labels, or predictions that take one column for each target, as Arrow arrays."""
+    if shape.classes and shape.metric.takes == "labels":
+        return [sets_as_cells(values, shape.classes)]
+    if values.ndim == 3:
+        values = values[:, :, shape.metric.positive]
+    columns = values.T if shape.more_targets else [values]
+    if shape.classes and values.dtype.kind != "f":
+        return [pa.array(shape.classes.names).take(each) for each in columns]
+    return list(map(pa.array, columns))

@@ -35,9 +35,9 @@ def data_csv(names: Sequence[str], columns: Sequence[Any]) -> bytes:
 def sample_submission(shape: Shape) -> Iterator[bytes]:
     """A valid submission that says the same of every row."""
     if shape.classes is None:
-        names, cell = [shape.target], "0"
+        names, cell = shape.targets, {"text": "text", "ranking": "item1 item2"}.get(shape.metric.takes, "0")
     elif not shape.has_class_columns:
-        names, cell = [shape.target], shape.classes.names[0]
+        names, cell = shape.targets, "0.5" if shape.metric.has_class_columns else shape.classes.names[0]
     else:
         names = shape.classes.names if len(shape.classes) > 2 else [shape.target]
         if len(names) > 1 and set(map(heading_key, names)) & set(map(heading_key, shape.column_names)):
