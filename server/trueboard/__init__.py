@@ -7,10 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from trueboard.core.metrics.own import metric
     from trueboard.holdout.answers import Answer, BudgetSpent, HoldoutError
     from trueboard.holdout.reusable import Holdout
 
-__all__ = ["Answer", "BudgetSpent", "Holdout", "HoldoutError"]
+__all__ = ["Answer", "BudgetSpent", "Holdout", "HoldoutError", "metric"]
 
 # Each is loaded when it is first used, so that neither a program nor the command waits for SciPy.
 _HOMES = {
@@ -18,6 +19,7 @@ _HOMES = {
     "BudgetSpent": "holdout.answers",
     "Holdout": "holdout.reusable",
     "HoldoutError": "holdout.answers",
+    "metric": "core.metrics.own",
 }
 
 

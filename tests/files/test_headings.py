@@ -67,7 +67,7 @@ def test_the_column_that_reset_index_adds_is_no_id():
     ],
 )
 def test_a_column_of_fractions_is_not_taken_for_the_ids(text, names):
-    solution = read_solution(text, SolutionOptions(regression=True))
+    solution = read_solution(text, SolutionOptions("number"))
     assert (solution.id_column, solution.target) == names
 
 

@@ -221,7 +221,7 @@ def test_a_damaged_file_is_read_whole_or_refused(form, edits, metric):
     with contextlib.suppress(Problem):
         assert len(read(content, metric=metric)) == 3
     with contextlib.suppress(Problem):
-        solution = read_solution(content, SolutionOptions(regression=metric == "mae"))
+        solution = read_solution(content, SolutionOptions("number" if metric == "mae" else "class"))
         assert len(solution.ids) == len(solution.labels)
 
 

@@ -94,7 +94,7 @@ def test_a_labelled_table_gets_fresh_ids_that_tell_nothing():
         ("id,a,b\n1,2,3\n2,3,4\n", {}, "--target"),
         ("x_id,y,z\n1,2,3\n2,3,4\n", {"target": "z"}, "--id-column"),
         ("id,label\n1,a\n2,b\n", {"target": "income"}, "no column 'income'.*'id', 'label'"),
-        ("id,label\n1,2\n2,NaN\n", {"regression": True}, "NaN"),
+        ("id,label\n1,2\n2,NaN\n", {"takes": "number"}, "NaN"),
         (
             "Answers, final\nkey,y\n" + "".join(f"{row},{row % 2}\n" for row in range(20)),
             {},

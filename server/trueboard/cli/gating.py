@@ -69,7 +69,7 @@ def _read(
     from trueboard.files.predictions import PredictionReader
     from trueboard.files.solution import SolutionOptions, read_solution
 
-    truth = read_solution(solution.read_bytes(), SolutionOptions(False, id_column, target))
+    truth = read_solution(solution.read_bytes(), SolutionOptions("class", id_column, target))
     assert truth.classes
     metric, names = Metric("accuracy", len(truth.classes)), np.array(truth.classes, object)
     shape = Shape(truth.ids, Classes(truth.classes), metric, truth.id_column, truth.target)

@@ -92,7 +92,8 @@ def _sizes_of(solution: Path, **settings: Any) -> dict[str, Any]:
 
     given = {name: value for name, value in settings.items() if value is not None}
     wanted = validated(NewCompetition, {**given, "slug": "plan"})
-    wanted.top_k = definition_of(wanted.metric).default_top_k
+    definition = definition_of(wanted.metric)
+    wanted.top_k, wanted.beta = definition.default_top_k, definition.default_beta
     rules = draft(wanted, solution.read_bytes()).rules
     sizes = rules.model_dump(include={"test_size", "heldback_size", "random_split"})
     return {**sizes, "class_count": len(rules.classes) if rules.classes else None}

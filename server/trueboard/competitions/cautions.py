@@ -19,6 +19,7 @@ from trueboard.storage.tables import label_fingerprints
 _FEWEST_IN_FOLD = 100
 _FEWEST_OF_A_CLASS = 3  # on average; with fewer, over one fold in twenty has none
 _MANY_CLASSES = 20
+_FEWEST_OF_A_TASK = 30
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def about_settings(draft: Draft) -> list[Caution]:
     found = [*(Caution(text) for text in mild if text), *_about_folds(draft)]
     found += [Caution(text, is_serious=True) for text in draft.solution.serious_notes]
     if not draft.rules.is_synthetic:
-        found += [*_about_the_order(draft), *_about_classes(draft)]
+        found += [*_about_the_order(draft), *_about_classes(draft), *_about_tasks(draft)]
     return found
 
 
@@ -67,13 +68,14 @@ def _about_folds(draft: Draft) -> Iterator[Caution]:
     if size == rules.test_size or not rules.mechanism.terms.why_uncertified:
         return
     lacks_a_class = False
-    if rules.classes and rules.metric.bound is None:
-        counts = np.bincount(draft.solution.labels)
-        lacks_a_class = size * counts[counts > 0].min() / counts.sum() < _FEWEST_OF_A_CLASS
+    if rules.metric.is_about_one_class and rules.metric.row_bound is None:
+        counts = np.bincount(draft.solution.labels.ravel())
+        share = size / (rules.test_size + rules.heldback_size)
+        lacks_a_class = share * counts[counts > 0].min() < _FEWEST_OF_A_CLASS
     if size < _FEWEST_IN_FOLD or lacks_a_class:
         rare = " Many folds will lack a class, and there even a perfect model can score badly."
         yield Caution(
-            f"Each score comes from only {size:,} rows and has no certificate, so luck will decide much of the "
+            f"Each score comes from only {size:,} {rules.metric.unit}s and has no certificate, so luck will decide much of the "
             f"live board.{rare if lacks_a_class else ''} Use more test rows, or fewer submissions or rounds.",
             is_serious=True,
         )
@@ -81,15 +83,22 @@ def _about_folds(draft: Draft) -> Iterator[Caution]:
 
 def _about_the_order(draft: Draft) -> Iterator[Caution]:
     solution = draft.solution
-    if draft.settings.train_fraction is None and order_predicts(solution.labels):
+    groups = solution.facts.groups
+    # A group's rows may well follow each other and be alike, so one stands for them all.
+    rows = slice(None) if groups is None else np.sort(np.unique(groups, return_index=True)[1])
+    is_plain = draft.settings.train_fraction is None and solution.written_labels is None
+    columns = solution.labels.reshape(len(solution.ids), -1)[rows].T if is_plain else ()
+    if any(map(order_predicts, columns)):
         yield Caution(
             "The order of the ids predicts the labels, so a participant can score well with no model. "
             "Shuffle the rows and number them afresh; train_fraction (--train-fraction) does so.",
             is_serious=True,
         )
+    if solution.is_public is not None and solution.is_public.all() and not draft.settings.resplit:
+        yield Caution("Every row's Usage is Public, so the rows were split at random into a test and a held-back set.")
     if not draft.rules.random_split and solution.is_public is not None:
         yield Caution("The Usage column was honoured, so no certificate holds. resplit (--resplit) gets one.")
-        if order_predicts(solution.is_public):
+        if order_predicts(solution.is_public[rows]):
             yield Caution(
                 "The order of the ids predicts Usage, so participants can tell which rows are scored.",
                 is_serious=True,
@@ -107,6 +116,18 @@ def _about_classes(draft: Draft) -> Iterator[Caution]:
             f"The labels are read as {len(classes):,} classes ({quoted(classes, 3)}), and the list of classes is "
             "public. For numbers, use the metric mae, mse or rmse.",
             is_serious=True,
+        )
+
+
+def _about_tasks(draft: Draft) -> Iterator[Caution]:
+    rules, tasks = draft.rules, draft.solution.facts.tasks
+    if tasks is None:
+        return
+    expected = np.bincount(tasks) * rules.mechanism.scored_size / (rules.test_size + rules.heldback_size)
+    if small := [draft.solution.tasks[at] for at in np.flatnonzero(expected < _FEWEST_OF_A_TASK)]:
+        yield Caution(
+            f"A score has fewer than {_FEWEST_OF_A_TASK} rows of {quoted(small)}. Each task counts the same, so luck "
+            "on those rows will move the board."
         )
 
 

@@ -63,14 +63,17 @@ def _has_rows_of_any_kind(table: Table, cells: Cells) -> NDArray[np.bool_]:
     return np.asarray(every - in_prose >= breaks * (len(table.names) - 1))
 
 
-def about_classes(classes: list[str]) -> Iterator[str]:
+def about_classes(classes: list[str], are_in_sets: bool = False) -> Iterator[str]:
     spellings = defaultdict(list)
     for name in classes:
         spellings[heading_key(unicodedata.normalize("NFKC", name)).rstrip(".")].append(name)
     if alike := [name for names in spellings.values() if len(names) > 1 for name in names]:
         yield f"These differ only in case, spacing or the like, and count as different classes: {quoted(alike, 8)}."
-    if several := _like_several_labels(classes):
-        yield f"Cells such as {quoted(several, 3)} look like several labels, but each counts as one class."
+    if not are_in_sets and (several := _like_several_labels(classes)):
+        yield (
+            f"Cells such as {quoted(several, 3)} look like several labels, but each counts as one class. "
+            "multilabel (--multilabel) reads them as sets."
+        )
 
 
 def _like_several_labels(classes: list[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """One labelled table, divided into train.csv, test.csv and a pool."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,6 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from trueboard.core.units import RowFacts
+from trueboard.files import facts
+from trueboard.files.labels import labels_digest, named_column, read_labels
 from trueboard.core.noise import random_order
 from trueboard.errors import InvalidFile
 from trueboard.files.cells import Cells, matches, quoted
@@ -20,10 +23,7 @@ from trueboard.files.solution import (
     TARGET_NAMES,
     Solution,
     SolutionOptions,
-    labels_digest,
-    named_column,
     notes_on_reading,
-    read_labels,
     require_pool_size,
     table_with_header,
 )
@@ -36,6 +36,21 @@ class LabelledTable:
     table: Table
     target: int
     features: list[int]
+    more_targets: Sequence[int] = ()
+    groups: NDArray[Any] | None = None  # a number for each row
+
+    def cut(self, rows: NDArray[Any], wanted: int) -> list[NDArray[Any]]:
+        """About so many of these rows, drawn at random in whole groups, and the rest."""
+        own = RowFacts(groups=self.groups).take(rows)
+        if not len(rows) or wanted <= 0:
+            return [rows[:0], rows]
+        order = own.rows_of(random_order(own.unit_count(len(rows))))
+        if (starts := own.unit_starts(order)) is not None:
+            wanted = starts[np.abs(starts - wanted).argmin()]
+        return np.split(rows[order], [wanted])
+
+    def with_their_groups(self, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return chosen if self.groups is None else np.isin(self.groups, self.groups[chosen])
 
 
 @dataclass(frozen=True)
@@ -52,9 +67,9 @@ Divider = Callable[[LabelledTable, float], Division]
 
 
 def at_random(labelled: LabelledTable, train_fraction: float) -> Division:
-    order = random_order(len(labelled.table))
-    train_size = round(len(order) * train_fraction)
-    return Division(order[:train_size], order[train_size:], labelled.features)
+    size = len(labelled.table)
+    train, pool = labelled.cut(np.arange(size), round(size * train_fraction))
+    return Division(train, pool, labelled.features)
 
 
 def read_labelled_table(
@@ -73,13 +88,21 @@ def read_labelled_table(
     ]
     if target_index in old_ids:
         raise InvalidFile("The target cannot be the id column.")
-    features = table.named(besides=[target_index, *old_ids])
+    declared = facts.find_columns(table, options)
+    targets = [target_index, *(named_column(table, name, "--target") for name in options.more_targets)]
+    facts.require_one_use(table, *set(old_ids), *targets, *declared)
+    # A weight can tell of its row's label, so only train.csv has them.
+    weights = [] if declared.weight is None else [declared.weight]
+    features = table.named(besides=[*targets, *weights, *old_ids])
     require_pool_size(len(table) - round(len(table) * train_fraction))
-    labels, classes = read_labels(table, target_index, options, np.zeros(len(table), bool))
-    notes = _about_old_ids(table, features, target_index)
+    labels, classes = read_labels(table, targets, options, np.zeros(len(table), bool))
+    row_facts, tasks = facts.read_facts(table, declared, np.zeros(len(table), bool))
+    notes = _about_old_ids(table, features, [*targets, *weights])
+    spare = [index for index in features if index not in declared]
+    notes += facts.about_undeclared(table, spare, target_index, declared)
     serious = about_swallowed_rows(table, target_index, classes)
 
-    division = divide(LabelledTable(table, target_index, features), train_fraction)
+    division = divide(LabelledTable(table, target_index, features, targets[1:], row_facts.groups), train_fraction)
     require_pool_size(len(division.pool))
     features, train_size = division.features, len(division.train)
     order = np.concatenate([rows[random_order(len(rows))] for rows in (division.train, division.pool)])
@@ -92,21 +115,35 @@ def read_labelled_table(
     target = table.names[target_index]
     files = {"test.csv": data_csv(names, [column[train_size:] for column in columns])}
     if train_size:
-        shown = labels[order[:train_size]]
-        known = pa.array(shown) if classes is None else pa.array(classes).take(shown)
-        files = {
-            "train.csv": data_csv([*names, target], [*(c[:train_size] for c in columns), known]),
-            **files,
-        }
-    notes += [*division.notes, *notes_on_reading(table, classes)]
-    ids = Ids(fresh_ids[train_size:])
-    hidden, digests = labels[order[train_size:]], {labels_digest(labels)}
-    return Solution(ids, hidden, classes, "id", target, None, files, digests, notes, serious)
+        shown = order[:train_size]
+        known = [_with_points(table.columns[index], table.delimiter).take(shown) for index in weights]
+        if options.has_free_form:
+            known.append(table.columns[target_index].take(shown))
+        else:
+            values = labels[shown].reshape(train_size, -1).T
+            known += [pa.array(each) if classes is None else pa.array(classes).take(each) for each in values]
+        names += [table.names[index] for index in (*weights, *targets)]
+        files = {"train.csv": data_csv(names, [*(c[:train_size] for c in columns), *known]), **files}
+    hidden = order[train_size:]
+    return Solution(
+        Ids(fresh_ids[train_size:]),
+        labels[hidden],
+        classes,
+        target=target,
+        files=files,
+        fingerprints={labels_digest(labels)},
+        notes=[*notes, *division.notes, *notes_on_reading(table, classes, options)],
+        serious_notes=serious,
+        more_targets=[table.names[index] for index in targets[1:]],
+        facts=row_facts.take(hidden),
+        tasks=facts.tasks_among(row_facts, tasks, hidden),
+        written_labels=table.columns[target_index].take(hidden) if options.has_free_form else None,
+    )
 
 
-def _about_old_ids(table: Table, features: list[int], target_index: int) -> list[str]:
+def _about_old_ids(table: Table, features: list[int], used: list[int]) -> list[str]:
     dropped = [
-        name or "the unnamed one" for i, name in enumerate(table.names) if i not in (target_index, *features)
+        name or "the unnamed one" for i, name in enumerate(table.names) if i not in (*used, *features)
     ]
     # These stay, since participants may need them to find a row's image or text.
     kept = [

@@ -36,6 +36,10 @@ class SolutionOptions:
     group_column: str | None = None
     task_column: str | None = None
 
+    @property
+    def has_free_form(self) -> bool:
+        return self.takes in ("labels", "ranking", "text")
+
 
 def named_column(table: Table, name: str, flag: str) -> int:
     if (index := table.find(name)) is None:

@@ -10,6 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from trueboard.core.units import PLAIN, RowFacts
+from trueboard.files import facts
+from trueboard.files.labels import SolutionOptions as SolutionOptions
+from trueboard.files.labels import labels_digest, named_column, read_labels
 from trueboard.errors import InvalidFile, TooLarge
 from trueboard.files.bounds import TooManyRows
 from trueboard.files.cells import (
@@ -34,17 +38,6 @@ TARGET_NAMES = ("label", "target")
 _USAGES = ["public", "publictest", "private", "privatetest", "ignored"]
 
 
-@dataclass(frozen=True)
-class SolutionOptions:
-    """How the host wants the file read."""
-
-    regression: bool = False
-    id_column: str | None = None
-    target: str | None = None
-    classes: Sequence[str] | None = None
-    train_fraction: float | None = None
-
-
 @dataclass
 class Solution:
     ids: Ids
@@ -57,6 +50,10 @@ class Solution:
     fingerprints: set[bytes] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
     serious_notes: list[str] = field(default_factory=list)
+    more_targets: list[str] = field(default_factory=list)
+    facts: RowFacts = PLAIN
+    tasks: list[str] = field(default_factory=list)
+    written_labels: Cells | None = None  # a list or a text as the file has it, to look for in other files
 
 
 def read_solution(content: bytes, options: SolutionOptions) -> Solution:
@@ -64,7 +61,7 @@ def read_solution(content: bytes, options: SolutionOptions) -> Solution:
 
 
 def table_with_header(content: bytes, options: SolutionOptions) -> Table:
-    given = [name for name in (options.id_column, options.target) if name]
+    given = [name for name in (options.id_column, options.target, *options.more_targets) if name]
     # Rows that are ignored or go to train.csv are no part of the pool.
     most_rows = round(MOST_ROWS / min(0.5, 1 - (options.train_fraction or 0)))
     try:
@@ -113,14 +110,20 @@ def _header_is_data(table: Table) -> bool:
 
 def _from_solution(table: Table, options: SolutionOptions) -> Solution:
     usage_index = table.find("usage")
-    id_index, target_index = _id_and_target(table, options, usage_index)
+    declared = facts.find_columns(table, options)
+    more_targets = [named_column(table, name, "--target") for name in options.more_targets]
+    taken = [usage_index, *declared, *more_targets]
+    id_index, target_index = _id_and_target(table, options, taken)
+    facts.require_one_use(table, id_index, target_index, *taken)
     usage = np.zeros(len(table), int) if usage_index is None else _usage(table.columns[usage_index])
     ignored = usage == _USAGES.index("ignored")
     require_pool_size(len(table) - int(ignored.sum()))
     ids, order = sorted_ids(row_numbers(len(table)) if id_index is None else table.columns[id_index], ignored)
     if id_index is not None and not ids.are_integers:
         _refuse_second_header(table, id_index)
-    labels, classes = read_labels(table, target_index, options, ignored)
+    labels, classes = read_labels(table, [target_index, *more_targets], options, ignored)
+    row_facts, tasks = facts.read_facts(table, declared, ignored)
+    spare = table.named(besides=[id_index, target_index, *taken])
     return Solution(
         ids,
         labels[order],
@@ -130,15 +133,20 @@ def _from_solution(table: Table, options: SolutionOptions) -> Solution:
         is_public=None if usage_index is None else usage[order] < _USAGES.index("private"),
         fingerprints={labels_digest(labels[~ignored]), labels_digest(labels[order])},
         notes=[
-            *_about_columns(table, id_index, [target_index, usage_index]),
-            *notes_on_reading(table, classes),
+            *_about_columns(table, id_index, [target_index, *taken]),
+            *notes_on_reading(table, classes, options),
+            *facts.about_undeclared(table, spare, target_index, declared),
         ],
         serious_notes=about_swallowed_rows(table, target_index, classes),
+        more_targets=[table.names[index] for index in more_targets],
+        facts=row_facts.take(order),
+        tasks=facts.tasks_among(row_facts, tasks, order),
+        written_labels=table.columns[target_index].take(order) if options.has_free_form else None,
     )
 
 
-def notes_on_reading(table: Table, classes: list[str] | None) -> list[str]:
-    return [*about_rows(table), *about_classes(classes or [])]
+def notes_on_reading(table: Table, classes: list[str] | None, options: SolutionOptions) -> list[str]:
+    return [*about_rows(table), *about_classes(classes or [], are_in_sets=options.takes == "labels")]
 
 
 def _about_columns(table: Table, id_index: int | None, others_used: list[int | None]) -> Iterator[str]:
@@ -160,13 +168,13 @@ def _refuse_second_header(table: Table, id_index: int) -> None:
         )
 
 
-def _id_and_target(table: Table, options: SolutionOptions, usage_index: int | None) -> tuple[int | None, int]:
+def _id_and_target(table: Table, options: SolutionOptions, taken: list[int | None]) -> tuple[int | None, int]:
     target = named_column(table, options.target, "--target") if options.target else None
     ids = named_column(table, options.id_column, "--id-column") if options.id_column else table.find("id")
-    spare = table.named(besides=[ids, target, usage_index])
+    spare = table.named(besides=[ids, target, *taken])
     if target is None and (usual := table.find(*TARGET_NAMES)) in spare:
         target = usual
-        spare = table.named(besides=[ids, target, usage_index])
+        spare = table.named(besides=[ids, target, *taken])
     if ids is None and len(spare) == (1 if target is not None else 2):
         likeliest = likeliest_ids(table, spare)
         if _is_meant_as_ids(table, likeliest):
@@ -195,12 +203,6 @@ def _is_meant_as_ids(table: Table, index: int) -> bool:
     return bool(distinct > len(table) / 2)
 
 
-def named_column(table: Table, name: str, flag: str) -> int:
-    if (index := table.find(name)) is None:
-        raise InvalidFile(f"There is no column {name!r} ({flag}). The file has {table.listing}.")
-    return index
-
-
 def _usage(cells: Cells) -> NDArray[Any]:
     usage = np.asarray(pc.index_in(pc.utf8_lower(cells), pa.array(_USAGES)).fill_null(-1))
     if (usage < 0).any():
@@ -213,27 +215,3 @@ def require_pool_size(rows: int) -> None:
         raise TooLarge(f"A pool may have at most {MOST_ROWS:,} rows, and this one would have {rows:,}.")
     if rows < 2:
         raise InvalidFile("A pool needs at least two rows: one to test on and one to hold back.")
-
-
-def read_labels(
-    table: Table, index: int, options: SolutionOptions, ignored: NDArray[np.bool_]
-) -> tuple[NDArray[Any], list[str] | None]:
-    cells = table.columns[index]
-    if ignored.any():  # their labels may be anything, so they borrow a real one
-        cells = pc.if_else(ignored, cells[int(ignored.argmin())], cells)
-    if options.regression:
-        return to_numbers(cells, "label", table.delimiter), None
-    require_short_text(cells, "label")
-    seen = pc.unique(cells)
-    names = sorted_classes(options.classes or seen[: 2 * MOST_CLASSES + 1].to_pylist())
-    if len(names) > MOST_CLASSES:
-        raise InvalidFile(
-            f"There are over {MOST_CLASSES:,} classes. For numbers, choose the metric mae, mse or rmse."
-        )
-    if len(names) < 2:
-        raise InvalidFile(f"There is only one class, {names[0]!r}. List them all with classes (--classes).")
-    return Classes(names).indices(cells, "label"), names
-
-
-def labels_digest(labels: NDArray[Any]) -> bytes:
-    return hashlib.sha256(labels.astype("<f8").tobytes()).digest()

@@ -1,11 +1,14 @@
 """Labels and predictions, as arrays, lists or Series, in the form that an `AnswerKey` takes."""
 
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
+from trueboard.core.units import RowFacts
 from trueboard.core.arrays import Array
 from trueboard.core.metrics import Metric, PredictionKind
 from trueboard.holdout.answers import HoldoutError
@@ -16,38 +19,156 @@ _SUM_TOLERANCE = 0.05  # as for a file: room for rounded probabilities
 
 @dataclass(frozen=True)
 class Labels:
-    values: Array  # class indices, or numbers
+    values: Array  # as core/metrics/forms.py describes
     classes: list[Any] | None
     index: Any = None  # of a Series
+    columns: Any = None  # of a data frame
 
 
 def read_labels(given: Any, takes: PredictionKind, classes: Any = None) -> Labels:
-    column = _column(_array(given, "labels"), "label")
-    if takes == "number":
+    """A table of labels has a column for each target, or for label sets a 0 or a 1 for each class."""
+    about = _index_of(given), getattr(given, "columns", None)
+    if takes in ("number", "text", "ranking") and classes is not None:
+        raise HoldoutError(f"This metric is for {'numbers' if takes == 'number' else takes}, so leave out classes.")
+    if takes in ("text", "ranking"):
+        return Labels(_texts(given, takes, "label"), None, *about)
+    if takes == "labels":
         if classes is not None:
-            raise HoldoutError("This metric is for numbers, so leave out classes.")
-        return Labels(_numbers(column, "label").copy(), None, _index_of(given))
-    names = _classes_in(column) if classes is None else _array(classes, "classes").tolist()
+            names = _array(classes, "classes").tolist()
+        elif _is_matrix(given):
+            names = list(range(np.shape(given)[1]) if about[1] is None else about[1])
+        else:
+            names = _classes_in(np.array([*chain.from_iterable(_collections(given, "label"))], object))
+        return Labels(_sets(given, _checked(names), "label"), names, *about)
+    values = _array(given, "labels")
+    values = values if values.ndim == 2 and values.shape[1] > 1 else _column(values, "label")
+    if takes == "number":
+        return Labels(_numbers(values, "label").copy(), None, *about)
+    names = _checked(_classes_in(values.ravel()) if classes is None else _array(classes, "classes").tolist())
+    return Labels(class_indices(values.ravel(), names, "label").reshape(values.shape), names, *about)
+
+
+def read_facts(size: int, **given: Any) -> RowFacts:
+    """From `weights`, `groups` and `tasks`, each None or with a value for every row."""
+    facts = {}
+    for name, values in given.items():
+        if values is None:
+            continue
+        column = _column(_array(values, name), what := name.removesuffix("s"))
+        if len(column) != size:
+            raise HoldoutError(f"There are {len(column):,} {name} for {size:,} labels.")
+        if name == "weights":
+            facts[name] = column = _numbers(column, what).copy()
+            is_odd = (column != 0) & ((column < 1e-15) | (column > 1e15))
+            _refuse(is_odd | ~column.any(), column, what, "must be from 1e-15 to 1e15, or 0 on some rows only")
+            continue
+        _refuse(np.asarray(column != column), column, what, "is missing")
+        try:
+            facts[name] = np.unique(column, return_inverse=True)[1]
+        except TypeError as error:
+            raise HoldoutError(f"Some {name} are missing, or they mix text with other values.") from error
+    return RowFacts(**facts)
+
+
+def _checked(names: list[Any]) -> list[Any]:
     if not 2 <= len(set(names)) == len(names) <= MOST_CLASSES:
         raise HoldoutError(
             f"There must be 2 to {MOST_CLASSES:,} different classes, and there are {_some(names)}. "
             "If the labels lack some, list them all with classes=[…]."
         )
-    return Labels(class_indices(column, names, "label"), names, _index_of(given))
+    return names
 
 
 def read_predictions(given: Any, labels: Labels, metric: Metric) -> Array:
-    values = _array(given, "predictions")
+    if metric.takes in ("text", "ranking"):
+        values = _texts(given, metric.takes, "prediction")
+    elif metric.takes == "labels":
+        values = _sets(given, labels.classes or [], "prediction")
+    else:
+        values = _array(given, "predictions")
     if len(values) != len(labels.values):
         raise HoldoutError(f"There are {len(values):,} predictions for {len(labels.values):,} labels.")
     _require_same_rows(_index_of(given), labels.index)
+    if metric.takes in ("text", "ranking", "labels"):
+        return values
+    if metric.target_count == 1:
+        if metric.has_class_columns:
+            values = _in_order_of(labels.classes, given, values)
+        return _one_target(values, labels, metric)
+    if values.shape != labels.values.shape:
+        raise HoldoutError(f"The predictions have the shape {values.shape}, and the labels {labels.values.shape}.")
+    columns = _in_order_of(labels.columns, given, values).T
+    return np.stack([_one_target(each, labels, metric) for each in columns], axis=1)
+
+
+def _in_order_of(wanted: Any, given: Any, values: Array) -> Array:
+    """A data frame's columns are matched by name, where it has the very names."""
+    names = list(getattr(given, "columns", ()))
+    if wanted is None or set(names) != set(wanted):
+        return values
+    return values[:, [names.index(each) for each in wanted]]
+
+
+def _one_target(values: Array, labels: Labels, metric: Metric) -> Array:
     if labels.classes is None:
-        return _numbers(_column(values, "prediction"), "prediction")
+        return require_above(_numbers(_column(values, "prediction"), "prediction"), metric, "prediction")
     if metric.takes == "class":
         return class_indices(_column(values, "prediction"), labels.classes, "prediction")
-    if set(names := list(getattr(given, "columns", ()))) == set(labels.classes):
-        values = values[:, [names.index(each) for each in labels.classes]]
     return class_columns(values, metric)
+
+
+def require_above(numbers: Array, metric: Metric, what: str) -> Array:
+    _refuse(numbers <= metric.above, numbers, what, f"must be above {metric.above:g} for this metric")
+    return numbers
+
+
+def _is_matrix(given: Any) -> bool:
+    return getattr(given, "ndim", 1) == 2
+
+
+def _rows(given: Any, what: str) -> list[Any]:
+    if isinstance(given, str | set | dict) or not isinstance(given, Iterable):
+        raise HoldoutError(f"The {what}s must be an array, a list or a Series, not a {type(given).__name__}.")
+    return list(np.asarray(given) if _is_matrix(given) else given)
+
+
+def _collections(given: Any, what: str) -> list[list[Any]]:
+    rows = _rows(given, what)
+    if any(isinstance(row, str) or not isinstance(row, Iterable) for row in rows):
+        raise HoldoutError(f"Each {what} must be a list of items, such as ['cat', 'dog'].")
+    return list(map(list, rows))
+
+
+def _sets(given: Any, classes: list[Any], what: str) -> Array:
+    if _is_matrix(given):
+        flags = _numbers(_array(given, f"{what}s"), what)
+        if flags.shape[1] != len(classes) or not np.isin(flags, (0, 1)).all():
+            raise HoldoutError(f"A table of {what}s needs a 0 or a 1 for each of the {len(classes)} classes.")
+        return _in_order_of(classes, given, flags).astype(bool)
+    rows = _collections(given, what)
+    if len(classes) > 2 and all(len(row) == len(classes) and set(row) <= {0, 1} for row in rows):
+        return np.array(rows, bool)  # that table, as lists
+    items = np.fromiter(chain.from_iterable(rows), object)
+    chosen = np.zeros((len(rows), len(classes)), bool)
+    chosen[np.arange(len(rows)).repeat(list(map(len, rows))), class_indices(items, classes, what)] = True
+    return chosen
+
+
+def _texts(given: Any, takes: PredictionKind, what: str) -> Array:
+    rows = _rows(given, what)
+    if takes == "ranking":
+        rows = [_as_ranking(row, what) for row in rows]
+    elif not all(isinstance(row, str) for row in rows):
+        raise HoldoutError(f"This metric takes text, and not every {what} is a str.")
+    return np.array([unicodedata.normalize("NFC", row.strip()) for row in rows], object)
+
+
+def _as_ranking(row: Any, what: str) -> str:
+    items = row.split() if isinstance(row, str) else row if isinstance(row, Iterable) else [row]
+    words = [str(int(each) if isinstance(each, float) and each.is_integer() else each) for each in items]
+    if any(len(word.split()) != 1 for word in words):
+        raise HoldoutError(f"An item of a {what} is empty or has a space in it. Write new_york.")
+    return " ".join(words)
 
 
 def class_indices(column: Array, classes: list[Any], what: str) -> Array:

@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field, ValidationError
 
+from trueboard.core.units import RowFacts
 from trueboard.core.answer_key import AnswerKey
 from trueboard.core.errors import ParameterError
 from trueboard.core.gate import USUAL_TESTS, GateSpec
 from trueboard.core.mechanisms.base import Mechanism, Spec, Terms
 from trueboard.core.mechanisms.registry import MECHANISMS, spec_from
-from trueboard.core.metrics import Metric, MetricName, definition_of
+from trueboard.core.metrics import Average, Metric, MetricName, definition_of
 from trueboard.core.noise import random_order
 from trueboard.core.parameters import Parameters
 from trueboard.holdout.answers import HoldoutError
-from trueboard.holdout.converting import Labels, read_labels
+from trueboard.holdout.converting import Labels, read_facts, read_labels, require_above
 from trueboard.holdout.keeping import Values
 from trueboard.sizes import MOST_CLASSES, MOST_SUBMISSIONS, USUAL_BUDGET
 
@@ -32,6 +33,12 @@ class Settings(Parameters):
     positive_class: Any = None
     top_k: int | None = Field(default=None, ge=1, le=MOST_CLASSES)
     loss_bound: float | None = Field(default=None, ge=1e-9, le=1e100)
+    average: Average | None = None
+    beta: float | None = Field(default=None, ge=1e-6, le=1e6)
+    multilabel: bool = False
+    weights: Any = None
+    groups: Any = None
+    tasks: Any = None
 
 
 class Plan(NamedTuple):
@@ -41,6 +48,7 @@ class Plan(NamedTuple):
     spec: Spec
     mechanism: Mechanism
     budget: int | None
+    rows: RowFacts
 
 
 class Opened(NamedTuple):
@@ -52,8 +60,10 @@ class Opened(NamedTuple):
 def plan(given_labels: Any, given: dict[str, Any]) -> Plan:
     try:
         settings = Settings(**given)
-        labels = read_labels(given_labels, definition_of(settings.metric).takes, settings.classes)
-        spec, size = _spec(settings.mechanism), len(labels.values)
+        takes = "labels" if settings.multilabel else definition_of(settings.metric).takes
+        labels = read_labels(given_labels, takes, settings.classes)
+        rows = read_facts(len(labels.values), weights=settings.weights, groups=settings.groups, tasks=settings.tasks)
+        spec, size = _spec(settings.mechanism), rows.unit_count(len(labels.values))
         if isinstance(spec, GateSpec):
             if settings.test_fraction is not None:
                 raise HoldoutError("gate uses every row, so leave out test_fraction.")
@@ -65,9 +75,9 @@ def plan(given_labels: Any, given: dict[str, Any]) -> Plan:
             if not 0 < test_size < size:
                 raise HoldoutError(f"Of {size:,} labels, none would be in the test set, or none held back.")
             terms = Terms(test_size, size - test_size, budget)
-        terms = replace(terms, metric=_metric(settings, labels))
+        terms = replace(terms, metric=_metric(settings, labels, rows))
         spec = spec.fitted(terms)
-        return Plan(labels, spec, spec.build(terms), budget)
+        return Plan(labels, spec, spec.build(terms), budget, rows)
     except ValidationError as error:
         first = error.errors()[0]
         why = (
@@ -88,14 +98,14 @@ def open_in(values: Values, planned: Plan, where: object) -> Opened:
             {
                 "facts": facts,
                 "identity": secrets.token_bytes(16),
-                "test_rows": random_order(len(labels))[: terms.test_size].astype("<u4").tobytes(),
+                "test_rows": planned.rows.rows_of(random_order(terms.test_size + terms.heldback_size)[: terms.test_size]).astype("<u4").tobytes(),
                 "mechanism": planned.mechanism.spec.model_dump_json().encode(),
             }
         )
     _require_same(json.loads(values.get("facts") or b""), json.loads(facts), where)
     pinned = type(planned.spec).model_validate_json(values.get("mechanism") or b"")
     mechanism = planned.mechanism if pinned == planned.mechanism.spec else pinned.build(terms)
-    key = AnswerKey(terms.metric, labels, np.frombuffer(values.get("test_rows") or b"", "<u4"))
+    key = AnswerKey(terms.metric, labels, np.frombuffer(values.get("test_rows") or b"", "<u4"), planned.rows)
     return Opened(key, mechanism, values.get("identity"))
 
 
@@ -111,7 +121,7 @@ def _spec(given: Any) -> Spec:
     return spec_from(given)
 
 
-def _metric(settings: Settings, labels: Labels) -> Metric:
+def _metric(settings: Settings, labels: Labels, rows: RowFacts) -> Metric:
     classes, positive = labels.classes or [], 1
     if settings.positive_class is not None:
         if len(classes) != 2 or not definition_of(settings.metric).has_positive_class:
@@ -121,7 +131,23 @@ def _metric(settings: Settings, labels: Labels) -> Metric:
         if settings.positive_class not in classes:
             raise HoldoutError(f"positive_class must be {classes[0]!r} or {classes[1]!r}.")
         positive = classes.index(settings.positive_class)
-    return Metric(settings.metric, len(classes), settings.loss_bound, settings.top_k, positive)
+    definition = definition_of(settings.metric)
+    is_unordered = settings.classes is None and len(classes) > 2 and isinstance(classes[0], str)
+    if definition.has_ordered_classes and is_unordered:
+        raise HoldoutError(f"{definition.name} needs the classes from the lowest to the highest: classes=[…].")
+    has_targets = labels.values.ndim == 2 and labels.values.dtype != bool
+    metric = Metric(
+        settings.metric,
+        len(classes),
+        positive=positive,
+        target_count=labels.values.shape[1] if has_targets else 1,
+        classes=tuple(map(str, classes)),
+        **settings.model_dump(include={"loss_bound", "top_k", "average", "beta", "multilabel"}),
+        **rows.for_metric,
+    )
+    if metric.takes == "number":
+        require_above(labels.values, metric, "label")
+    return metric
 
 
 def _facts(planned: Plan) -> bytes:
@@ -129,7 +155,7 @@ def _facts(planned: Plan) -> bytes:
     labels, terms = planned.labels, planned.mechanism.terms
     metric = terms.metric
     facts = {
-        "labels": [hashlib.sha256(labels.values.astype("<f8").tobytes()).hexdigest(), labels.classes],
+        "labels": [_digest(labels.values), labels.classes],
         "metric": metric.name,
         "mechanism": planned.spec.kind,
         "budget": planned.budget,
@@ -137,9 +163,18 @@ def _facts(planned: Plan) -> bytes:
         **planned.spec.model_dump(exclude={"kind"}),
         "loss_bound": metric.loss_bound,
         "top_k": metric.top_k,
+        "average": metric.average,
+        "beta": metric.beta,
+        "multilabel": metric.multilabel or None,
+        **{name: None if values is None else _digest(values)[:16] for name, values in vars(planned.rows).items()},
         "positive_class": labels.classes[metric.positive] if labels.classes else None,
     }
     return json.dumps(facts, default=str).encode()
+
+
+def _digest(values: Any) -> str:
+    content = json.dumps(values.tolist()).encode() if values.dtype == object else values.astype("<f8").tobytes()
+    return hashlib.sha256(content).hexdigest()
 
 
 def _require_same(kept: dict[str, Any], given: dict[str, Any], where: object) -> None:

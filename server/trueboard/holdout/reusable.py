@@ -28,7 +28,8 @@ class Holdout:
     `metric` and `mechanism` are any of the server's: a name, or for a mechanism a dictionary such as
     `{"kind": "gaussian", "sigma": 0.01}`. The mechanism "gate" answers only `beats`. `budget` is how many different
     predictions get an answer. With `path`, the split, the budget and the answers are kept in that file, which
-    processes may share. Further settings are `test_fraction`, `classes`, `positive_class`, `top_k` and `loss_bound`.
+    processes may share. Further settings are `test_fraction`, `classes`, `positive_class`, `top_k`, `loss_bound`,
+    `average`, `beta` and `multilabel`, and `weights`, `groups` and `tasks` with a value for each row.
 
     It guards against fooling yourself, not against code that reads the labels. docs/holdout.md is the guide.
     """

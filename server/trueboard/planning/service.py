@@ -74,14 +74,15 @@ class Plan(BaseModel):
     published_bounds: list[PublishedBound] = Field(description="Other widths for gaussian, on i.i.d. data.")
 
 
-def plan(question: Question) -> Plan:
+def plan(question: Question, metric: Metric | None = None) -> Plan:
+    """`metric` is that of a drafted competition, with settings that a question cannot hold."""
     try:
-        return _plan(question)
+        return _plan(question, metric or Metric.for_planning(question.metric, question.class_count, question.loss_bound))
     except ParameterError as error:
         raise Invalid(str(error)) from error
 
 
-def _plan(question: Question) -> Plan:
+def _plan(question: Question, metric: Metric) -> Plan:
     quota = planner.team_budget(question.team_quota, question.daily_quota, question.days)
     budget = question.submissions or min(
         (question.teams or 0) * (quota or question.days or 0), MOST_SUBMISSIONS
@@ -89,8 +90,6 @@ def _plan(question: Question) -> Plan:
     if not budget:
         raise Invalid("Give submissions (--submissions), or teams with days or a team_quota.")
     crowd = planner.Crowd(question.teams, question.roster, quota)
-    top_k = definition_of(question.metric).default_top_k
-    metric = Metric(question.metric, question.class_count, question.loss_bound, top_k)
     size = question.test_size or _size_for_width(question, Terms(1, 1, budget, metric, question.random_split))
     terms = Terms(size, question.heldback_size or size, budget, metric, question.random_split)
     given = question.model_dump(include=set(MECHANISM_PARAMETERS), exclude_none=True)

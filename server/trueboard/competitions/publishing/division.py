@@ -1,12 +1,14 @@
 """Dividing a labelled table so that a row which was hidden stays hidden, and a published one stays out of the pool."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
+from trueboard.competitions.publishing.records import Record
 from trueboard.competitions.publishing.answers import hidden_answers
 from trueboard.competitions.publishing.history import Earlier
-from trueboard.competitions.publishing.sheets import Rows, sheet_of
+from trueboard.competitions.publishing.sheets import Sheet, sheet_of
 from trueboard.competitions.publishing.traces import Trace, sides, trace_of
 from trueboard.core.noise import random_order
 from trueboard.errors import Invalid
@@ -21,10 +23,10 @@ def divide(
 ) -> Division:
     size = len(labelled.table)
     traces, answer_columns = _look_back(labelled, [each for each in history if each.is_open or not redivide])
-    hidden, published = sides(size, [trace for _, trace in traces])
+    hidden, published = map(labelled.with_their_groups, sides(size, [trace for _, trace in traces]))
     kept = np.flatnonzero(published & ~hidden & (train_fraction > 0))
     new = np.flatnonzero(~hidden & ~published)
-    to_train, to_pool = _divide_new_rows(new, round(size * train_fraction) - len(kept))
+    to_train, to_pool = labelled.cut(new, round(size * train_fraction) - len(kept))
     train, pool = (
         np.concatenate([kept, to_train]),
         np.concatenate([np.flatnonzero(hidden & ~published), to_pool]),
@@ -43,8 +45,13 @@ def divide(
     return Division(train, pool, [index for index in labelled.features if index not in answer_columns], notes)
 
 
-def _divide_new_rows(rows: Rows, room_in_train: int) -> list[Rows]:
-    return np.split(rows[random_order(len(rows))], [max(0, room_in_train)])
+def _with_hidden_groups(trace: Trace, record: Record, sheet: Sheet) -> Trace:
+    """A new row of a group that was hidden is hidden too, whether or not this competition knows of groups."""
+    theirs, own = record.features.find(record.group), sheet.find(record.group)
+    if not record.group or theirs is None or own is None:
+        return trace
+    in_hidden_group = np.isin(sheet.columns[own], record.features.columns[theirs][: record.hidden])
+    return replace(trace, has_hidden_twin=trace.has_hidden_twin | in_hidden_group)
 
 
 def _look_back(
@@ -54,17 +61,21 @@ def _look_back(
     if not history:
         return [], {}
     sheet, traces, answer_columns = sheet_of(labelled.table), [], {}
+    targets = [labelled.target, *labelled.more_targets]
+    target_names = {sheet.names[index] for index in targets}
     for earlier in history:
         record = earlier.load()
         trace = trace_of(record, sheet.select(labelled.features), sheet.columns[labelled.target])
-        if trace is None or record.target != sheet.names[labelled.target]:
-            for answers in hidden_answers(record, sheet, besides_published=True):
-                if answers.column == labelled.target:  # the ids may be all that the two share
+        for each in record.by_target():
+            if trace is not None and each.target in target_names:
+                continue
+            for answers in hidden_answers(each, sheet, besides_published=True):
+                if answers.column in targets:  # the ids may be all that the two share
                     trace = trace or Trace.of_hidden(len(sheet), answers.match.found)
                 elif answers.is_certain and earlier.is_open and answers.column in labelled.features:
                     answer_columns[answers.column] = earlier.slug
         if trace is not None:
-            traces.append((earlier.slug, trace))
+            traces.append((earlier.slug, _with_hidden_groups(trace, record, sheet)))
     return traces, answer_columns
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
@@ -29,10 +30,10 @@ class Inspection:
 
 def inspect(draft: Draft, history: Sequence[Earlier]) -> Inspection:
     """Refuses a data file that holds hidden labels."""
-    tables = tables_in(draft.files, [draft.rules.id_column, draft.rules.target])
+    tables = tables_in(draft.files, [draft.rules.id_column, *draft.pool.shape.targets])
     made = [(name, sheet) for name, sheet in tables.sheets if name in draft.solution.files]
     given = [(name, sheet) for name, sheet in tables.sheets if name not in draft.solution.files]
-    record = record_of(draft.pool, [sheet for _, sheet in made or given])
+    record = record_of(draft.pool, [sheet for _, sheet in made or given], draft.solution.written_labels, draft.settings.group_column or "")
     found = Inspection(record)
     # The train.csv that the server makes has no row of its own pool, whatever rows look alike.
     for name, sheet in [*given, *(each for each in made if each[0] != "train.csv")]:
@@ -67,7 +68,11 @@ def _about_answers(
     record: Record, name: str, sheet: Sheet, slug: str | None, has_ids: bool = True
 ) -> Iterator[Caution]:
     whose = "this competition" if slug is None else f"the open competition {slug!r}"
-    for answers in hidden_answers(record, sheet, besides_published=slug is not None, has_ids=has_ids):
+    each_target = (
+        hidden_answers(each, sheet, besides_published=slug is not None, has_ids=has_ids)
+        for each in record.by_target()
+    )
+    for answers in chain.from_iterable(each_target):
         where = f"The column {sheet.names[answers.column][:60]!r} of the data file {name[:200]!r}"
         if answers.is_certain:
             remedy = "Take it out" if slug is None else f"Take those rows out, or close {slug!r} first"

@@ -2,12 +2,14 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from trueboard.files.cells import Cells
+from trueboard.files.stored import target_columns
 from trueboard.competitions.pools import Pool
 from trueboard.competitions.publishing.sheets import BLANK, Hashes, Rows, Sheet, hashes_of
 
@@ -20,6 +22,13 @@ class Record:
     ids: Hashes  # of the hidden rows
     labels: Hashes
     features: Sheet  # it has no columns where no data file describes the pool
+    more_targets: Sheet = field(default_factory=lambda: Sheet([], []))
+    group: str = ""  # the name of the feature that holds the groups
+
+    def by_target(self) -> list["Record"]:
+        """As if each target had been a competition."""
+        others = zip(self.more_targets.names, self.more_targets.columns, strict=True)
+        return [self, *(replace(self, target=name, labels=labels) for name, labels in others)]
 
     @property
     def hidden(self) -> int:
@@ -27,10 +36,10 @@ class Record:
 
     def to_bytes(self) -> bytes:
         ids = np.concatenate([self.ids, np.zeros(len(self.labels) - self.hidden, np.uint32)])
-        names = ["id", self.target, *self.features.names]
-        table = pa.table(
-            [ids, self.labels, *self.features.columns], names, metadata={"hidden": str(self.hidden)}
-        )
+        names = ["id", self.target, *self.more_targets.names, *self.features.names]
+        facts = {"hidden": self.hidden, "more_targets": len(self.more_targets.names), "group": self.group}
+        columns = [ids, self.labels, *self.more_targets.columns, *self.features.columns]
+        table = pa.table(columns, names, metadata={name: str(value) for name, value in facts.items()})
         sink = io.BytesIO()
         with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as out:
             out.write_table(table)
@@ -41,27 +50,41 @@ class Record:
         table = pa.ipc.open_stream(content).read_all()
         ids, labels, *features = (column.to_numpy() for column in table.columns)
         _, target, *names = table.column_names
-        return cls(target, ids[: int(table.schema.metadata[b"hidden"])], labels, Sheet(names, features))
+        facts = table.schema.metadata
+        more = int(facts.get(b"more_targets", 0))
+        return cls(
+            target,
+            ids[: int(facts[b"hidden"])],
+            labels,
+            Sheet(names[more:], features[more:]),
+            Sheet(names[:more], features[:more]),
+            facts.get(b"group", b"").decode(),
+        )
 
 
-def record_of(pool: Pool, sheets: Sequence[Sheet]) -> Record:
-    """`sheets` are the tables in the competition's data files."""
+def record_of(pool: Pool, sheets: Sequence[Sheet], written: Cells | None = None, group: str = "") -> Record:
+    """`sheets` are the tables in the competition's data files. `written` are the labels as the host wrote them."""
     shape, labels = pool.shape, pool.holdout.labels
     ids = hashes_of(shape.ids.values)
-    hidden = (
-        hashes_of(pa.array(shape.classes.names))[labels] if shape.classes else hashes_of(pa.array(labels))
-    )
-    described = [_pool_features(sheet, ids, shape.id_column, shape.target) for sheet in sheets]
+    if written is not None:
+        hidden = [hashes_of(written)]
+    elif shape.classes and shape.metric.is_about_one_class:
+        hidden = list(hashes_of(pa.array(shape.classes.names))[labels.reshape(len(labels), -1).T])
+    else:
+        hidden = list(map(hashes_of, target_columns(shape, labels)))
+    described = [_pool_features(sheet, ids, shape.id_column, shape.targets) for sheet in sheets]
     features = max(described, key=lambda sheet: len(sheet.columns), default=Sheet([], []))
-    parts = [[hidden, *features.columns]]
+    parts = [[*hidden, *features.columns]]
     for sheet in sheets if features.columns else ():
         label = sheet.find(shape.target)
         if label is not None and features.places.keys() <= sheet.places.keys():
-            labelled = (sheet.columns[label] != BLANK) | (BLANK in hidden)
-            wanted = [label, *(sheet.places[key] for key in features.places)]
+            labelled = (sheet.columns[label] != BLANK) | (BLANK in hidden[0])
+            targets = [label if (at := sheet.find(name)) is None else at for name in shape.targets]
+            wanted = [*targets, *(sheet.places[key] for key in features.places)]
             parts.append([sheet.columns[index][labelled] for index in wanted])
     all_labels, *columns = map(np.concatenate, zip(*parts, strict=True))
-    return Record(shape.target, ids, all_labels, Sheet(features.names, columns))
+    more = Sheet(list(shape.more_targets), columns[: len(shape.more_targets)])
+    return Record(shape.target, ids, all_labels, Sheet(features.names, columns[len(more.names) :]), more, group)
 
 
 def places_in(known: Rows, wanted: Rows) -> Rows:
@@ -85,13 +108,14 @@ def _may_be_among(many: Rows, few: Rows) -> Rows:
     return np.asarray(is_taken[many & mask])
 
 
-def _pool_features(sheet: Sheet, ids: Hashes, id_column: str, target: str) -> Sheet:
+def _pool_features(sheet: Sheet, ids: Hashes, id_column: str, targets: list[str]) -> Sheet:
     """The sheet's other columns in pool order, if it lists the whole pool without labels, as test.csv does."""
-    id_index, target_index = sheet.find(id_column) or 0, sheet.find(target)
+    id_index, target_index = sheet.find(id_column) or 0, sheet.find(targets[0])
     if target_index is not None:
         sheet = sheet.take(sheet.columns[target_index] == BLANK)
     if len(sheet) < len(ids) or (rows := places_in(sheet.columns[id_index], ids)).min() < 0:
         has_no_ids = len(sheet) == len(ids) and sheet.find(id_column) is None and target_index is None
         return sheet if has_no_ids else Sheet([], [])
-    others = [i for i, name in enumerate(sheet.names) if name and i not in (id_index, target_index)]
+    taken = {id_index, *map(sheet.find, targets)}
+    others = [i for i, name in enumerate(sheet.names) if name and i not in taken]
     return sheet.select(others).take(rows)

@@ -1,0 +1,36 @@
+"""A submission's further scores: by each metric of `also`, by task and by target."""
+
+from collections.abc import Collection
+
+from trueboard.backend import Backend
+from trueboard.competitions.rules import Rules
+from trueboard.competitions.service import Competition
+from trueboard.core.answer_key import Evaluation, Part
+from trueboard.submissions import stored
+
+Scores = dict[str, float]
+
+
+def scores(backend: Backend, competition: Competition, part: Part, ids: Collection[int]) -> dict[int, Scores]:
+    """The caller chooses rows that the reader may know about."""
+    rules = competition.rules
+    if not (rules.scoring.also or rules.scoring.tasks or rules.scoring.targets):
+        return {}
+    prefix = f"scores/{competition.id}/{competition.ledger.corrections}/{part}/"
+    found = {each: kept for each in ids if (kept := backend.boards.peek(f"{prefix}{each}"))}
+    for each, evaluation in stored.evaluations(backend, competition, set(ids) - set(found)):
+        found[each] = backend.boards.get(f"{prefix}{each}", lambda: _work_out(rules, evaluation, part))  # noqa: B023
+    return found
+
+
+def _work_out(rules: Rules, evaluation: Evaluation, part: Part) -> Scores:
+    metric, scoring, rows = rules.metric, rules.scoring, evaluation.key.rows(part)
+    found = {extra.name: extra.score(evaluation.scorer(extra).loss(rows)) for extra in metric.extras}
+    if scoring.tasks or scoring.targets:
+        taken = {metric.name, *scoring.also}
+        by_part = evaluation.scorer().losses_by_part(rows)
+        for kind, names, losses in zip(("task", "target"), (scoring.tasks, scoring.targets), by_part, strict=True):
+            keys = [f"{kind} {name}" if name in taken else name for name in names]
+            found |= {key: metric.score(losses[at]) for at, key in enumerate(keys) if at in losses}
+            taken |= set(keys)
+    return {metric.name: metric.score(evaluation.loss(part)), **found}
