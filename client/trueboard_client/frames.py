@@ -2,11 +2,14 @@
 
 import csv
 import io
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from trueboard_client.errors import TrueboardError
 from trueboard_client.models import Competition
+
+_LISTS = ("labels", "ranking")
 
 
 def read_frame(content: bytes, name: str, competition: Competition) -> Any:
@@ -19,7 +22,8 @@ def read_frame(content: bytes, name: str, competition: Competition) -> Any:
     if name.endswith(".parquet"):
         frame = pandas.read_parquet(io.BytesIO(content))
     else:
-        text = [id_column] if all(map(_is_integer, classes)) else [id_column, competition.target]
+        is_text = competition.takes in (*_LISTS, "text") or not all(map(_is_integer, classes))
+        text = [id_column, *(competition.targets or [competition.target])] if is_text else [id_column]
         compression = {"gz": "gzip", "zip": "zip"}.get(name.rpartition(".")[2])
         frame = pandas.read_csv(
             io.BytesIO(content), converters=dict.fromkeys(text, str), compression=compression
@@ -39,6 +43,8 @@ def predict(model: Any, features: Any, competition: Competition) -> Any:
                 f"The model was fitted on columns that the test features lack: {missing[:5]}"
             )
         features = features[list(model.feature_names_in_)]
+    if competition.targets or competition.takes in (*_LISTS, "text"):
+        return _predict_several(model, features, competition)
     if competition.takes in ("class", "number"):
         values = model.predict(features)
     elif hasattr(model, "predict_proba"):
@@ -58,16 +64,57 @@ def predict(model: Any, features: Any, competition: Competition) -> Any:
     return table.set_axis(_headings(classes, competition), axis="columns")
 
 
+def _predict_several(model: Any, features: Any, competition: Competition) -> Any:
+    """Several targets, a set of labels, a ranked list or text."""
+    import numpy
+    import pandas
+
+    if competition.takes == "ranking" and hasattr(model, "predict_proba"):
+        best_first = numpy.argsort(-numpy.asarray(model.predict_proba(features)), kind="stable")
+        values = numpy.asarray(model.classes_)[best_first[:, : competition.top_k]]
+    elif competition.takes in ("probabilities", "scores") and hasattr(model, "predict_proba"):
+        positive = (competition.classes or []).index(competition.positive_class or "")
+        values = model.predict_proba(features)
+        if isinstance(values, list):  # a table for each target
+            values = numpy.column_stack([each[:, positive] for each in values])
+        elif not positive:
+            values = 1 - values
+    elif competition.takes == "scores" and hasattr(model, "decision_function"):
+        is_last = competition.positive_class == (competition.classes or [])[-1]
+        values = numpy.asarray(model.decision_function(features)) * (1 if is_last else -1)
+    else:
+        values = model.predict(features)
+    values = values.toarray() if hasattr(values, "toarray") else values
+    if competition.takes in _LISTS and not hasattr(values, "to_csv"):
+        return pandas.Series(list(values), features.index)
+    table = pandas.DataFrame(values).set_axis(features.index)
+    if not competition.targets or set(table.columns) == set(competition.targets):
+        return table.set_axis([competition.target], axis="columns") if table.shape[1] == 1 else table
+    if table.shape[1] != len(competition.targets):
+        raise TrueboardError(f"The model gave {table.shape[1]} columns for {len(competition.targets)} targets.")
+    return table.set_axis(competition.targets, axis="columns")
+
+
+def _as_list(cell: Any) -> Any:
+    """As JSON, since NumPy would leave out the middle of a long array."""
+    if isinstance(cell, str) or not hasattr(cell, "__iter__"):
+        return cell
+    items = [each.item() if hasattr(each, "item") else each for each in cell]
+    return json.dumps(items, ensure_ascii=False)
+
+
 def to_csv(predictions: Any, competition: Competition) -> bytes:
     """A mapping, a Series or a data frame. The ids are the keys, the id column, or else the index."""
     id_column = competition.id_column
     if isinstance(predictions, Mapping):
         return _mapping_to_csv(predictions, competition)
     if predictions.ndim == 1:
-        named_for_class = competition.takes != "class" and str(predictions.name) in (
+        named_for_class = competition.takes in ("probabilities", "scores") and str(predictions.name) in (
             competition.classes or []
         )
         predictions = predictions.to_frame(predictions.name if named_for_class else competition.target)
+    if competition.takes in _LISTS:
+        predictions = predictions.apply(lambda column: column.map(_as_list))
     has_ids = {id_column.casefold(), "id"} & {str(name).strip().casefold() for name in predictions.columns}
     label = id_column if has_own_index(predictions) else ""
     text: str = predictions.to_csv(index=not has_ids, index_label=label)
@@ -94,11 +141,15 @@ def _mapping_to_csv(predictions: Mapping[Any, Any], competition: Competition) ->
     text = io.StringIO()
     writer = csv.writer(text)
     if for_each_class and competition.id_column in predictions and len(first) >= competition.pool_size:
-        writer.writerows([predictions.keys(), *zip(*predictions.values(), strict=True)])  # whole columns
+        whole_columns = (map(_as_list, column) for column in predictions.values())
+        writer.writerows([predictions.keys(), *zip(*whole_columns, strict=True)])
+    elif competition.takes in _LISTS and not isinstance(first, Mapping):
+        writer.writerow([competition.id_column, competition.target])
+        writer.writerows((key, _as_list(cell)) for key, cell in predictions.items())
     elif for_each_class:
-        classes = competition.classes or []
+        classes = competition.targets or competition.classes or []
         columns = list(first) if isinstance(first, Mapping) else classes
-        writer.writerow([competition.id_column, *_headings(columns, competition)])
+        writer.writerow([competition.id_column, *(columns if competition.targets else _headings(columns, competition))])
         for key, row in predictions.items():
             writer.writerow([key, *(map(row.get, columns) if isinstance(row, Mapping) else row)])
     else:

@@ -1,0 +1,39 @@
+"""`versus`."""
+
+from typing import Annotated
+
+from typer import Argument, Typer
+
+from trueboard.cli import options
+from trueboard.cli.output import cell, interval_in_words, print_json, say
+
+app = Typer()
+
+Id = Annotated[int, Argument(min=1, help="A submission's id, as `board`, `final` and `submissions` show it.")]
+
+
+@app.command()
+def versus(
+    slug: options.Slug,
+    a: Id,
+    b: Id,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    token: options.Token = None,
+    team: options.TeamName = None,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Say whether one submission is better than another, on the same rows."""
+    found = CLIENT.versus(slug, a, b)
+    if as_json:
+        return print_json(found)
+    which = "live" if found.scored_on == "live" else "held-back"
+    groups = f" in {found.groups:,} groups" if found.groups else ""
+    say(f"On {found.rows:,} {which} rows{groups}, {a} scores {cell(found.score_a)} and {b} scores {cell(found.score_b)}.")
+    say(
+        f"The difference is {cell(found.difference)}, with an approximate 95% interval of "
+        f"{interval_in_words(found.interval)} (p = {found.p_value:.2g})."
+    )
+    verdict = f"Submission {found.better} is better." if found.better else "These rows cannot tell them apart."
+    return say(verdict + " That assumes that neither was tuned on the live scores." * (which == "live"))

@@ -1,0 +1,48 @@
+"""Two submissions, head to head."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from trueboard.errors import Conflict, NotFound, Unavailable
+from trueboard.leaderboard import final, live, versus
+from trueboard.schemas import LARGEST_ID, Window
+from trueboard.submissions import service as submissions
+from trueboard.web.forms import Refusal
+from trueboard.web.visits import CompetitionVisit, TheCompetitionVisit
+
+router = APIRouter()
+
+_OFFERED = Window(limit=500, after=0)
+
+Choice = Annotated[int | None, Query(ge=1, le=LARGEST_ID)]
+
+
+@router.get("/competitions/{slug}/versus")
+def head_to_head(visit: TheCompetitionVisit, a: Choice = None, b: Choice = None) -> Response:
+    found, refusal, team_id = None, None, visit.member.team_id if visit.member else None
+    if a and b:
+        try:
+            found = versus.versus(visit.backend, visit.competition, a, b, is_admin=visit.is_host, team_id=team_id)
+        except (Conflict, NotFound, Unavailable) as problem:
+            refusal = Refusal("versus", problem)
+    names = _names(visit)
+    names |= {each: f"#{each}" for each in (a, b) if each and each not in names}
+    first, second = [*names, None, None][:2]
+    return visit.page("versus.html", refusal, found=found, names=names, a=a or first, b=b or second)
+
+
+def _names(visit: CompetitionVisit) -> dict[int, str]:
+    """The board's entries, and then the team's own submissions."""
+    backend, competition = visit.backend, visit.competition
+    if competition.is_closed:
+        lines = [*final.ranked(backend, competition)[: _OFFERED.limit], *final.baselines(backend, competition)]
+        names = {each.submission_id: each.team for each in lines}
+    else:
+        shown = [*live.without_ranks(backend, competition, _OFFERED).items, *live.baselines(backend, competition)]
+        names = {each.submission_id: each.team for each in shown}
+    if visit.member and visit.team:
+        sent = submissions.own_submissions(backend, competition, visit.member, _OFFERED, newest_first=True).items
+        own = visit.team.finals if competition.is_closed else [each.id for each in sent if each.score is not None]
+        names |= dict.fromkeys(own, visit.team.name)
+    return {each: f"{name}, #{each}" for each, name in names.items()}
