@@ -1,0 +1,73 @@
+import os
+import re
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.pools import solution_file
+from tests.servers import Server, clean_environment
+from tests.web.visitors import Visitor, host_of, words
+from trueboard_client import ApiError
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+PLUGINS = os.pathsep.join(map(str, [Path(__file__).with_name("touchy.py"), EXAMPLES / "pinball.py"]))
+
+
+@pytest.fixture(scope="module")
+def plugged(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("plugged"), plugins=PLUGINS) as server:
+        yield server
+
+
+def test_the_four_examples_run(plugged):
+    environment = clean_environment(TRUEBOARD_URL=plugged.url, TRUEBOARD_ADMIN_TOKEN=plugged.admin_token)
+    printed = subprocess.check_output([sys.executable, EXAMPLES / "metrics.py"], env=environment, text=True)
+    assert re.findall(r"(\w+): better wins", printed) == ["prices", "tags", "benchmark", "stock"]
+    assert "    logic: 0." in printed and "    mae: " in printed
+
+
+def test_a_failure_is_charged_costs_only_its_row_and_reaches_only_the_host(plugged, tmp_path):
+    solution = solution_file(tmp_path, [4242, 0, 0, 0, 0], ["Public"] * 4 + ["Private"])
+    slug = plugged.create(solution, metric="touchy", max_submissions=3)
+    receipt = plugged.team(slug).submit(slug, [0, 0, 1, 50, 0], order="pool")
+    assert (receipt.score, receipt.remaining) == ((2 + 0 + 1 + 2) / 4, 2)
+    assert plugged.admin.results(slug, peek=True).items[0].metric_failed
+    with closing(host_of(plugged)) as host, Visitor(plugged) as visitor:
+        assert "The metric failed" in host.get(f"/competitions/{slug}/host").text
+        assert "The metric failed" not in visitor.get(f"/competitions/{slug}").text
+    log = plugged.log_path.read_text()
+    assert "touchy raised ValueError" in log and "cannot take" not in log
+    slug = plugged.create(solution, metric="touchy", mechanism="gaussian", resplit=True)
+    assert plugged.admin.competition(slug).guarantee.width > 0
+
+
+def test_a_metric_of_whole_sets_fails_by_the_set_and_is_resampled(plugged, tmp_path):
+    solution = solution_file(tmp_path, [4242] + [0] * 201, ["Public"] * 2 + ["Private"] * 200)
+    slug, errors = plugged.create(solution, metric="touchy_median"), np.random.default_rng(0).random(202)
+    assert [plugged.team(slug).submit(slug, errors + more, order="pool").score for more in (0, 0.01)] == [-9, -9]
+    plugged.admin.close_competition(slug)
+    best = plugged.admin.final(slug)[0]
+    assert best.score == pytest.approx(-np.median(errors[2:]))
+    assert np.diff(best.error_bar)[0] == pytest.approx(2 * 1.96 * 0.5 / 200**0.5, rel=0.4)
+    assert plugged.admin.versus(slug, 1, 2).interval == pytest.approx((0.01, 0.01))
+
+
+def test_a_server_without_the_plugin_says_so_and_serves_the_rest(plugged, tmp_path):
+    slug = plugged.create(solution_file(tmp_path, [1] * 20), metric="pinball", mechanism="checked")
+    team = plugged.team(slug)
+    team.submit(slug, [2] * 20, order="pool")
+    with Server(tmp_path / "home", plugged.database_url) as bare, Visitor(bare) as visitor:
+        assert "pinball" in {each.slug: each for each in bare.admin.competitions()}[slug].unavailable
+        with pytest.raises(ApiError, match="lacks the plug-in") as refusal:
+            bare.client(team.token).submit(slug, [3] * 20, order="pool")
+        assert refusal.value.code == "plugin_missing"
+        assert bare.admin.leaderboard(slug)[0].score == pytest.approx(0.1)
+        bare.admin.close_competition(slug)
+        assert "pinball loss" in visitor.get("/").text
+        assert "lacks the plug-in" in words(visitor.get(f"/competitions/{slug}/results").text)
+        other = bare.create()
+        assert bare.team(other).submit(other, bytes(100)).score > 0
