@@ -8,7 +8,7 @@ import numpy as np
 from trueboard.core.arrays import Array
 from trueboard.core.metrics.base import WORST_LOSS, Metric
 from trueboard.core.metrics.definition import Definition, Weights, register
-from trueboard.core.metrics.ties import Levels
+from trueboard.core.metrics.ties import Levels, ranks
 
 _SMALLEST_LABEL = float(np.finfo(np.float64).eps)  # as in scikit-learn
 
@@ -81,18 +81,18 @@ def _pearson_gradient(_: Metric, predicted: Array, labels: Array, weights: Array
 
 def _spearman(metric: Metric, predicted: Array, labels: Array, weights: Weights) -> float:
     """A row of weight 2 ranks as two equal rows would."""
-    each = np.ones(len(labels)) if weights is None else weights
-    return _pearson(metric, Levels(predicted).below(each), Levels(labels).below(each), weights)
+    x, y = (ranks(each) if weights is None else Levels(each).below(weights) for each in (predicted, labels))
+    return _pearson(metric, x, y, weights)
 
 
 def _spearman_gradient(metric: Metric, predicted: Array, labels: Array, weights: Array) -> Array:
     levels = Levels(predicted), Levels(labels)
-    ranks = [each.below(weights) for each in levels]
-    gradient = _pearson_gradient(metric, ranks[0], ranks[1], weights)
-    x, y = (_standardised(each, weights) for each in ranks)
+    places = [each.below(weights) for each in levels]
+    gradient = _pearson_gradient(metric, places[0], places[1], weights)
+    x, y = (_standardised(each, weights) for each in places)
     score = _mean_product(x, y, weights)
     # A row's weight also lifts the ranks of all the rows above it.
-    for order, rank, own, other in zip(levels, ranks, (x, y), (y, x), strict=True):
+    for order, rank, own, other in zip(levels, places, (x, y), (y, x), strict=True):
         if spread := _mean_product(rank, own, weights):
             gradient -= order.below(weights * (other - score * own)) / spread / weights.sum()
     return gradient

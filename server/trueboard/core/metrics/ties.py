@@ -18,3 +18,13 @@ class Levels:
         """For each row, the weight of the rows below it. One that ties counts half."""
         sums = self.sums(weights)
         return np.asarray((np.cumsum(sums) - sums / 2)[self.of_row])
+
+
+def ranks(values: Array) -> Array:
+    """`Levels.below` for equal weights, which is quicker."""
+    order = np.argsort(values)
+    in_order = values[order]
+    edges = np.flatnonzero(np.concatenate([[True], in_order[1:] != in_order[:-1], [True]]))
+    found = np.empty(len(values))
+    found[order] = ((edges[:-1] + edges[1:]) / 2).repeat(np.diff(edges))
+    return found
