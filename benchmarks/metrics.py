@@ -65,7 +65,9 @@ def _scoring() -> Iterator[Finding]:
         (
             Metric("map_at_k", top_k=5),
             (right, ranked),
-            lambda y, p: np.mean([precision_at_k(set(a.split()), b.split(), 5) for a, b in zip(y, p, strict=True)]),
+            lambda y, p: np.mean(
+                [precision_at_k(set(a.split()), b.split(), 5) for a, b in zip(y, p, strict=True)]
+            ),
         ),
         (Metric("exact_match"), texts, sk.accuracy_score),
         (Metric("levenshtein"), texts, lambda y, p: np.mean(list(map(Levenshtein.distance, y, p)))),

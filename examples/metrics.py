@@ -1,7 +1,7 @@
 """Four competitions from start to finish, on made-up data. It needs pandas and scikit-learn.
 
-    trueboard serve --plugin examples/pinball.py
-    TRUEBOARD_ADMIN_TOKEN=... python examples/metrics.py
+trueboard serve --plugin examples/pinball.py
+TRUEBOARD_ADMIN_TOKEN=... python examples/metrics.py
 """
 
 import os
@@ -43,7 +43,9 @@ def run(name, table, entries, **settings):
     host.close_competition(slug)
     winner, versus = host.final(slug)[0], host.versus(slug, ids[1], ids[0])
     low, high = winner.error_bar
-    print(f"{name}: {winner.team} wins with {winner.score:.3f} ({low:.3f} to {high:.3f}), p = {versus.p_value:.1g}")
+    print(
+        f"{name}: {winner.team} wins with {winner.score:.3f} ({low:.3f} to {high:.3f}), p = {versus.p_value:.1g}"
+    )
     for part, score in winner.scores.items():
         print(f"    {part}: {score:.3f}")
 
@@ -80,7 +82,9 @@ def benchmark():
     table["label"] = np.where(2 * table.x + mood + random.normal(size=ROWS) > 0, "yes", "no")
 
     def entries(train, _):
-        return [model.fit(train[FEATURES], train.label) for model in (DummyClassifier(), LogisticRegression())]
+        return [
+            model.fit(train[FEATURES], train.label) for model in (DummyClassifier(), LogisticRegression())
+        ]
 
     run("benchmark", table, entries, metric="accuracy", task_column="task", group_column="document")
 

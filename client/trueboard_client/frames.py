@@ -91,7 +91,9 @@ def _predict_several(model: Any, features: Any, competition: Competition) -> Any
     if not competition.targets or set(table.columns) == set(competition.targets):
         return table.set_axis([competition.target], axis="columns") if table.shape[1] == 1 else table
     if table.shape[1] != len(competition.targets):
-        raise TrueboardError(f"The model gave {table.shape[1]} columns for {len(competition.targets)} targets.")
+        raise TrueboardError(
+            f"The model gave {table.shape[1]} columns for {len(competition.targets)} targets."
+        )
     return table.set_axis(competition.targets, axis="columns")
 
 
@@ -149,7 +151,9 @@ def _mapping_to_csv(predictions: Mapping[Any, Any], competition: Competition) ->
     elif for_each_class:
         classes = competition.targets or competition.classes or []
         columns = list(first) if isinstance(first, Mapping) else classes
-        writer.writerow([competition.id_column, *(columns if competition.targets else _headings(columns, competition))])
+        writer.writerow(
+            [competition.id_column, *(columns if competition.targets else _headings(columns, competition))]
+        )
         for key, row in predictions.items():
             writer.writerow([key, *(map(row.get, columns) if isinstance(row, Mapping) else row)])
     else:

@@ -173,7 +173,9 @@ def test_no_target_is_published(server, saved):
     leak = saved(id=range(300), extra=columns["second"])
     settings = {"metric": "mae", "targets": ["first", "second"]}
     assert "would publish" in refused(server.create, solution, data=[leak], **settings)
-    slug = server.create(saved(**columns, w=rng.random(300)), train_fraction=0.5, weight_column="w", **settings)
+    slug = server.create(
+        saved(**columns, w=rng.random(300)), train_fraction=0.5, weight_column="w", **settings
+    )
     assert list(server.admin.frame(slug, "test.csv")) == ["p", "q", "r"]
     later = server.create(saved(**columns), train_fraction=0.5, metric="mae", target="first")
     assert "second" not in server.admin.frame(later, "test.csv")
@@ -224,7 +226,9 @@ def test_under_checked_only_live_rows_and_known_submissions_are_compared(server,
     for asker, hidden in ((two, 1), (two, 4), (one, 4), (server.client(), 1), (one, 99)):
         assert "not_found" in refused(asker.versus, slug, 2, hidden)
     server.admin.release(slug)
-    assert "On 225 live rows" in (said := trueboard("versus", slug, "2", "3").stdout) and "2 is better" in said
+    assert (
+        "On 225 live rows" in (said := trueboard("versus", slug, "2", "3").stdout) and "2 is better" in said
+    )
     assert "(hard)" in trueboard("board", slug).stdout
     with Visitor(server) as visitor:
         assert "hard 0.00000" in words(visitor.get(f"/competitions/{slug}").text)
@@ -243,7 +247,7 @@ def test_the_command_and_the_form_pass_every_setting_on(server, saved, trueboard
         fields = {"slug": "by-form", **settings, "targets": "u, v", "also": "mcc"}
         files = {"solution": ("solution.csv", path.read_bytes())}
         review = host.post("/host/new", data=fields, files=files)
-        assert "groups differ in weight" in words(review.text)
+        assert "Test groups 12" in words(review.text)
         host.post("/host/new", data={**fields, "confirm": value_of(review, "confirm")}, files=files)
     for slug in ("by-flags", "by-form"):
         shown = dict(server.admin.competition(slug))

@@ -32,7 +32,10 @@ def _pair(name, rng, units, grouped, declared=True):
 def coverage(name, grouped, trials, declared=True):
     """The truth is the score on about two million rows."""
     rng, units = np.random.default_rng(0), 200 if grouped else 1000
-    a, b = (each.key.metric.score(each.test_loss) for each in _pair(name, rng, min(2000, 2 * trials) * units, grouped))
+    a, b = (
+        each.key.metric.score(each.test_loss)
+        for each in _pair(name, rng, min(2000, 2 * trials) * units, grouped)
+    )
     bars = differences = 0
     for _ in range(trials):
         first, second = _pair(name, rng, units, grouped, declared)

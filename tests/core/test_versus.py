@@ -38,7 +38,9 @@ def test_a_mean_loss_gets_the_paired_t_test():
     a, b = np.random.default_rng(0).random((2, 31))
     key = AnswerKey(Metric("mae"), np.zeros(31), np.arange(30))
     found, expected = compare(key.evaluate(a), key.evaluate(b), TEST), stats.ttest_rel(a[:30], b[:30])
-    assert [found.p_value, *found.interval] == pytest.approx([expected.pvalue, *expected.confidence_interval()])
+    assert [found.p_value, *found.interval] == pytest.approx(
+        [expected.pvalue, *expected.confidence_interval()]
+    )
 
 
 def test_a_perfect_score_still_has_an_error_bar():
@@ -68,7 +70,9 @@ def test_groups_of_equal_weight_are_certified_as_so_many_rows():
     facts = RowFacts(np.array([0.5, 0.5, 1, 0.25, 0.75]), np.array([0, 0, 1, 2, 2]))
     metric = Metric("error", **facts.for_metric)
     for kind in ("gaussian", "split", "rounds", "checked"):
-        widths = {MECHANISMS[kind]().build(Terms(900, 900, 5, each)).guarantee.width for each in (metric, Metric())}
+        widths = {
+            MECHANISMS[kind]().build(Terms(900, 900, 5, each)).guarantee.width for each in (metric, Metric())
+        }
         assert len(widths) == 1 and None not in widths
     assert MECHANISMS["exact"]().build(Terms(900, 900, 5, metric)).guarantee.width is None
     key = AnswerKey(metric, np.zeros(5, np.uint8), facts.rows_of(np.array([2, 0])), facts)
@@ -86,5 +90,7 @@ def test_luck_on_whole_groups_is_not_marked():
         for declared, known in ((True, facts), (False, RowFacts())):
             key = AnswerKey(Metric(**known.for_metric), np.zeros(5000, np.uint8), rows, known)
             half = key.test_size // 2
-            marks[declared] += not drops.judge(key.evaluate(predictions), slice(half), slice(half, None), 1)[0]
+            marks[declared] += not drops.judge(key.evaluate(predictions), slice(half), slice(half, None), 1)[
+                0
+            ]
     assert marks[True] == 0 and marks[False] > 10

@@ -16,14 +16,21 @@ TABLE = pd.DataFrame({"u": [1.0] * 8, "v": [5.0] * 8})
         ({"metric": "levenshtein"}, ["kitten"] * 8, pd.Series(["sitting"] * 8), 3),
         ({"metric": "rmse"}, TABLE, (TABLE + np.array([1, 3]))[["v", "u"]], 2),
         ({"metric": "mae", "weights": [1, 3] * 4, "groups": list("aabbccdd")}, [0] * 8, [4, 0] * 4, 1),
-        ({"metric": "mae", "tasks": list("xxxy") * 2, "groups": list("aaaabbbb")}, [0] * 8, [0, 0, 0, 4] * 2, 2),
+        (
+            {"metric": "mae", "tasks": list("xxxy") * 2, "groups": list("aaaabbbb")},
+            [0] * 8,
+            [0, 0, 0, 4] * 2,
+            2,
+        ),
     ],
 )
 def test_every_kind_of_label(settings, labels, predictions, score, tmp_path):
     def opened():
         return Holdout(labels, mechanism="exact", path=tmp_path / "kept", **settings)
 
-    assert [opened().score(predictions).score, opened().close(predictions).score] == pytest.approx([score] * 2)
+    assert [opened().score(predictions).score, opened().close(predictions).score] == pytest.approx(
+        [score] * 2
+    )
 
 
 def test_the_groups_cannot_change(tmp_path):

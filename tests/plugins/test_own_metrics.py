@@ -48,7 +48,10 @@ def test_a_failure_is_charged_costs_only_its_row_and_reaches_only_the_host(plugg
 def test_a_metric_of_whole_sets_fails_by_the_set_and_is_resampled(plugged, tmp_path):
     solution = solution_file(tmp_path, [4242] + [0] * 201, ["Public"] * 2 + ["Private"] * 200)
     slug, errors = plugged.create(solution, metric="touchy_median"), np.random.default_rng(0).random(202)
-    assert [plugged.team(slug).submit(slug, errors + more, order="pool").score for more in (0, 0.01)] == [-9, -9]
+    assert [plugged.team(slug).submit(slug, errors + more, order="pool").score for more in (0, 0.01)] == [
+        -9,
+        -9,
+    ]
     plugged.admin.close_competition(slug)
     best = plugged.admin.final(slug)[0]
     assert best.score == pytest.approx(-np.median(errors[2:]))

@@ -30,10 +30,13 @@ def versus(
         return print_json(found)
     which = "live" if found.scored_on == "live" else "held-back"
     groups = f" in {found.groups:,} groups" if found.groups else ""
-    say(f"On {found.rows:,} {which} rows{groups}, {a} scores {cell(found.score_a)} and {b} scores {cell(found.score_b)}.")
+    scores = f"{a} scores {cell(found.score_a)} and {b} scores {cell(found.score_b)}"
+    say(f"On {found.rows:,} {which} rows{groups}, {scores}.")
     say(
         f"The difference is {cell(found.difference)}, with an approximate 95% interval of "
         f"{interval_in_words(found.interval)} (p = {found.p_value:.2g})."
     )
-    verdict = f"Submission {found.better} is better." if found.better else "These rows cannot tell them apart."
+    verdict = (
+        f"Submission {found.better} is better." if found.better else "These rows cannot tell them apart."
+    )
     return say(verdict + " That assumes that neither was tuned on the live scores." * (which == "live"))

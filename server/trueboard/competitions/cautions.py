@@ -75,8 +75,9 @@ def _about_folds(draft: Draft) -> Iterator[Caution]:
     if size < _FEWEST_IN_FOLD or lacks_a_class:
         rare = " Many folds will lack a class, and there even a perfect model can score badly."
         yield Caution(
-            f"Each score comes from only {size:,} {rules.metric.unit}s and has no certificate, so luck will decide much of the "
-            f"live board.{rare if lacks_a_class else ''} Use more test rows, or fewer submissions or rounds.",
+            f"Each score comes from only {size:,} {rules.metric.unit}s and has no certificate, so luck will "
+            f"decide much of the live board.{rare if lacks_a_class else ''} "
+            "Use more test rows, or fewer submissions or rounds.",
             is_serious=True,
         )
 
@@ -95,7 +96,9 @@ def _about_the_order(draft: Draft) -> Iterator[Caution]:
             is_serious=True,
         )
     if solution.is_public is not None and solution.is_public.all() and not draft.settings.resplit:
-        yield Caution("Every row's Usage is Public, so the rows were split at random into a test and a held-back set.")
+        yield Caution(
+            "Every row's Usage is Public, so the rows were split at random into a test and a held-back set."
+        )
     if not draft.rules.random_split and solution.is_public is not None:
         yield Caution("The Usage column was honoured, so no certificate holds. resplit (--resplit) gets one.")
         if order_predicts(solution.is_public[rows]):

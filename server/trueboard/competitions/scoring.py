@@ -19,12 +19,15 @@ Name = Annotated[
 
 class ScoringSettings(Input):
     average: Average | None = Field(
-        default=None, description="By default, of the positive class where there are two, and otherwise macro."
+        default=None,
+        description="By default, of the positive class where there are two, and otherwise macro.",
     )
     beta: float | None = Field(default=None, ge=1e-6, le=1e6)
     multilabel: bool = Field(default=False, description="Each label and prediction is a set of classes.")
     targets: list[Name] = Field(
-        default=[], max_length=_MOST_TARGETS, description="In place of target: columns whose scores are averaged."
+        default=[],
+        max_length=_MOST_TARGETS,
+        description="In place of target: columns whose scores are averaged.",
     )
     also: list[MetricName] = Field(
         default=[], max_length=_MOST_EXTRAS, description="Metrics to show beside the ranked one."

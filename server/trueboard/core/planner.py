@@ -89,8 +89,8 @@ def recommend(terms: Terms, given: Mapping[str, Any], crowd: Crowd) -> Advice:
 def _why_checked(spec: CheckedSpec, terms: Terms, crowd: Crowd) -> str:
     mechanism = spec.build(terms)
     said = [
-        f"checked gives an exact score at once on {mechanism.scored_size:,} live {terms.metric.unit}s, and {spec.rounds} checks "
-        f"score each team's entry on {mechanism.fold_size:,} fresh ones."
+        f"checked gives an exact score at once on {mechanism.scored_size:,} live {terms.metric.unit}s, "
+        f"and {spec.rounds} checks score each team's entry on {mechanism.fold_size:,} fresh ones."
     ]
     if not crowd.has_roster:
         said.append("Someone with many accounts can overfit the live scores, but not the checked ones.")

@@ -75,7 +75,9 @@ def to_numbers(cells: Cells, what: str, delimiter: str = ",") -> NDArray[np.floa
 
 def require_above(numbers: NDArray[np.float64], limit: float, what: str) -> NDArray[np.float64]:
     if (at_fault := numbers <= limit).any():
-        raise InvalidFile(complaint(f"a {what} of {limit:g} or less, which the metric cannot take", numbers, at_fault))
+        raise InvalidFile(
+            complaint(f"a {what} of {limit:g} or less, which the metric cannot take", numbers, at_fault)
+        )
     return numbers
 
 

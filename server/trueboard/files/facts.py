@@ -11,7 +11,14 @@ import pyarrow.compute as pc
 from trueboard.core.arrays import Array
 from trueboard.core.units import RowFacts
 from trueboard.errors import InvalidFile
-from trueboard.files.cells import Cells, complaint, matches, require_short_text, to_numbers, without_zero_fraction
+from trueboard.files.cells import (
+    Cells,
+    complaint,
+    matches,
+    require_short_text,
+    to_numbers,
+    without_zero_fraction,
+)
 from trueboard.files.headings import names_an_id
 from trueboard.files.labels import SolutionOptions, named_column, with_stand_ins
 from trueboard.files.layout import heading_key
@@ -56,7 +63,9 @@ def require_one_use(table: Table, *indices: int | None) -> None:
 
 def read_facts(table: Table, columns: FactColumns, ignored: Array) -> tuple[RowFacts, list[str]]:
     """With the names of the tasks, by their numbers."""
-    weight, group, task = (None if at is None else with_stand_ins(table.columns[at], ignored) for at in columns)
+    weight, group, task = (
+        None if at is None else with_stand_ins(table.columns[at], ignored) for at in columns
+    )
     weights, groups, tasks, names = None, None, None, []
     if weight is not None:
         weights = to_numbers(weight, "weight", table.delimiter)

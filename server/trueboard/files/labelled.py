@@ -9,15 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from trueboard.core.units import RowFacts
-from trueboard.files import facts
-from trueboard.files.labels import labels_digest, named_column, read_labels
 from trueboard.core.noise import random_order
+from trueboard.core.units import RowFacts
 from trueboard.errors import InvalidFile
+from trueboard.files import facts
 from trueboard.files.cells import Cells, matches, quoted
 from trueboard.files.doubts import about_swallowed_rows
 from trueboard.files.headings import names_an_id
 from trueboard.files.ids import Ids
+from trueboard.files.labels import labels_digest, named_column, read_labels
 from trueboard.files.layout import heading_key
 from trueboard.files.solution import (
     TARGET_NAMES,
@@ -102,7 +102,9 @@ def read_labelled_table(
     notes += facts.about_undeclared(table, spare, target_index, declared)
     serious = about_swallowed_rows(table, target_index, classes)
 
-    division = divide(LabelledTable(table, target_index, features, targets[1:], row_facts.groups), train_fraction)
+    division = divide(
+        LabelledTable(table, target_index, features, targets[1:], row_facts.groups), train_fraction
+    )
     require_pool_size(len(division.pool))
     features, train_size = division.features, len(division.train)
     order = np.concatenate([rows[random_order(len(rows))] for rows in (division.train, division.pool)])
@@ -142,9 +144,7 @@ def read_labelled_table(
 
 
 def _about_old_ids(table: Table, features: list[int], used: list[int]) -> list[str]:
-    dropped = [
-        name or "the unnamed one" for i, name in enumerate(table.names) if i not in (*used, *features)
-    ]
+    dropped = [name or "the unnamed one" for i, name in enumerate(table.names) if i not in (*used, *features)]
     # These stay, since participants may need them to find a row's image or text.
     kept = [
         name

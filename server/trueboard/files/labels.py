@@ -57,14 +57,20 @@ def read_labels(
 ) -> tuple[Array, list[str] | None]:
     """With the classes, which all targets share."""
     columns, names = [with_stand_ins(table.columns[index], ignored) for index in targets], None
+    read: list[Array]
     if options.takes == "number":
-        read = [require_above(to_numbers(cells, "label", table.delimiter), options.above, "label") for cells in columns]
+        read = [
+            require_above(to_numbers(cells, "label", table.delimiter), options.above, "label")
+            for cells in columns
+        ]
     elif options.takes in ("text", "ranking"):
         read = [(lists.to_texts if options.takes == "text" else lists.to_rankings)(columns[0], "label")]
     elif options.takes == "labels":
         names = _classes([_items(columns[0], options)], options)
         if len(names) * len(table) > lists.MOST_SET_CELLS:
-            raise TooLarge(f"With multilabel, the rows times the classes may be {lists.MOST_SET_CELLS:,} at most.")
+            raise TooLarge(
+                f"With multilabel, the rows times the classes may be {lists.MOST_SET_CELLS:,} at most."
+            )
         read = [lists.to_sets(columns[0], Classes(names), "label")]
     else:
         for cells in columns:
@@ -110,5 +116,9 @@ def _classes(columns: Sequence[Cells], options: SolutionOptions) -> list[str]:
 def labels_digest(labels: Array) -> bytes:
     is_text = labels.dtype == object
     is_sets = labels.dtype == bool and labels.ndim == 2
-    content = json.dumps(labels.tolist()).encode() if is_text else labels.astype("?" if is_sets else "<f8").tobytes()
+    content = (
+        json.dumps(labels.tolist()).encode()
+        if is_text
+        else labels.astype("?" if is_sets else "<f8").tobytes()
+    )
     return hashlib.sha256(content).digest()

@@ -35,7 +35,9 @@ def split(cells: Cells, at_spaces: bool) -> Items:
     if (is_written := matches(cells, r"(?s)^(\[.*\]|\(.*,.*\)|\{.*\}|\(\)|set\(\))$")).any():
         inner = pc.replace_substring_regex(cells, r"^(set)?[\[({]|[\])}]$", "")
         inner = pc.replace_substring_regex(inner, r"np\.\w+\(([^()]*)\)", r"\1")
-        text = pc.if_else(is_written, pc.replace_substring_regex(inner, r"""(['"])\s+(['"])""", r"\1,\2"), cells)
+        text = pc.if_else(
+            is_written, pc.replace_substring_regex(inner, r"""(['"])\s+(['"])""", r"\1,\2"), cells
+        )
     lists = pc.split_pattern_regex(text, rf"{_MARKS}|\s" if at_spaces else _MARKS).combine_chunks()
     values, rows = pc.utf8_trim_whitespace(lists.flatten()), np.asarray(pc.list_parent_indices(lists))
     if is_written.any():

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pydantic_core import from_json
 
-from trueboard.files import lists
 from trueboard.core.answer_key import Packed, Predictions
 from trueboard.core.metrics import Metric
 from trueboard.errors import InvalidFile, InvalidPredictions
+from trueboard.files import lists
 from trueboard.files.bounds import TooManyRows
 from trueboard.files.cells import Cells, complaint, require_above, row_numbers, to_numbers
 from trueboard.files.classes import Classes
@@ -134,7 +134,9 @@ class PredictionReader:
                 f"ids must be a list as long as predictions, which has the length {len(values):,}."
             )
         shape = self.shape
-        width, each = (len(shape.targets), "target") if shape.more_targets else (shape.metric.class_count, "class")
+        width, each = (
+            (len(shape.targets), "target") if shape.more_targets else (shape.metric.class_count, "class")
+        )
         if shape.more_targets or (shape.has_class_columns and (width > 2 or isinstance(values[0], list))):
             if not all(isinstance(row, list) and len(row) == width for row in values):
                 kind = "values" if shape.metric.takes == "class" else "numbers"
@@ -144,7 +146,9 @@ class PredictionReader:
             columns = [_cells(column, "prediction") for column in zip(*values, strict=True)]
         else:
             if shape.metric.takes in ("labels", "ranking"):
-                values = [json.dumps(row, ensure_ascii=False) if isinstance(row, list) else row for row in values]
+                values = [
+                    json.dumps(row, ensure_ascii=False) if isinstance(row, list) else row for row in values
+                ]
             columns = [_cells(values, "prediction")]
         return self._arranged(Columns(None if ids is None else _cells(ids, "id"), columns))
 
@@ -209,7 +213,11 @@ def _parse(columns: Columns, metric: Metric, classes: Classes | None) -> NDArray
         return (lists.to_texts if metric.takes == "text" else lists.to_rankings)(first, "prediction")
     if classes and metric.takes == "labels":
         is_one_column = len(columns.values) == 1
-        return lists.to_sets(first, classes, "prediction") if is_one_column else lists.flag_columns(columns.values)
+        return (
+            lists.to_sets(first, classes, "prediction")
+            if is_one_column
+            else lists.flag_columns(columns.values)
+        )
     if classes and metric.takes == "class":
         return classes.indices(first, "prediction")
     numbers = [to_numbers(cells, "prediction", columns.delimiter) for cells in columns.values]

@@ -1,7 +1,6 @@
 """A host's file as a pool: a solution in Kaggle's form."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,28 +10,25 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from trueboard.core.units import PLAIN, RowFacts
-from trueboard.files import facts
-from trueboard.files.labels import SolutionOptions as SolutionOptions
-from trueboard.files.labels import labels_digest, named_column, read_labels
 from trueboard.errors import InvalidFile, TooLarge
+from trueboard.files import facts
 from trueboard.files.bounds import TooManyRows
 from trueboard.files.cells import (
     Cells,
     complaint,
     matches,
     quoted,
-    require_short_text,
     row_numbers,
-    to_numbers,
 )
-from trueboard.files.classes import Classes, sorted_classes
 from trueboard.files.columns import likeliest_ids
 from trueboard.files.doubts import about_classes, about_rows, about_swallowed_rows
 from trueboard.files.headings import names_an_id
 from trueboard.files.ids import Ids, sorted_ids
+from trueboard.files.labels import SolutionOptions as SolutionOptions
+from trueboard.files.labels import labels_digest, named_column, read_labels
 from trueboard.files.layout import NUMBER
 from trueboard.files.tables import Table, read_table
-from trueboard.sizes import LARGEST_BODY, LONGEST_CELL, MOST_CLASSES, MOST_ROWS
+from trueboard.sizes import LARGEST_BODY, LONGEST_CELL, MOST_ROWS
 
 TARGET_NAMES = ("label", "target")
 _USAGES = ["public", "publictest", "private", "privatetest", "ignored"]

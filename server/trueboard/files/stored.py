@@ -5,9 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from trueboard.files.lists import sets_as_cells
 from trueboard.core.arrays import Array
 from trueboard.files.columns import Shape
+from trueboard.files.lists import sets_as_cells
 from trueboard.files.writing import data_csv
 
 _CELLS_AT_ONCE = 200_000
@@ -16,18 +16,13 @@ _CELLS_AT_ONCE = 200_000
 def predictions_csv(shape: Shape, predictions: Array) -> Iterator[bytes]:
     classes = shape.classes.names if shape.classes else None
     prefix = "prob" if shape.metric.takes == "probabilities" else "score"
-    names = (
-        [f"{prefix}_{name}" for name in classes] if classes and shape.has_class_columns else shape.targets
-    )
+    names = [f"{prefix}_{name}" for name in classes] if classes and shape.has_class_columns else shape.targets
     header = data_csv([shape.id_column, *names], [[]] * (len(names) + 1))
     yield header
     step = max(1, _CELLS_AT_ONCE // len(names))
     for start in range(0, len(predictions), step):
         values = predictions[start : start + step]
-        if shape.has_class_columns:
-            columns = list(map(pa.array, values.T))
-        else:
-            columns = target_columns(shape, values)
+        columns = list(map(pa.array, values.T)) if shape.has_class_columns else target_columns(shape, values)
         yield data_csv([shape.id_column, *names], [shape.ids.values[start : start + step], *columns])[
             len(header) :
         ]

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from trueboard.core.units import RowFacts
 from trueboard.core.arrays import Array
 from trueboard.core.metrics import Metric, PredictionKind
+from trueboard.core.units import RowFacts
 from trueboard.holdout.answers import HoldoutError
 from trueboard.sizes import LARGEST_NUMBER, MOST_CLASSES
 
@@ -29,7 +29,9 @@ def read_labels(given: Any, takes: PredictionKind, classes: Any = None) -> Label
     """A table of labels has a column for each target, or for label sets a 0 or a 1 for each class."""
     about = _index_of(given), getattr(given, "columns", None)
     if takes in ("number", "text", "ranking") and classes is not None:
-        raise HoldoutError(f"This metric is for {'numbers' if takes == 'number' else takes}, so leave out classes.")
+        raise HoldoutError(
+            f"This metric is for {'numbers' if takes == 'number' else takes}, so leave out classes."
+        )
     if takes in ("text", "ranking"):
         return Labels(_texts(given, takes, "label"), None, *about)
     if takes == "labels":
@@ -60,7 +62,9 @@ def read_facts(size: int, **given: Any) -> RowFacts:
         if name == "weights":
             facts[name] = column = _numbers(column, what).copy()
             is_odd = (column != 0) & ((column < 1e-15) | (column > 1e15))
-            _refuse(is_odd | ~column.any(), column, what, "must be from 1e-15 to 1e15, or 0 on some rows only")
+            _refuse(
+                is_odd | ~column.any(), column, what, "must be from 1e-15 to 1e15, or 0 on some rows only"
+            )
             continue
         _refuse(np.asarray(column != column), column, what, "is missing")
         try:
@@ -96,7 +100,9 @@ def read_predictions(given: Any, labels: Labels, metric: Metric) -> Array:
             values = _in_order_of(labels.classes, given, values)
         return _one_target(values, labels, metric)
     if values.shape != labels.values.shape:
-        raise HoldoutError(f"The predictions have the shape {values.shape}, and the labels {labels.values.shape}.")
+        raise HoldoutError(
+            f"The predictions have the shape {values.shape}, and the labels {labels.values.shape}."
+        )
     columns = _in_order_of(labels.columns, given, values).T
     return np.stack([_one_target(each, labels, metric) for each in columns], axis=1)
 

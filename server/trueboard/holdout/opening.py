@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field, ValidationError
 
-from trueboard.core.units import RowFacts
 from trueboard.core.answer_key import AnswerKey
 from trueboard.core.errors import ParameterError
 from trueboard.core.gate import USUAL_TESTS, GateSpec
@@ -18,6 +17,7 @@ from trueboard.core.mechanisms.registry import MECHANISMS, spec_from
 from trueboard.core.metrics import Average, Metric, MetricName, definition_of
 from trueboard.core.noise import random_order
 from trueboard.core.parameters import Parameters
+from trueboard.core.units import RowFacts
 from trueboard.holdout.answers import HoldoutError
 from trueboard.holdout.converting import Labels, read_facts, read_labels, require_above
 from trueboard.holdout.keeping import Values
@@ -62,7 +62,9 @@ def plan(given_labels: Any, given: dict[str, Any]) -> Plan:
         settings = Settings(**given)
         takes = "labels" if settings.multilabel else definition_of(settings.metric).takes
         labels = read_labels(given_labels, takes, settings.classes)
-        rows = read_facts(len(labels.values), weights=settings.weights, groups=settings.groups, tasks=settings.tasks)
+        rows = read_facts(
+            len(labels.values), weights=settings.weights, groups=settings.groups, tasks=settings.tasks
+        )
         spec, size = _spec(settings.mechanism), rows.unit_count(len(labels.values))
         if isinstance(spec, GateSpec):
             if settings.test_fraction is not None:
@@ -98,7 +100,11 @@ def open_in(values: Values, planned: Plan, where: object) -> Opened:
             {
                 "facts": facts,
                 "identity": secrets.token_bytes(16),
-                "test_rows": planned.rows.rows_of(random_order(terms.test_size + terms.heldback_size)[: terms.test_size]).astype("<u4").tobytes(),
+                "test_rows": planned.rows.rows_of(
+                    random_order(terms.test_size + terms.heldback_size)[: terms.test_size]
+                )
+                .astype("<u4")
+                .tobytes(),
                 "mechanism": planned.mechanism.spec.model_dump_json().encode(),
             }
         )
@@ -134,7 +140,9 @@ def _metric(settings: Settings, labels: Labels, rows: RowFacts) -> Metric:
     definition = definition_of(settings.metric)
     is_unordered = settings.classes is None and len(classes) > 2 and isinstance(classes[0], str)
     if definition.has_ordered_classes and is_unordered:
-        raise HoldoutError(f"{definition.name} needs the classes from the lowest to the highest: classes=[…].")
+        raise HoldoutError(
+            f"{definition.name} needs the classes from the lowest to the highest: classes=[…]."
+        )
     has_targets = labels.values.ndim == 2 and labels.values.dtype != bool
     metric = Metric(
         settings.metric,
@@ -166,14 +174,19 @@ def _facts(planned: Plan) -> bytes:
         "average": metric.average,
         "beta": metric.beta,
         "multilabel": metric.multilabel or None,
-        **{name: None if values is None else _digest(values)[:16] for name, values in vars(planned.rows).items()},
+        **{
+            name: None if values is None else _digest(values)[:16]
+            for name, values in vars(planned.rows).items()
+        },
         "positive_class": labels.classes[metric.positive] if labels.classes else None,
     }
     return json.dumps(facts, default=str).encode()
 
 
 def _digest(values: Any) -> str:
-    content = json.dumps(values.tolist()).encode() if values.dtype == object else values.astype("<f8").tobytes()
+    content = (
+        json.dumps(values.tolist()).encode() if values.dtype == object else values.astype("<f8").tobytes()
+    )
     return hashlib.sha256(content).hexdigest()
 
 

@@ -29,7 +29,9 @@ def _work_out(rules: Rules, evaluation: Evaluation, part: Part) -> Scores:
     if scoring.tasks or scoring.targets:
         taken = {metric.name, *scoring.also}
         by_part = evaluation.scorer().losses_by_part(rows)
-        for kind, names, losses in zip(("task", "target"), (scoring.tasks, scoring.targets), by_part, strict=True):
+        for kind, names, losses in zip(
+            ("task", "target"), (scoring.tasks, scoring.targets), by_part, strict=True
+        ):
             keys = [f"{kind} {name}" if name in taken else name for name in names]
             found |= {key: metric.score(losses[at]) for at, key in enumerate(keys) if at in losses}
             taken |= set(keys)

@@ -8,7 +8,7 @@ from trueboard.core.errors import ParameterError
 from trueboard.core.mechanisms import MECHANISMS, GaussianSpec, MechanismSpec
 from trueboard.core.mechanisms.base import Coverage, Terms
 from trueboard.core.mechanisms.folded import MOST_ROUNDS
-from trueboard.core.metrics import DEFAULT_METRIC, Metric, MetricName, definition_of
+from trueboard.core.metrics import DEFAULT_METRIC, Metric, MetricName
 from trueboard.core.transfer import PublishedBound, published_bounds
 from trueboard.errors import Invalid
 from trueboard.schemas import Input
@@ -77,7 +77,10 @@ class Plan(BaseModel):
 def plan(question: Question, metric: Metric | None = None) -> Plan:
     """`metric` is that of a drafted competition, with settings that a question cannot hold."""
     try:
-        return _plan(question, metric or Metric.for_planning(question.metric, question.class_count, question.loss_bound))
+        return _plan(
+            question,
+            metric or Metric.for_planning(question.metric, question.class_count, question.loss_bound),
+        )
     except ParameterError as error:
         raise Invalid(str(error)) from error
 

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from trueboard.competitions.publishing.records import Record
 from trueboard.competitions.publishing.answers import hidden_answers
 from trueboard.competitions.publishing.history import Earlier
+from trueboard.competitions.publishing.records import Record
 from trueboard.competitions.publishing.sheets import Sheet, sheet_of
 from trueboard.competitions.publishing.traces import Trace, sides, trace_of
-from trueboard.core.noise import random_order
 from trueboard.errors import Invalid
 from trueboard.files.cells import quoted
 from trueboard.files.labelled import Division, LabelledTable

@@ -33,7 +33,12 @@ def inspect(draft: Draft, history: Sequence[Earlier]) -> Inspection:
     tables = tables_in(draft.files, [draft.rules.id_column, *draft.pool.shape.targets])
     made = [(name, sheet) for name, sheet in tables.sheets if name in draft.solution.files]
     given = [(name, sheet) for name, sheet in tables.sheets if name not in draft.solution.files]
-    record = record_of(draft.pool, [sheet for _, sheet in made or given], draft.solution.written_labels, draft.settings.group_column or "")
+    record = record_of(
+        draft.pool,
+        [sheet for _, sheet in made or given],
+        draft.solution.written_labels,
+        draft.settings.group_column or "",
+    )
     found = Inspection(record)
     # The train.csv that the server makes has no row of its own pool, whatever rows look alike.
     for name, sheet in [*given, *(each for each in made if each[0] != "train.csv")]:

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trueboard.files.cells import Cells
-from trueboard.files.stored import target_columns
 from trueboard.competitions.pools import Pool
 from trueboard.competitions.publishing.sheets import BLANK, Hashes, Rows, Sheet, hashes_of
+from trueboard.files.cells import Cells
+from trueboard.files.stored import target_columns
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,9 @@ def record_of(pool: Pool, sheets: Sequence[Sheet], written: Cells | None = None,
             parts.append([sheet.columns[index][labelled] for index in wanted])
     all_labels, *columns = map(np.concatenate, zip(*parts, strict=True))
     more = Sheet(list(shape.more_targets), columns[: len(shape.more_targets)])
-    return Record(shape.target, ids, all_labels, Sheet(features.names, columns[len(more.names) :]), more, group)
+    return Record(
+        shape.target, ids, all_labels, Sheet(features.names, columns[len(more.names) :]), more, group
+    )
 
 
 def places_in(known: Rows, wanted: Rows) -> Rows:

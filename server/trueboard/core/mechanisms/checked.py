@@ -148,5 +148,6 @@ class Checked(Folded):
     def _how(self) -> str:
         return (
             "Live scores are exact and come at once, so they can be overfitted and have no certificate. "
-            f"Each of {len(self.folds)} checks scores every team's entry on {self.fold_size:,} fresh {self.terms.metric.unit}s."
+            f"Each of {len(self.folds)} checks scores every team's entry on "
+            f"{self.fold_size:,} fresh {self.terms.metric.unit}s."
         )

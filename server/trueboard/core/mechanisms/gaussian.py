@@ -43,7 +43,8 @@ class Gaussian(Mechanism):
         bound = terms.metric.bound
         if bound is None:
             raise ParameterError(
-                f"gaussian must know how far one {terms.metric.unit} can move a score, and {terms.metric.why_unbounded}. "
+                f"gaussian must know how far one {terms.metric.unit} can move a score, "
+                f"and {terms.metric.why_unbounded}. "
                 "The mechanisms checked, exact, split and rounds take this metric, with no certificate."
             )
         self._answers = terms.required_budget("gaussian")

@@ -51,4 +51,7 @@ class Rounds(Folded):
 
     @property
     def _how(self) -> str:
-        return f"Each of {len(self.folds)} releases scores every team's latest entry on {self.fold_size:,} fresh {self.terms.metric.unit}s."
+        return (
+            f"Each of {len(self.folds)} releases scores every team's latest entry on "
+            f"{self.fold_size:,} fresh {self.terms.metric.unit}s."
+        )

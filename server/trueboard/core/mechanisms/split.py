@@ -39,7 +39,8 @@ class Split(Mechanism):
             self.guarantee = Guarantee(reason)
         else:
             width = self._bound * union_width(self.fold_size, terms.heldback_size, math.log(self._count))
-            note = f"Each submission is scored on {self.fold_size:,} fresh {self.terms.metric.unit}s. {self._promise(width)}"
+            fold = f"{self.fold_size:,} fresh {terms.metric.unit}s"
+            note = f"Each submission is scored on {fold}. {self._promise(width)}"
             self.guarantee = self._certify(width, note)
 
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:

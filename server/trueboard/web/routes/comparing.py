@@ -23,7 +23,9 @@ def head_to_head(visit: TheCompetitionVisit, a: Choice = None, b: Choice = None)
     found, refusal, team_id = None, None, visit.member.team_id if visit.member else None
     if a and b:
         try:
-            found = versus.versus(visit.backend, visit.competition, a, b, is_admin=visit.is_host, team_id=team_id)
+            found = versus.versus(
+                visit.backend, visit.competition, a, b, is_admin=visit.is_host, team_id=team_id
+            )
         except (Conflict, NotFound, Unavailable) as problem:
             refusal = Refusal("versus", problem)
     names = _names(visit)
@@ -36,13 +38,25 @@ def _names(visit: CompetitionVisit) -> dict[int, str]:
     """The board's entries, and then the team's own submissions."""
     backend, competition = visit.backend, visit.competition
     if competition.is_closed:
-        lines = [*final.ranked(backend, competition)[: _OFFERED.limit], *final.baselines(backend, competition)]
+        lines = [
+            *final.ranked(backend, competition)[: _OFFERED.limit],
+            *final.baselines(backend, competition),
+        ]
         names = {each.submission_id: each.team for each in lines}
     else:
-        shown = [*live.without_ranks(backend, competition, _OFFERED).items, *live.baselines(backend, competition)]
+        shown = [
+            *live.without_ranks(backend, competition, _OFFERED).items,
+            *live.baselines(backend, competition),
+        ]
         names = {each.submission_id: each.team for each in shown}
     if visit.member and visit.team:
-        sent = submissions.own_submissions(backend, competition, visit.member, _OFFERED, newest_first=True).items
-        own = visit.team.finals if competition.is_closed else [each.id for each in sent if each.score is not None]
+        sent = submissions.own_submissions(
+            backend, competition, visit.member, _OFFERED, newest_first=True
+        ).items
+        own = (
+            visit.team.finals
+            if competition.is_closed
+            else [each.id for each in sent if each.score is not None]
+        )
         names |= dict.fromkeys(own, visit.team.name)
     return {each: f"{name}, #{each}" for each, name in names.items()}
