@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from trueboard.cli import options
-from trueboard.cli.output import cell, interval_in_words, print_json, say
+from trueboard_client.commands import options
+from trueboard_client.commands.output import cell, interval_in_words, print_json, say
+from trueboard_client.commands.saved import reader_client, team_client
 
 app = Typer()
 
@@ -25,7 +26,8 @@ def versus(
     as_json: options.AsJson = False,
 ) -> None:
     """Say whether one submission is better than another, on the same rows."""
-    found = CLIENT.versus(slug, a, b)
+    client = team_client(url, home, slug, token, team) if team else reader_client(url, home, slug, token, admin_token)
+    found = client.versus(slug, a, b)
     if as_json:
         return print_json(found)
     which = "live" if found.scored_on == "live" else "held-back"
