@@ -81,6 +81,10 @@ class Client(CourseCalls):
     def final(self, slug: str) -> list[models.FinalStanding]:
         return [models.FinalStanding(**item) for item in self._connection.items(at(slug, "final"))]
 
+    def versus(self, slug: str, a: int, b: int) -> models.Versus:
+        """Whether submission a beats b: a's score less b's, with its interval and a p-value."""
+        return models.Versus(**self._connection.json("GET", at(slug, "versus"), params={"a": a, "b": b}))
+
     def results(self, slug: str, *, peek: bool = False) -> models.Results:
         pages = list(self._connection.pages(at(slug, "results"), peek=peek))
         gaps = {name: pages[-1].get(name) for name in ("max_gap", "checked_gap")}
@@ -281,6 +285,8 @@ def _as_json(value: Any) -> tuple[str, bytes]:
 def _plain(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.isoformat()
+    if isinstance(value, set | frozenset):
+        return list(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     raise TrueboardError(f"A {type(value).__name__} cannot be sent to the server.")

@@ -71,6 +71,17 @@ class Competition(_Model):
     width_units: str | None = None
     noise_gap: float | None = None
     guarantee: Guarantee
+    top_k: int | None = None
+    average: str | None = None
+    beta: float | None = None
+    multilabel: bool = False
+    targets: list[str] = []
+    also: list[str] = []
+    weight_column: str | None = None
+    group_column: str | None = None
+    task_column: str | None = None
+    tasks: list[str] = []
+    unavailable: str | None = None
 
 
 class CreatedCompetition(Competition):
@@ -161,6 +172,7 @@ class _Line(_Model):
     possible_ranks: tuple[int, int] | None = None
     held_up: bool | None = None
     checks: list[Check] = []
+    scores: dict[str, float] = {}
 
 
 class Standing(_Line):
@@ -180,6 +192,20 @@ class FinalStanding(_Line):
     late: bool = False
 
 
+class Versus(_Model):
+    a: int
+    b: int
+    score_a: float
+    score_b: float
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+    better: int | None
+    rows: int
+    groups: int | None
+    scored_on: str
+
+
 class Result(_Model):
     id: int
     team: str
@@ -191,6 +217,7 @@ class Result(_Model):
     unclipped_population_score: float | None
     checked_score: float | None = None
     held_up: bool | None = None
+    metric_failed: bool = False
 
 
 class Results(_Model):

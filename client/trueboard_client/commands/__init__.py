@@ -5,11 +5,11 @@ import sys
 import typer
 
 from trueboard_client import command_line
-from trueboard_client.commands import boards, playing
+from trueboard_client.commands import boards, comparing, playing
 from trueboard_client.commands.output import harmless, with_own_name
 from trueboard_client.errors import TrueboardError
 
-APPS = (playing.app, boards.app)
+APPS = (playing.app, boards.app, comparing.app)
 
 
 def new_app(about: str) -> typer.Typer:

@@ -26,7 +26,11 @@ def versus(
     as_json: options.AsJson = False,
 ) -> None:
     """Say whether one submission is better than another, on the same rows."""
-    client = team_client(url, home, slug, token, team) if team else reader_client(url, home, slug, token, admin_token)
+    client = (
+        team_client(url, home, slug, token, team)
+        if team
+        else reader_client(url, home, slug, token, admin_token)
+    )
     found = client.versus(slug, a, b)
     if as_json:
         return print_json(found)

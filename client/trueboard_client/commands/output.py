@@ -82,17 +82,26 @@ def interval_in_words(interval: Interval | None) -> str | None:
 
 def describe(competition: Competition) -> None:
     guarantee = competition.guarantee
+    units = "Groups" if competition.group_column else "Rows"
     direction = "higher" if competition.higher_is_better else "lower"
     say(
         f"{competition.title} ({competition.slug}) is {competition.status}. Metric: {competition.metric}, "
         f"{direction} is better."
     )
     say(
-        f"Rows: {competition.test_size:,} score the live board, and {competition.heldback_size:,} are "
+        f"{units}: {competition.test_size:,} score the live board, and {competition.heldback_size:,} are "
         "held back for the final one."
     )
     positive = f" The positive class is {competition.positive_class!r}." if competition.positive_class else ""
-    say(f"Columns: {competition.id_column!r} has the ids, and {competition.target!r} is predicted.{positive}")
+    predicted = (
+        f"{str(competition.targets)[1:-1]} are" if competition.targets else f"{competition.target!r} is"
+    )
+    say(f"Columns: {competition.id_column!r} has the ids, and {predicted} predicted.{positive}")
+    settings = ("average", "beta", "top_k", "multilabel", "also", "weight_column", "group_column", "tasks")
+    if given := [f"{name} {value}" for name in settings if (value := getattr(competition, name))]:
+        say(f"Scored with: {'; '.join(given)}.")
+    if competition.unavailable:
+        say(competition.unavailable)
     budget = "no budget"
     if competition.remaining is not None:
         budget = f"{competition.remaining:,} of {competition.max_submissions:,} answers left for all teams together"

@@ -16,11 +16,13 @@ def print_live(standings: Sequence[Standing], competition: Competition) -> None:
             "team": [each.team for each in standings],
             "": list(map(_label, standings)),
             competition.metric: [each.score for each in standings],
+            **_further(standings, competition.metric),
             "held-back interval": [interval_in_words(each.interval) for each in standings],
             "checked": [each.checked_score for each in standings],
             "checked interval": [interval_in_words(each.checked_interval) for each in standings],
             "check": [_VERDICTS[each.held_up] or _is_earlier(each) for each in standings],
             "possible ranks": [_span(each.possible_ranks) for each in standings],
+            "entry": [str(each.submission_id) for each in standings],
             "submissions": [each.submissions for each in standings],
         }
     )
@@ -40,17 +42,17 @@ def print_final(standings: Sequence[FinalStanding]) -> None:
             "team": [each.team for each in standings],
             "": list(map(_label, standings)),
             "held-back score": [each.score for each in standings],
+            **_further(standings, next(iter(standings[0].scores), "")),
             "error bar": [interval_in_words(each.error_bar) for each in standings],
             "possible ranks": [_span(each.possible_ranks) for each in standings],
             "live score": [each.live_score for each in standings],
             "move": [each.move and f"{each.move:+d}" for each in standings],
             "check": [_VERDICTS[each.held_up] for each in standings],
+            "entry": [str(each.submission_id) for each in standings],
         }
     )
     if missing := sum(each.error_bar is None and not each.baseline for each in standings):
-        say(
-            f"\n{missing:,} of these have no error bar: it needs stored predictions, and a metric that allows one."
-        )
+        say(f"\n{missing:,} of these have no error bar: it needs stored predictions.")
     return _explain(standings, "Error bars and possible ranks are approximate, at 95%.")
 
 
@@ -67,6 +69,11 @@ def check_in_words(check: Check) -> str:
     if check.detectable_drop is None:
         return f"{seen}. No drop detected, though these rows are too few to show one."
     return f"{seen}. No drop detected; one of about {check.detectable_drop:.2g} would have been."
+
+
+def _further(standings: Sequence[Standing | FinalStanding], ranked: str) -> dict[str, list[float | None]]:
+    names = dict.fromkeys(name for each in standings for name in each.scores if name != ranked)
+    return {f"({name})": [each.scores.get(name) for each in standings] for name in names}
 
 
 def _print(columns: Mapping[str, Sequence[Any]]) -> None:

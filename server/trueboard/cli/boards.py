@@ -40,7 +40,11 @@ def results(
         ["competition", "mechanism", "submission", "released", "test", "population", "max_gap", "width"],
         (row for competition, stored in runs for row in _rows(competition, stored)),
     )
-    for competition, _ in runs:
+    for competition, stored in runs:
+        if failed := [each.id for each in stored.items if each.metric_failed]:
+            say(
+                f"\n{competition.slug}: the metric failed on {len(failed):,} submissions, such as {failed[-1]}."
+            )
         if caveat := _why_width_differs(competition):
             say(f"\n{competition.slug}: the width does not bound max_gap, since {caveat}.")
     return say(

@@ -28,7 +28,16 @@ def create(
         list[Path] | None, Option(exists=True, dir_okay=False, help="A file to publish. Repeatable.")
     ] = None,
     id_column: options.IdColumn = None,
-    target: options.Target = None,
+    target: Annotated[
+        list[str] | None,
+        Option(help="The file's label column. Repeat it for several, whose scores are averaged."),
+    ] = None,
+    multilabel: Annotated[bool, Option("--multilabel", help="Each label is a set of classes.")] = False,
+    weight_column: Annotated[str | None, Option(help="How much each row counts.")] = None,
+    group_column: Annotated[
+        str | None, Option(help="Such as a patient. A group's rows stay on one side of every split.")
+    ] = None,
+    task_column: Annotated[str | None, Option(help="Score each task, and rank by their mean.")] = None,
     classes: Annotated[str | None, Option(help="Separated by commas. Default: those in the file.")] = None,
     train_fraction: options.TrainFraction = None,
     test_fraction: options.TestFraction = None,
@@ -48,7 +57,12 @@ def create(
     ] = None,
     heldback_size: Annotated[int | None, Option(help="With no file. Default: nine times as many.")] = None,
     metric: options.Metric = None,
-    top_k: Annotated[int | None, Option(help="For top_k_error.")] = None,
+    top_k: Annotated[int | None, Option(help="For top_k_error and map_at_k.")] = None,
+    average: Annotated[str | None, Option(help="Over classes: macro, micro, weighted or samples.")] = None,
+    beta: Annotated[float | None, Option(help="For f_beta.")] = None,
+    also: Annotated[
+        list[str] | None, Option(help="A metric to show beside the ranked one. Repeatable.")
+    ] = None,
     loss_bound: options.LossBound = None,
     positive_class: Annotated[str | None, Option(help="Of two classes. Default: the later one.")] = None,
     mechanism: Annotated[
@@ -135,7 +149,14 @@ def create(
         title=title,
         description=_description(description, description_file),
         id_column=id_column,
-        target=target,
+        targets=target or None,
+        multilabel=multilabel or None,
+        weight_column=weight_column,
+        group_column=group_column,
+        task_column=task_column,
+        average=average,
+        beta=beta,
+        also=also or None,
         classes=next(csv.reader([classes.replace("\n", ",")], skipinitialspace=True)) if classes else None,
         train_fraction=train_fraction,
         test_fraction=test_fraction,

@@ -14,9 +14,11 @@ from trueboard.competitions.choosing import choose
 from trueboard.competitions.pools import Pool, make_pool
 from trueboard.competitions.rules import Rules, metric_for
 from trueboard.competitions.schemas import DataFile, NewCompetition, Synthetic
+from trueboard.competitions.scoring import Scoring
 from trueboard.competitions.withholding import WITHHELD, Withheld, withhold
 from trueboard.core.errors import ParameterError
 from trueboard.core.metrics import definition_of
+from trueboard.core.metrics.own import DECLARED
 from trueboard.core.noise import random_bits, random_order
 from trueboard.errors import Invalid
 from trueboard.files.cells import quoted
@@ -30,7 +32,11 @@ Upload = tuple[str, IO[bytes]]
 """A data file's name and content."""
 
 _FILE_NAME = re.compile(r"\w[\w .,()+=@-]{0,199}")
-_ABOUT_THE_FILE = ("id_column", "target", "classes", "train_fraction", "test_fraction", "resplit", "redivide")
+_ABOUT_THE_FILE = (
+    *("id_column", "target", "classes", "train_fraction", "test_fraction", "resplit", "redivide"),
+    *("targets", "multilabel", "weight_column", "group_column", "task_column"),
+)
+_IN_WORDS = {"number": "numbers", "text": "text", "ranking": "ranked lists", "labels": "sets of labels"}
 
 
 @dataclass(frozen=True)
@@ -67,21 +73,28 @@ def _draft(
         )
     if settings.redivide and settings.train_fraction is None:
         raise Invalid("redivide goes only with train_fraction.")
+    if settings.also and not settings.keep_predictions:
+        raise Invalid(
+            "The metrics of also are worked out from stored predictions, so keep_predictions must be on."
+        )
     solution = _solution(settings, solution_file, divide)
     files = [*((name, io.BytesIO(content)) for name, content in solution.files.items()), *data]
     _check_files(files, solution_file)
     withheld = withhold(settings, solution)
     published = [each for each in files if not (withheld and each[0] == WITHHELD)]
-    test_rows, random_split = _split(settings, solution)
+    test_units, random_split = _split(settings, solution)
     positive = _positive_class(settings, solution.classes)
-    metric = metric_for(settings.metric, solution.classes, settings.loss_bound, settings.top_k, positive)
+    scoring = _scoring(settings, solution)
+    metric = metric_for(
+        settings.metric, solution.classes, settings.loss_bound, settings.top_k, positive, scoring
+    )
     size = len(solution.ids)
-    if metric.takes in ("probabilities", "scores") and size * metric.class_count * 2 > LARGEST_BODY:
+    if metric.has_class_columns and size * metric.class_count * 2 > LARGEST_BODY:
         raise Invalid(
             f"{size:,} rows of {metric.class_count:,} columns cannot fit in a submission of {in_words(LARGEST_BODY)}."
         )
     spec, terms, release_times, advice = choose(
-        settings, metric, len(test_rows), size - len(test_rows), random_split
+        settings, metric, len(test_units), solution.facts.unit_count(size) - len(test_units), random_split
     )
     mechanism = spec.build(terms)
     is_synthetic = settings.synthetic is not None
@@ -99,6 +112,7 @@ def _draft(
         release_times=release_times,
         keep_predictions=settings.keep_predictions,
         limits_storage=True,
+        scoring=scoring,
         is_synthetic=is_synthetic,
         id_column=solution.id_column,
         target=solution.target,
@@ -109,30 +123,55 @@ def _draft(
         inputs=withheld.inputs.described if withheld else None,
         trial_size=len(withheld.inputs.trial) if withheld else 0,
     )
-    return Draft(
-        settings,
-        rules,
-        make_pool(rules, solution.ids, solution.labels, test_rows),
-        solution,
-        files,
-        advice,
-        withheld,
+    pool = make_pool(rules, solution.ids, solution.labels, solution.facts.rows_of(test_units), solution.facts)
+    return Draft(settings, rules, pool, solution, files, advice, withheld)
+
+
+def _scoring(settings: NewCompetition, solution: Solution) -> Scoring:
+    used = list(dict.fromkeys([settings.metric, *settings.also]))
+    return Scoring(
+        **settings.model_dump(include={"average", "beta", "weight_column", "group_column", "task_column"}),
+        multilabel=settings.multilabel,
+        targets=[solution.target, *solution.more_targets] if solution.more_targets else [],
+        also=used[1:],
+        tasks=solution.tasks,
+        rows=len(solution.ids) if settings.group_column else None,
+        has_equal_units=solution.facts.for_metric["has_equal_units"],
+        plugins=[DECLARED[name] for name in used if name in DECLARED],
+    )
+
+
+def _options(settings: NewCompetition) -> SolutionOptions:
+    definitions = [definition_of(name) for name in (settings.metric, *settings.also)]
+    takes = "labels" if settings.multilabel and definitions[0].takes_label_sets else definitions[0].takes
+    if takes in ("number", "text", "ranking") and settings.classes:
+        raise Invalid(f"{settings.metric} is for {_IN_WORDS[takes]}, so leave out classes.")
+    if settings.target and settings.targets:
+        raise Invalid("Give target or targets, not both.")
+    if len(settings.targets) > 1 and takes in ("labels", "text", "ranking"):
+        raise Invalid(f"One column holds the {_IN_WORDS[takes]}. Name one target.")
+    return SolutionOptions(
+        takes,
+        settings.id_column,
+        settings.target or next(iter(settings.targets), None),
+        settings.classes,
+        more_targets=settings.targets[1:],
+        has_ordered_classes=any(each.has_ordered_classes for each in definitions),
+        above=max(each.above for each in definitions),
+        **settings.model_dump(include={"weight_column", "group_column", "task_column"}),
     )
 
 
 def _solution(settings: NewCompetition, content: bytes | None, divide: Divider) -> Solution:
-    regression = definition_of(settings.metric).takes == "number"
     if content is not None and settings.synthetic is None:
-        if regression and settings.classes:
-            raise Invalid(f"{settings.metric} is for numbers, so leave out classes.")
-        options = SolutionOptions(regression, settings.id_column, settings.target, settings.classes)
+        options = _options(settings)
         if settings.train_fraction is None:
             return read_solution(content, options)
         return read_labelled_table(content, options, settings.train_fraction, divide)
     if content is not None or settings.synthetic is None:
         raise Invalid("Give either a solution file or synthetic sizes: one, and not both.")
-    if regression:
-        raise Invalid(f"A synthetic pool has two classes, and {settings.metric} is for numbers.")
+    if kind := _IN_WORDS.get(definition_of(settings.metric).takes):
+        raise Invalid(f"A synthetic pool has two classes, and {settings.metric} is for {kind}.")
     if given := [
         name
         for name in _ABOUT_THE_FILE
@@ -150,14 +189,22 @@ def _synthetic(sizes: Synthetic) -> Solution:
 
 
 def _split(settings: NewCompetition, solution: Solution) -> tuple[NDArray[Any], bool]:
-    """The test rows in a secret random order, and whether the server chose them."""
-    size = len(solution.ids)
-    if solution.is_public is not None and not settings.resplit:
+    """The test set's units in a secret random order, and whether the server chose them."""
+    size, groups = solution.facts.unit_count(len(solution.ids)), solution.facts.groups
+    if size < 2:
+        raise Invalid("The pool has only one group, and needs one to test on and one to hold back.")
+    if solution.is_public is not None and not (settings.resplit or solution.is_public.all()):
         if settings.test_fraction is not None:
             raise Invalid(
                 "The Usage column sets the split. To use test_fraction, also set resplit (--resplit)."
             )
         chosen = np.flatnonzero(solution.is_public).astype(np.uint32)
+        if groups is not None:
+            chosen = np.unique(groups[chosen])
+            if np.isin(groups[~solution.is_public], chosen).any():
+                raise Invalid(
+                    "A group has both Public and Private rows. Put each on one side, or set resplit (--resplit)."
+                )
         if not 0 < len(chosen) < size:
             raise Invalid("The Usage column needs both Public and Private rows. Or set resplit (--resplit).")
         return chosen[random_order(len(chosen))], False
@@ -170,7 +217,8 @@ def _split(settings: NewCompetition, solution: Solution) -> tuple[NDArray[Any], 
 
 
 def _positive_class(settings: NewCompetition, classes: list[str] | None) -> str | None:
-    matters = definition_of(settings.metric).has_positive_class
+    matters = any(definition_of(name).has_positive_class for name in (settings.metric, *settings.also))
+    matters &= not (settings.multilabel or settings.average)
     if classes is None or len(classes) != 2 or not matters:
         if settings.positive_class:
             raise Invalid("positive_class is for two classes, with f1 or a metric that takes probabilities.")

@@ -1,7 +1,9 @@
 """A competition's ids, labels and split: into the database, and back through the cache."""
 
 import io
+import sys
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -10,6 +12,8 @@ from sqlalchemy import Connection, select
 from trueboard.backend import Backend
 from trueboard.competitions.rules import Rules
 from trueboard.core.answer_key import AnswerKey
+from trueboard.core.arrays import Array
+from trueboard.core.units import PLAIN, RowFacts
 from trueboard.files.classes import Classes
 from trueboard.files.columns import Shape
 from trueboard.files.ids import Ids
@@ -22,18 +26,18 @@ class Pool:
     shape: Shape  # public
     holdout: AnswerKey  # secret
 
-    @property
+    @cached_property
     def size_in_memory(self) -> int:
-        masks = 2 * len(self.shape.ids)
-        return (
-            self.shape.ids.size_in_memory + self.holdout.labels.nbytes + self.holdout.test_rows.nbytes + masks
-        )
+        key, size = self.holdout, len(self.shape.ids)
+        arrays = (key.labels, key.test_rows, *key.facts.arrays.values())
+        texts = sum(map(sys.getsizeof, key.labels)) if key.labels.dtype == object else 0
+        return self.shape.ids.size_in_memory + sum(each.nbytes for each in arrays) + texts + 2 * size  # masks
 
 
-def make_pool(rules: Rules, ids: Ids, labels: Any, test_rows: Any) -> Pool:
+def make_pool(rules: Rules, ids: Ids, labels: Any, test_rows: Any, facts: RowFacts = PLAIN) -> Pool:
     classes = Classes(rules.classes) if rules.classes else None
-    shape = Shape(ids, classes, rules.metric, rules.id_column, rules.target)
-    return Pool(shape, AnswerKey(rules.metric, labels, test_rows))
+    shape = Shape(ids, classes, rules.metric, rules.id_column, rules.target, tuple(rules.scoring.targets[1:]))
+    return Pool(shape, AnswerKey(rules.metric, labels, test_rows, facts))
 
 
 def serialise(pool: Pool) -> dict[str, bytes]:
@@ -42,8 +46,9 @@ def serialise(pool: Pool) -> dict[str, bytes]:
     parts = {
         "ids": ids.values,
         "ignored": ids.ignored,
-        "labels": holdout.labels,
+        "labels": holdout.labels.ravel(),
         "test_rows": holdout.test_rows,
+        **holdout.facts.arrays,
     }
     return {name: _to_bytes(pa.table({name: values})) for name, values in parts.items()}
 
@@ -76,7 +81,13 @@ def pool_of(backend: Backend, competition_id: str, rules: Rules, corrections: in
 
     def load() -> Pool:
         ids = Ids(part("ids"), part("ignored"))
-        return make_pool(rules, ids, part(labels_name(corrections)).to_numpy(), part("test_rows").to_numpy())
+        labels: Array = part(labels_name(corrections)).to_numpy(zero_copy_only=False)
+        if len(labels) > len(ids):  # several targets, or sets
+            labels = labels.reshape(len(ids), -1)
+        metric = rules.metric
+        has = {"weights": metric.has_weights, "groups": metric.has_groups, "tasks": metric.has_tasks}
+        facts = RowFacts(**{name: part(name).to_numpy() for name in has if has[name]})
+        return make_pool(rules, ids, labels, part("test_rows").to_numpy(), facts)
 
     pool: Pool = backend.pools.get(pool_key(competition_id, corrections), load)
     return pool

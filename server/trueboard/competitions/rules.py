@@ -7,10 +7,12 @@ from pydantic import BaseModel, ConfigDict
 
 from trueboard.competitions.models.inputs import ModelInput
 from trueboard.competitions.schemas import DataFile
+from trueboard.competitions.scoring import Scoring
 from trueboard.core.lines import RankBy
 from trueboard.core.mechanisms import MechanismSpec
 from trueboard.core.mechanisms.base import Mechanism, Terms
 from trueboard.core.metrics import Metric
+from trueboard.errors import Conflict
 
 
 class Rules(BaseModel):
@@ -36,6 +38,7 @@ class Rules(BaseModel):
     files: list[DataFile]
     keep_predictions: bool = True
     limits_storage: bool = False
+    scoring: Scoring = Scoring()
     inputs: list[ModelInput] | None = None  # where submissions are models
     trial_size: int = 0  # the public rows that each is tried on
 
@@ -46,7 +49,17 @@ class Rules(BaseModel):
 
     @cached_property
     def metric(self) -> Metric:
-        return metric_for(self.metric_name, self.classes, self.loss_bound, self.top_k, self.positive_class)
+        return metric_for(
+            self.metric_name, self.classes, self.loss_bound, self.top_k, self.positive_class, self.scoring
+        )
+
+    @property
+    def pool_size(self) -> int:
+        return self.scoring.rows or self.test_size + self.heldback_size
+
+    def require_plugins(self) -> None:
+        if reason := self.scoring.why_unavailable:
+            raise Conflict(reason, "plugin_missing")
 
     @cached_property
     def mechanism(self) -> Mechanism:
@@ -62,7 +75,23 @@ def metric_for(
     loss_bound: float | None,
     top_k: int | None,
     positive: str | None,
+    scoring: Scoring,
 ) -> Metric:
     return Metric(
-        name, len(classes or []), loss_bound, top_k, classes.index(positive) if classes and positive else 1
+        name,
+        len(classes or []),
+        loss_bound,
+        top_k,
+        classes.index(positive) if classes and positive else 1,
+        average=scoring.average,
+        beta=scoring.beta,
+        multilabel=scoring.multilabel,
+        target_count=len(scoring.targets) or 1,
+        also=tuple(scoring.also),
+        classes=tuple(classes or ()),
+        has_weights=scoring.weight_column is not None,
+        has_groups=scoring.group_column is not None,
+        has_tasks=scoring.task_column is not None,
+        has_equal_units=scoring.has_equal_units,
+        stand_ins=tuple(each.definition(None) for each in scoring.plugins if not each.is_installed),
     )

@@ -1,23 +1,22 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field
 
 from trueboard.competitions.models.inputs import ModelInput
+from trueboard.competitions.scoring import Name as Name
+from trueboard.competitions.scoring import PublicScoring, ScoringSettings
 from trueboard.core.lines import RankBy
 from trueboard.core.mechanisms import MechanismSpec
 from trueboard.core.mechanisms.base import Guarantee
 from trueboard.core.mechanisms.folded import MOST_ROUNDS
 from trueboard.core.metrics import DEFAULT_METRIC, MetricName, PredictionKind
-from trueboard.schemas import Input, Moment, OneLine, PlainLines
-from trueboard.sizes import LONGEST_CELL, MOST_CLASSES, MOST_ROWS, MOST_SUBMISSIONS
+from trueboard.schemas import Input, Moment, PlainLines
+from trueboard.sizes import MOST_CLASSES, MOST_ROWS, MOST_SUBMISSIONS
 
 SLUG = r"^[a-z0-9][a-z0-9_-]{0,63}$"
 
 Registration = Literal["open", "invite", "roster"]
-Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_CELL), OneLine
-]
 Description = Annotated[str, Field(max_length=100_000), PlainLines]
 Count = Annotated[int, Field(ge=1, le=MOST_SUBMISSIONS)]
 
@@ -32,7 +31,7 @@ class Synthetic(Input):
     )
 
 
-class NewCompetition(Input):
+class NewCompetition(ScoringSettings):
     """A competition's settings. Afterwards only those of `CompetitionEdit` can change."""
 
     slug: str = Field(pattern=SLUG)
@@ -101,7 +100,7 @@ class DataFile(BaseModel):
     size: int
 
 
-class PublicCompetition(BaseModel):
+class PublicCompetition(PublicScoring):
     slug: str
     title: str
     description: str
@@ -142,6 +141,7 @@ class PublicCompetition(BaseModel):
     next_release: datetime | None
     has_checks: bool = Field(description="Its releases test live scores on fresh rows.")
     keep_predictions: bool
+    unavailable: str | None = Field(description="Why this server can score nothing for it, if so.")
     models: bool = Field(description="It takes ONNX files, and no predictions.")
     inputs: list[ModelInput] | None = Field(description="The columns that a model is given.")
     guarantee: Guarantee

@@ -131,6 +131,8 @@ def public(competition: Competition) -> PublicCompetition:
     sizes = {"test_size": rules.test_size, "heldback_size": rules.heldback_size}
     next_release, guarantee = ledger.next_release, competition.guarantee
     return PublicCompetition(
+        **dict(rules.scoring.public),
+        unavailable=rules.scoring.why_unavailable,
         slug=competition.slug,
         title=competition.title,
         description=competition.description,
@@ -154,7 +156,7 @@ def public(competition: Competition) -> PublicCompetition:
         synthetic=Synthetic(**sizes) if rules.is_synthetic else None,
         id_column=rules.id_column,
         target=rules.target,
-        pool_size=rules.test_size + rules.heldback_size,
+        pool_size=rules.pool_size,
         test_size=rules.test_size,
         heldback_size=rules.heldback_size,
         random_split=rules.random_split,

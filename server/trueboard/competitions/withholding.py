@@ -45,8 +45,14 @@ def withhold(settings: NewCompetition, solution: Solution) -> Withheld | None:
             "models (--models) needs one labelled table and a train_fraction (--train-fraction) above 0, "
             "since each model is tried on public rows first."
         )
-    if definition_of(settings.metric).takes not in running.TAKES:
+    if (
+        definition_of(settings.metric).takes not in running.TAKES
+        or settings.multilabel
+        or solution.more_targets
+    ):
         raise Invalid("With models (--models), a label is one class or one number for each row.")
+    if settings.also:
+        raise Invalid("With models (--models), teams get only the ranked score, so leave out also.")
     inputs = inputs_from(solution.files["train.csv"], solution.files[WITHHELD])
     solution.notes += [_NOT_SECRET, *inputs.notes]
     return Withheld(inputs)

@@ -69,11 +69,13 @@ def about_classes(classes: list[str], are_in_sets: bool = False) -> Iterator[str
         spellings[heading_key(unicodedata.normalize("NFKC", name)).rstrip(".")].append(name)
     if alike := [name for names in spellings.values() if len(names) > 1 for name in names]:
         yield f"These differ only in case, spacing or the like, and count as different classes: {quoted(alike, 8)}."
-    if not are_in_sets and (several := _like_several_labels(classes)):
-        yield (
-            f"Cells such as {quoted(several, 3)} look like several labels, but each counts as one class. "
-            "multilabel (--multilabel) reads them as sets."
+    if several := _like_several_labels(classes):
+        remedy = (
+            "Use one separator throughout."
+            if are_in_sets
+            else "multilabel (--multilabel) reads them as sets."
         )
+        yield f"Cells such as {quoted(several, 3)} look like several labels, but each counts as one class. {remedy}"
 
 
 def _like_several_labels(classes: list[str]) -> list[str]:

@@ -38,7 +38,7 @@ def split(cells: Cells, at_spaces: bool) -> Items:
         text = pc.if_else(
             is_written, pc.replace_substring_regex(inner, r"""(['"])\s+(['"])""", r"\1,\2"), cells
         )
-    lists = pc.split_pattern_regex(text, rf"{_MARKS}|\s" if at_spaces else _MARKS).combine_chunks()
+    lists = pc.split_pattern_regex(text, rf"{_MARKS}|[\s\pZ]" if at_spaces else _MARKS).combine_chunks()
     values, rows = pc.utf8_trim_whitespace(lists.flatten()), np.asarray(pc.list_parent_indices(lists))
     if is_written.any():
         if (is_cut := matches(values, r"""^('[^']*|"[^"]*)$""") & is_written[rows]).any():
@@ -97,7 +97,9 @@ def sets_as_cells(chosen: Array, classes: Classes) -> Any:
 
 def to_rankings(cells: Cells, what: str) -> Array:
     """Any item is allowed, since a list of the known ones would tell of the labels."""
-    if (is_mixed := matches(cells, r"""[^\s,;|'"\[({]\s+[^\s,;|\])}]""") & matches(cells, _MARKS)).any():
+    if (
+        is_mixed := matches(cells, r"""[^\s\pZ,;|'"\[({][\s\pZ]+[^\s\pZ,;|\])}]""") & matches(cells, _MARKS)
+    ).any():
         raise InvalidFile(complaint("a list with a space inside an item (write new_york)", cells, is_mixed))
     return to_texts(_joined(split(cells, at_spaces=True), len(cells), " "), what)
 

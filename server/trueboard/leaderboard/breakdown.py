@@ -1,20 +1,36 @@
 """A submission's further scores: by each metric of `also`, by task and by target."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from trueboard.backend import Backend
 from trueboard.competitions.rules import Rules
 from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import Evaluation, Part
+from trueboard.leaderboard.schemas import FinalStanding, Standing
 from trueboard.submissions import stored
 
 Scores = dict[str, float]
 
 
-def scores(backend: Backend, competition: Competition, part: Part, ids: Collection[int]) -> dict[int, Scores]:
+def add_scores(
+    backend: Backend, competition: Competition, part: Part | None, lines: Sequence[Standing | FinalStanding]
+) -> None:
+    if part is not None:
+        found = _scores(backend, competition, part, [each.submission_id for each in lines])
+        for line in lines:
+            line.scores = found.get(line.submission_id, {})
+
+
+def _scores(
+    backend: Backend, competition: Competition, part: Part, ids: Collection[int]
+) -> dict[int, Scores]:
     """The caller chooses rows that the reader may know about."""
     rules = competition.rules
-    if not (rules.scoring.also or rules.scoring.tasks or rules.scoring.targets):
+    if (
+        rules.models
+        or rules.scoring.why_unavailable
+        or not (rules.scoring.also or rules.scoring.tasks or rules.scoring.targets)
+    ):
         return {}
     prefix = f"scores/{competition.id}/{competition.ledger.corrections}/{part}/"
     found = {each: kept for each in ids if (kept := backend.boards.peek(f"{prefix}{each}"))}

@@ -46,7 +46,10 @@ def export(
     else:
         names = list(Result.model_fields)
         items = results.results(backend, competition, EVERYTHING, is_admin=is_admin, peek=peek).items
-    names = [column for name in names if name != "checks" for column in _PAIRS.get(name, [name])]
+    names = [
+        column for name in names if name not in ("checks", "scores") for column in _PAIRS.get(name, [name])
+    ]
+    names += {f"score_{name}": None for item in items for name in getattr(item, "scores", {})}
     roster_ids = {team.name: team.roster_id for team in roster if team.roster_id}
     if roster_ids:
         names.insert(names.index("team") + 1, "roster_id")
@@ -56,6 +59,7 @@ def export(
         for name, ends in _PAIRS.items():
             values.update(zip(ends, values.get(name) or (None, None), strict=True))
         values["roster_id"] = roster_ids.get(values["team"])
-        return [values[name] for name in names]
+        values |= {f"score_{name}": score for name, score in values.get("scores", {}).items()}
+        return [values.get(name) for name in names]
 
     return report_csv(names, map(cells, items))

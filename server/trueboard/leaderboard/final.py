@@ -11,7 +11,7 @@ from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import HELDBACK
 from trueboard.core.statistics import drops, ranks
 from trueboard.errors import Conflict
-from trueboard.leaderboard import live, paired
+from trueboard.leaderboard import breakdown, live, paired
 from trueboard.leaderboard.checks import drop_in_score
 from trueboard.leaderboard.schemas import Check, FinalBaseline, FinalStanding, Standing, paged_with_baselines
 from trueboard.schemas import EVERYTHING, Page, Window
@@ -31,7 +31,7 @@ def baselines(backend: Backend, competition: Competition) -> Sequence[FinalBasel
 
     def place() -> list[FinalBaseline]:
         was = {each.team: each for each in live.baselines(backend, competition)}
-        return [
+        placed = [
             FinalBaseline(
                 **_standing(0, 0, row, None).model_dump(
                     exclude={"rank", "shared_rank", "baseline", "live_score"}
@@ -41,6 +41,8 @@ def baselines(backend: Backend, competition: Competition) -> Sequence[FinalBasel
             )
             for row in _entries(backend, competition, teams.c.baseline)
         ]
+        breakdown.add_scores(backend, competition, HELDBACK, placed)
+        return placed
 
     found: Sequence[FinalBaseline] = backend.boards.get(f"baselines/{competition.ledger.version}", place)
     return found
@@ -74,6 +76,10 @@ def _entries(backend: Backend, competition: Competition, whose: ColumnElement[bo
     ):
         best.setdefault(row.name, row)
     return list(best.values())
+
+
+def finals_of(backend: Backend, competition: Competition, team_id: int) -> set[int]:
+    return {row.id for row in _finals(backend, competition, teams.c.id == team_id)}
 
 
 def _finals(backend: Backend, competition: Competition, whose: ColumnElement[bool]) -> Sequence[Row[Any]]:
@@ -145,6 +151,7 @@ def with_statistics(
             "checks": [*line.checks, last] if last else line.checks,
         }
         completed.append(line.model_copy(update=figures))
+    breakdown.add_scores(backend, competition, HELDBACK, completed)
     return completed
 
 
@@ -152,7 +159,7 @@ def _closing_checks(backend: Backend, competition: Competition, entries: Sequenc
     """The close is the last check, with the held-back set as its fold. That needs a random split."""
     rules, metric = competition.rules, competition.rules.metric
     rows = rules.mechanism.live_rows(competition.ledger.released_rounds)
-    if rows is None or not rules.random_split or not entries:
+    if rows is None or not rules.random_split or not entries or rules.scoring.why_unavailable:
         return {}
 
     picks = cache(lambda: _picks(backend, competition, entries))

@@ -8,7 +8,7 @@ from sqlalchemy import Select, bindparam, func, select
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.errors import Invalid
-from trueboard.leaderboard import paired
+from trueboard.leaderboard import breakdown, paired
 from trueboard.leaderboard.checks import checks_by_team
 from trueboard.leaderboard.schemas import LiveBaseline, Standing, paged_with_baselines
 from trueboard.schemas import Page, Window, interval
@@ -47,7 +47,7 @@ def board(
     backend: Backend, competition: Competition, window: Window, by: Order = "live"
 ) -> Page[LiveBaseline | Standing]:
     page = without_ranks(backend, competition, window, by)
-    add_possible_ranks(backend, competition, page.items)
+    add_statistics(backend, competition, page.items)
     return Page(items=paged_with_baselines(page, window, baselines(backend, competition, by)), next=page.next)
 
 
@@ -57,10 +57,12 @@ def baselines(backend: Backend, competition: Competition, by: Order = "live") ->
         rows = connection.execute(_BASELINES[order], own).all()
         ahead = [connection.execute(_teams_ahead(_KEYS[order], row.key), own).scalar_one() for row in rows]
     checks = checks_by_team(backend, competition)
-    return [
+    lines = [
         LiveBaseline(teams_ahead=count, checks=checks.get(row.id, []), **_fields(row))
         for row, count in zip(rows, ahead, strict=True)
     ]
+    breakdown.add_scores(backend, competition, _rows_behind_it(competition), lines)
+    return lines
 
 
 def _teams_ahead(column: Any, key: float | None) -> Select[int]:
@@ -110,11 +112,18 @@ def _fields(row: Sequence[Any]) -> dict[str, Any]:
     }
 
 
-def add_possible_ranks(backend: Backend, competition: Competition, standings: Sequence[Standing]) -> None:
+def _rows_behind_it(competition: Competition) -> slice | None:
     rules = competition.rules
-    rows = rules.mechanism.open_rows(competition.ledger.released_rounds)
     # Where scores wait for a release, the best of each team's may come from different folds.
-    if rows is None or not standings or not (rules.mechanism.scores_at_once or rules.rank_by == "latest"):
+    are_alike = rules.mechanism.scores_at_once or rules.rank_by == "latest"
+    return rules.mechanism.open_rows(competition.ledger.released_rounds) if are_alike else None
+
+
+def add_statistics(backend: Backend, competition: Competition, standings: Sequence[Standing]) -> None:
+    """Their possible ranks and their further scores."""
+    rows = _rows_behind_it(competition)
+    breakdown.add_scores(backend, competition, rows, standings)
+    if rows is None or not standings:
         return
     with backend.database.read() as connection:
         lines = connection.execute(

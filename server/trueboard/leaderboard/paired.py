@@ -16,9 +16,9 @@ from trueboard.submissions import stored
 def summaries(
     backend: Backend, competition: Competition, part: Part, ids: Collection[int]
 ) -> dict[int, Summary]:
-    """Without the submissions that have no stored predictions, and empty for a metric that allows none."""
+    """Without the submissions that have no stored predictions."""
     rules = competition.rules
-    if rules.models or not (rules.keep_predictions and rules.metric.has_influence):
+    if rules.models or not rules.keep_predictions or rules.scoring.why_unavailable:
         return {}
     prefix = f"{competition.id}/{part}/"
 
@@ -41,7 +41,8 @@ def possible_ranks(
     wanted: Sequence[int],
 ) -> dict[int, tuple[int, int]]:
     """For the `wanted` submissions, among `ids` and so many more entries that could lie anywhere."""
-    if len(ids) > MOST_COMPARED_ENTRIES:
+    # Without influence values, every entry would be resampled whenever the board changes.
+    if not competition.rules.metric.has_influence or len(ids) > MOST_COMPARED_ENTRIES:
         return {}
 
     def work_out() -> dict[int, tuple[int, int]]:

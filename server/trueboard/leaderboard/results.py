@@ -67,6 +67,15 @@ def results(
     )
 
 
+def failures(backend: Backend, competition: Competition) -> list[int]:
+    """For the host alone: the latest submissions on which a plug-in failed."""
+    if not competition.rules.metric.definition.is_plugin:
+        return []
+    query = select(submissions.c.id).filter_by(competition_id=competition.id, metric_failed=True)
+    with backend.database.read() as connection:
+        return list(connection.scalars(query.order_by(submissions.c.id.desc()).limit(20)))
+
+
 def _gaps(backend: Backend, competition: Competition) -> tuple[float | None, float | None]:
     """The largest among the submissions' own scores, and among those that releases gave."""
     own = select(func.max(func.abs(submissions.c.score - submissions.c.population_score))).where(

@@ -4,13 +4,14 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
 from trueboard.api import documentation
-from trueboard.api.dependencies import IsAdmin, TheBackend, TheWindow
+from trueboard.api.dependencies import IsAdmin, TheBackend, TheTokens, TheWindow
 from trueboard.api.downloads import download
 from trueboard.competitions.dependencies import TheCompetition
-from trueboard.leaderboard import exports, final, live, results
+from trueboard.leaderboard import exports, final, live, results, versus
 from trueboard.leaderboard.checks import checks_by_team
 from trueboard.leaderboard.schemas import Check, FinalBaseline, FinalStanding, LiveBaseline, Results, Standing
 from trueboard.schemas import Page
+from trueboard.teams import access
 from trueboard.teams.dependencies import TheMember
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["boards"])
@@ -38,6 +39,22 @@ def final_board(
 ) -> Page[FinalBaseline | FinalStanding]:
     """Once closed: each team's final submissions, ranked exactly on the held-back set."""
     return final.board(backend, competition, window)
+
+
+@router.get("/versus", name="versus", openapi_extra=documentation.TOKEN_IS_OPTIONAL)
+def head_to_head(
+    backend: TheBackend,
+    is_admin: IsAdmin,
+    tokens: TheTokens,
+    competition: TheCompetition,
+    a: versus.SubmissionId,
+    b: versus.SubmissionId,
+) -> versus.Versus:
+    """Whether submission a beats b. A team may name the board's entries and its own, and the host any."""
+    member = access.member_for(backend.database, tokens[0], competition.slug) if tokens else None
+    return versus.versus(
+        backend, competition, a, b, is_admin=is_admin, team_id=member.team_id if member else None
+    )
 
 
 @router.get("/results", name="results", openapi_extra=documentation.TOKEN_IS_OPTIONAL)

@@ -7,6 +7,7 @@ from trueboard.core.metrics import Interval
 from trueboard.schemas import Page, Window
 
 _POSSIBLE_RANKS = "The best and worst rank that paired comparisons cannot rule out, at about 95%."
+_SCORES = "By metric, task and target, where the competition has several."
 
 
 class Check(BaseModel):
@@ -45,6 +46,9 @@ class Standing(BaseModel):
     possible_ranks: tuple[int, int] | None = Field(
         default=None, description=f"{_POSSIBLE_RANKS} It assumes no tuning on the live scores."
     )
+    scores: dict[str, float] = Field(
+        default={}, description=f"{_SCORES} Only from rows whose scores are out."
+    )
     checks: list[Check]
     baseline: bool = False
 
@@ -78,6 +82,7 @@ class FinalStanding(BaseModel):
         default=None, description="Where the score would lie on endless rows of this kind, at about 95%."
     )
     possible_ranks: tuple[int, int] | None = Field(default=None, description=_POSSIBLE_RANKS)
+    scores: dict[str, float] = Field(default={}, description=_SCORES)
     checks: list[Check]
     late: bool = Field(default=False, description="The entry came after the close, and the host admitted it.")
     baseline: bool = False
@@ -123,6 +128,9 @@ class Result(BaseModel):
     checked_score: float | None = None
     held_up: bool | None = None
     late: bool
+    metric_failed: bool = Field(
+        description="A plug-in failed on some of its rows, which got the worst score."
+    )
 
 
 class Results(BaseModel):

@@ -40,6 +40,8 @@ class Versus(BaseModel):
 def versus(
     backend: Backend, competition: Competition, a: int, b: int, *, is_admin: bool, team_id: int | None
 ) -> Versus:
+    if not is_admin:
+        stored.require_no_model(competition)
     part = _open_rows(competition)
     for each in (a, b):
         if not _may_compare(backend, competition, each, is_admin, team_id):

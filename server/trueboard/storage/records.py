@@ -62,6 +62,7 @@ class SecretRecord(NamedTuple):
     population_score: float
     unclipped_test_score: float | None
     unclipped_population_score: float | None
+    metric_failed: bool
 
 
 class KeyRecord(NamedTuple):

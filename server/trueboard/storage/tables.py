@@ -166,6 +166,7 @@ submissions = Table(
     Column("population_score", Double, nullable=False),
     Column("unclipped_test_score", Double),
     Column("unclipped_population_score", Double),
+    Column("metric_failed", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("digest", "blind"),
     Index(None, "team_id", "competition_id", "id"),
 )

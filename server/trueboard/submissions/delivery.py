@@ -96,4 +96,5 @@ def _secrets(
         population_score=score(evaluation.heldback_loss),
         unclipped_test_score=score(unclipped[0]) if unclipped else None,
         unclipped_population_score=score(unclipped[1]) if unclipped else None,
+        metric_failed=evaluation.has_failed,
     )

@@ -16,6 +16,7 @@ from trueboard.submissions.schemas import Envelope, Receipt, Submission, public_
 
 def pool_for(backend: Backend, member: Member) -> Pool:
     rules = rules_of(backend, member.competition_id)
+    rules.require_plugins()
     return pool_of(backend, member.competition_id, rules, member.corrections)
 
 
@@ -50,6 +51,7 @@ def read(
     batch: bool = False,
 ) -> list[Evaluation]:
     rules = rules_of(backend, competition_id)
+    rules.require_plugins()
     pool = pool_of(backend, competition_id, rules, corrections)
     reader = PredictionReader(pool.shape, in_order=rules.is_synthetic or envelope.order == "pool")
     return [pool.holdout.evaluate(each) for each in reader.read(content, form, batch)]

@@ -35,6 +35,7 @@ def evaluations(
     backend: Backend, competition: Competition, ids: Collection[int], key: AnswerKey | None = None
 ) -> Iterator[tuple[int, Evaluation]]:
     """One at a time, and without those whose predictions were not kept. The caller decides what may be shown."""
+    competition.rules.require_plugins()
     key = key or pool_of(backend, competition.id, competition.rules, competition.ledger.corrections).holdout
     wanted = sorted(ids)
     query = select(submissions.c.id, submissions.c.predictions).filter_by(competition_id=competition.id)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fastapi import Response
 
 from trueboard.errors import Problem
-from trueboard.leaderboard import live
+from trueboard.leaderboard import live, results
 from trueboard.leaderboard.checks import worth_checking
 from trueboard.schemas import EVERYTHING
 from trueboard.submissions import late, releases
@@ -32,6 +32,7 @@ def host_page(
         releases=releases.past_releases(backend, competition, EVERYTHING).items,
         released=released,
         changed=changed,
+        failures=results.failures(backend, competition),
         check_advice=_check_advice(visit),
         late_entries=late.listing(backend, competition, EVERYTHING).items if competition.is_closed else [],
     )

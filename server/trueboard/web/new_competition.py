@@ -23,7 +23,7 @@ from trueboard.web.promises import Promise, promise_of
 _GENERAL = (
     *("slug", "title", "description", "metric", "top_k", "loss_bound", "positive_class", "max_submissions"),
     *("rank_by", "publish_results", "registration", "team_quota", "daily_quota", "keep_predictions"),
-    *("private", "teams_from"),
+    *("private", "teams_from", "average", "beta"),
 )
 _ABOUT_THE_FILE = ("id_column", "target", "train_fraction", "test_fraction", "resplit", "redivide", "models")
 
@@ -63,8 +63,9 @@ def settings_from(fields: Fields) -> NewCompetition:
         settings["synthetic"] = given("test_size", "heldback_size")
     else:
         settings |= given(*_ABOUT_THE_FILE)
-        if "classes" in fields:
-            settings["classes"] = _classes(fields["classes"])
+        settings |= {name: _names(name, fields[name]) for name in ("classes", "targets") if name in fields}
+    if "also" in fields:
+        settings["also"] = _names("also", fields["also"])
     if kind := fields.get("mechanism"):
         own = {name.removeprefix(f"{kind}."): fields[name] for name in fields if name.startswith(f"{kind}.")}
         times = map(str.strip, own.pop("release_times", "").splitlines())
@@ -79,11 +80,11 @@ def settings_from(fields: Fields) -> NewCompetition:
     return validated(NewCompetition, settings)
 
 
-def _classes(typed: str) -> list[str]:
+def _names(field: str, typed: str) -> list[str]:
     try:
         return next(csv.reader([typed], skipinitialspace=True))
     except csv.Error as error:
-        raise Invalid("classes: must be one line of short names, separated by commas.") from error
+        raise Invalid(f"{field}: must be one line of short names, separated by commas.") from error
 
 
 def fingerprint(settings: NewCompetition, solution: bytes | None, data: Sequence[Upload]) -> str:
@@ -119,12 +120,12 @@ def review(checked: Checked, reviewed: str) -> Review:
         guarantee=rules.mechanism.guarantee,
         promise=promise_of(rules.mechanism.guarantee, rules.metric),
         id_column=rules.id_column,
-        target=rules.target,
+        target=", ".join(draft.pool.shape.targets),
         classes=rules.classes,
         files=rules.files,
         advice=draft.advice,
         cautions=checked.cautions,
-        plan=plan(_question(draft)),
+        plan=plan(_question(draft), rules.metric),
     )
 
 

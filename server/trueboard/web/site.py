@@ -15,6 +15,7 @@ from trueboard.web.forms import Refusal, refuse_other_sites
 from trueboard.web.rendering import STATIC, redirect, render
 from trueboard.web.routes import (
     browsing,
+    comparing,
     creating,
     entering,
     entries,
@@ -43,6 +44,7 @@ def add_pages(app: FastAPI) -> None:
     pages = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_other_sites)])
     for job in (
         browsing,
+        comparing,
         results,
         signing_in,
         entering,

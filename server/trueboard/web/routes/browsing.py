@@ -34,7 +34,7 @@ def live_board(
     rows = sorted(
         [*sheet.rows, *(each for each in own if each not in sheet.rows)], key=lambda each: each.rank
     )
-    live.add_possible_ranks(visit.backend, competition, rows)
+    live.add_statistics(visit.backend, competition, rows)
     return visit.page(
         "board.html",
         sheet=sheet,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from trueboard.errors import Conflict, NotFound, Unavailable
+from trueboard.errors import Conflict, Forbidden, NotFound
 from trueboard.leaderboard import final, live, versus
 from trueboard.schemas import LARGEST_ID, Window
 from trueboard.submissions import service as submissions
@@ -26,7 +26,7 @@ def head_to_head(visit: TheCompetitionVisit, a: Choice = None, b: Choice = None)
             found = versus.versus(
                 visit.backend, visit.competition, a, b, is_admin=visit.is_host, team_id=team_id
             )
-        except (Conflict, NotFound, Unavailable) as problem:
+        except (Conflict, Forbidden, NotFound) as problem:
             refusal = Refusal("versus", problem)
     names = _names(visit)
     names |= {each: f"#{each}" for each in (a, b) if each and each not in names}

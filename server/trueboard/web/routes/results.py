@@ -40,7 +40,6 @@ def results(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", pe
         exact = None
     rows = final.with_statistics(visit.backend, competition, sheet.rows) if ranked else []
     baselines = final.baselines(visit.backend, competition) if competition.is_closed else []
-    has_test = competition.rules.metric.has_influence
     return visit.page(
         "results.html",
         sheet=sheet,
@@ -50,8 +49,8 @@ def results(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", pe
         why_missing="they could give away the unpublished features"
         if competition.rules.models
         else f"the predictions are not stored: {stored.why_missing(competition)}"
-        if has_test
-        else "the metric has none",
+        if not competition.rules.scoring.why_unavailable
+        else "the server lacks the metric's plug-in",
         exact=exact,
     )
 
