@@ -4,6 +4,7 @@ from pathlib import Path
 
 _SPEED = [
     "scoring",
+    "metrics",
     "throughput",
     "history",
     "checks",

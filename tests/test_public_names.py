@@ -9,11 +9,11 @@ import trueboard
 import trueboard_client
 
 NAMES = {
-    trueboard: "Answer BudgetSpent Holdout HoldoutError",
+    trueboard: "Answer BudgetSpent Holdout HoldoutError metric",
     trueboard_client: """
         ApiError Check Client Competition CreatedCompetition DataFile FinalStanding Guarantee LateEntry
         ModelInput Person Receipt Release Result Results Roster Standing Submission Team TeamToken
-        TransportError TrueboardError
+        TransportError TrueboardError Versus
     """,
 }
 HEAVY = {"alembic", "fastapi", "httpx", "jinja2", "psycopg", "sqlalchemy", "sqlite3", "starlette", "uvicorn"}

@@ -21,6 +21,7 @@ from trueboard_client.models import (
     Submission,
     Team,
     TeamToken,
+    Versus,
 )
 
 __all__ = [
@@ -46,4 +47,5 @@ __all__ = [
     "TeamToken",
     "TransportError",
     "TrueboardError",
+    "Versus",
 ]

@@ -6,7 +6,6 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import metrics as sk
 from sklearn.ensemble import RandomForestClassifier
 
 from tests.web.visitors import Visitor, host_of, value_of, words
@@ -101,7 +100,7 @@ def test_a_kind_of_prediction(server, saved, tmp_path, kind):
     (tmp_path / "sample.csv").write_bytes(team.sample_submission(slug))
     other = team.submit(slug, tmp_path / "sample.csv")
     server.admin.close_competition(slug)
-    assert team.final(slug)[0].error_bar and team.versus(slug, first.id, other.id).rows == 2
+    assert team.final(slug)[0].error_bar and server.admin.versus(slug, first.id, other.id).rows == 2
 
 
 @pytest.mark.parametrize(
@@ -200,18 +199,18 @@ def tasks(server, saved):
         one.submit(slug, labels, order="pool")
         two.submit(slug, guesses, order="pool")
         two.submit(slug, labels * 0, order="pool", blind=True)
-        return slug, one, two, sk.f1_score(labels[1::2], guesses[1::2])
+        return slug, one, two
 
     return start
 
 
 def test_under_exact_all_but_the_score_waits_for_the_close(server, tasks):
-    slug, one, two, f1 = tasks("exact")
+    slug, one, two = tasks("exact")
     assert [(each.score, each.scores) for each in one.leaderboard(slug)] == [(1, {}), (0.5, {})]
     assert "competition_open" in refused(one.versus, slug, 2, 3)
     two.pick_finals(slug, [3])
     server.admin.close_competition(slug)
-    assert one.final(slug)[1].scores == pytest.approx({"accuracy": 0.5, "f1": f1, "easy": 1, "hard": 0})
+    assert one.final(slug)[1].scores == pytest.approx({"accuracy": 0.5, "f1": 0.5, "easy": 1, "hard": 0})
     assert pd.read_csv(io.BytesIO(one.export(slug, "final"))).score_hard.tolist() == [1, 0]
     found = server.client().versus(slug, 3, 2)
     assert (found.difference, found.rows, found.better) == (-0.5, 300, 2)
@@ -220,7 +219,7 @@ def test_under_exact_all_but_the_score_waits_for_the_close(server, tasks):
 
 
 def test_under_checked_only_live_rows_and_known_submissions_are_compared(server, tasks, trueboard):
-    slug, one, two, _ = tasks({"kind": "checked", "rounds": 2, "live_fraction": 0.5})
+    slug, one, two = tasks({"kind": "checked", "rounds": 2, "live_fraction": 0.5})
     assert one.leaderboard(slug)[1].scores["hard"] == 0
     assert (one.versus(slug, 1, 3).rows, one.versus(slug, 1, 3).difference) == (150, -0.5)
     for asker, hidden in ((two, 1), (two, 4), (one, 4), (server.client(), 1), (one, 99)):

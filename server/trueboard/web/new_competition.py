@@ -25,7 +25,10 @@ _GENERAL = (
     *("rank_by", "publish_results", "registration", "team_quota", "daily_quota", "keep_predictions"),
     *("private", "teams_from", "average", "beta"),
 )
-_ABOUT_THE_FILE = ("id_column", "target", "train_fraction", "test_fraction", "resplit", "redivide", "models")
+_ABOUT_THE_FILE = (
+    *("id_column", "target", "train_fraction", "test_fraction", "resplit", "redivide", "models"),
+    *("multilabel", "weight_column", "group_column", "task_column"),
+)
 
 
 class Input(NamedTuple):

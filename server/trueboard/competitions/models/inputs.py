@@ -37,9 +37,9 @@ class Inputs:
 
 
 def inputs_from(train_csv: bytes, pool_csv: bytes) -> Inputs:
-    """Both are as the server writes them: the id, then the features, and in train.csv the label."""
+    """Both are as the server writes them: the id, then the features, and in train.csv any weight and the label."""
     train, pool = _read(train_csv), _read(pool_csv)
-    names, public, unpublished = pool.column_names[1:], train.columns[1:-1], pool.columns[1:]
+    names, public, unpublished = pool.column_names[1:], train.columns[1 : pool.num_columns], pool.columns[1:]
     if not names:
         raise Invalid("The table has no column besides the label and the id, so a model would have no input.")
     is_text = [_as_numbers(cells)[1] or cells.null_count == len(cells) for cells in public]

@@ -18,7 +18,7 @@ from trueboard.core.arrays import Array
 from trueboard.core.metrics import Metric
 from trueboard.errors import Invalid, Unavailable
 from trueboard.holdout.answers import HoldoutError
-from trueboard.holdout.converting import class_columns, class_indices
+from trueboard.holdout.converting import class_columns, class_indices, require_above
 from trueboard.sizes import LARGEST_NUMBER
 
 TAKES = ("class", "number", "probabilities", "scores")
@@ -145,6 +145,7 @@ def _predictions(
             return class_indices(values, list(range(metric.class_count)), "prediction")
         if metric.takes != "number":
             return class_columns(values.reshape(size, -1), metric)
+        require_above(values, metric, "prediction")
     except HoldoutError as error:
         raise Refused(str(error)) from None
     if not (np.abs(values) <= LARGEST_NUMBER).all():
