@@ -25,8 +25,10 @@ class Versus(BaseModel):
     score_a: float
     score_b: float
     difference: float = Field(description="a's score less b's.")
-    interval: tuple[float, float] = Field(
-        description="Where the difference would lie on endless rows of this kind. Approximate, at 95%."
+    interval: list[float] = Field(
+        min_length=2,
+        max_length=2,
+        description="Where the difference would lie on endless rows of this kind. Approximate, at 95%.",
     )
     p_value: float = Field(description="Two-sided, for no difference.")
     better: int | None = Field(description="The submission that is better, if the p-value is below 0.05.")
