@@ -220,6 +220,10 @@ class Client(CourseCalls):
     def delete_competition(self, slug: str) -> None:
         self._connection.request("DELETE", at(slug), repeatable=False)
 
+    def delete_file(self, slug: str, name: str) -> None:
+        """Delete a data file for good. Whoever has downloaded it keeps it."""
+        self._connection.request("DELETE", at(slug, "files", name))
+
     def release(self, slug: str, round: int | None = None) -> models.Release:
         """Run a check or a round of `rounds`, by default the next. A round that is out already is not scored again."""
         if round is None:

@@ -64,6 +64,7 @@ class Competition(_Model):
     closed_at: datetime | None
     released_rounds: int | None
     next_release: datetime | None
+    release_times: list[datetime] = []
     has_checks: bool = False
     keep_predictions: bool = False
     models: bool = False
@@ -145,6 +146,8 @@ class Submission(_Model):
     created_at: datetime
     live_score: float | None = None
     has_predictions: bool | None = None
+    state: str | None = None
+    remark: str = ""
     late: bool = False
 
 

@@ -89,7 +89,7 @@ def describe(competition: Competition) -> None:
         f"{direction} is better."
     )
     say(
-        f"{units}: {competition.test_size:,} score the live board, and {competition.heldback_size:,} are "
+        f"{units}: {competition.test_size:,} are the test set, and {competition.heldback_size:,} are "
         "held back for the final one."
     )
     positive = f" The positive class is {competition.positive_class!r}." if competition.positive_class else ""
@@ -118,7 +118,7 @@ def describe(competition: Competition) -> None:
     say(f"Guarantee: {guarantee.note}")
     if competition.released_rounds is not None and competition.status == "open":
         when = (
-            f"at {competition.next_release}"
+            f"at {competition.next_release:%Y-%m-%d %H:%M:%S} UTC"
             if competition.next_release
             else f"when the host runs `trueboard release {competition.slug}`"
         )
@@ -127,10 +127,15 @@ def describe(competition: Competition) -> None:
         say(
             f"The next {coming} {when}."
             if left
-            else "Every round is out. Entries still count for the final board."
+            else f"No {'check' if competition.has_checks else 'release'} is left. "
+            "Entries still count for the final board."
         )
     if competition.deadline:
         say(f"Deadline: {competition.deadline}")
+        if cut_off := [time for time in competition.release_times if time > competition.deadline]:
+            say(
+                f"Releases that were scheduled after it will not happen: {len(cut_off)}, from {cut_off[0]} on."
+            )
     quotas = {"in all": competition.team_quota, "in a UTC day": competition.daily_quota}
     if limits := [f"{quota:,} {when}" for when, quota in quotas.items() if quota]:
         say(f"Submissions for each team: {' and '.join(limits)}.")

@@ -130,6 +130,8 @@ def submit(
     receipt = client.submit(slug, file, note=note, blind=no_score, order="pool" if pool_order else None)
     if as_json:
         return print_json(receipt)
+    if receipt.score is None and not receipt.blind:  # only the list says whether a release will come
+        receipt.remark = next(each.remark for each in client.submissions(slug) if each.id == receipt.id)
     say(f"Submission {receipt.id} of {before.name}: {_outcome(receipt)}")
     if receipt.failed:
         say("The model failed on the unpublished rows, so it counts as the sample submission.")
@@ -144,7 +146,7 @@ def _outcome(receipt: Receipt) -> str:
     if receipt.blind:
         return "accepted blind. It is a final if you pick it, or if it is your latest and you pick none."
     if receipt.score is None:
-        return "accepted. Each release scores your latest entry."
+        return f"accepted, with no score: {receipt.remark}."
     words = interval_in_words(receipt.interval)
     held_back = f" Held-back score, with 95% confidence: {words}." if words else ""
     verdict = "not a clear improvement on the best score," if receipt.improved is False else "score"
@@ -167,16 +169,8 @@ def submissions(
         return print_json({"items": items, "finals": finals})
     rows = []
     for item in items:
-        marks = {
-            "final": item.id in finals,
-            "blind": item.blind,
-            "late": item.late,
-            "not improved": item.improved is False,
-        }
-        when, marked = (
-            f"{item.created_at:%Y-%m-%d %H:%M}",
-            ", ".join(mark for mark, applies in marks.items() if applies),
-        )
+        when = f"{item.created_at:%Y-%m-%d %H:%M}"
+        marked = "; ".join(filter(None, ["final" * (item.id in finals), item.remark]))
         rows.append(
             [item.id, when, item.live_score, interval_in_words(item.interval), marked, item.note or ""]
         )

@@ -56,20 +56,19 @@ def close(
 @app.command()
 def delete(
     slug: options.Slug,
+    file: Annotated[str | None, Option(help="Delete only the data file of this name.")] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
 ) -> None:
-    """Delete a competition with its teams, submissions and files."""
+    """Delete a competition with its teams, submissions and files, or one of its data files."""
     client = host_client(url, home, admin_token)
     title = client.competition(slug).title
     if not yes:
-        print(
-            f"This deletes {title!r} with all its teams and submissions, and cannot be undone.",
-            file=sys.stderr,
-        )
+        what = f"{title!r} with all its teams and submissions" if file is None else f"{file!r} from {title!r}"
+        print(f"This deletes {what}, and cannot be undone.", file=sys.stderr)
         if prompt(f"Type {slug} to confirm (or run with --yes)", err=True).strip() != slug:
             raise Invalid("Nothing was deleted.")
-    client.delete_competition(slug)
-    say(f"Deleted {slug}.")
+    client.delete_competition(slug) if file is None else client.delete_file(slug, file)
+    say(f"Deleted {file or slug}.")

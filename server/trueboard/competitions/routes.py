@@ -117,3 +117,9 @@ def sample_submission(backend: TheBackend, competition: TheCompetition) -> Strea
 def data_file(backend: TheBackend, competition: TheCompetition, name: str) -> StreamingResponse:
     file, parts = service.data_file(backend, competition, name)
     return download(file.name, parts, "application/octet-stream", file.size)
+
+
+@router.delete("/{slug}/files/{name}", status_code=204, dependencies=[ADMIN])
+def delete_data_file(backend: TheBackend, competition: TheCompetition, name: str) -> None:
+    """Delete a data file for good. Whoever has downloaded it keeps it."""
+    service.remove_file(backend, competition, name)

@@ -1,5 +1,6 @@
 """Finding, editing, closing and deleting competitions."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -34,7 +35,8 @@ from trueboard.storage.ledger import LEDGER_COLUMNS, Ledger, lock
 from trueboard.storage.tables import competitions, ledgers
 
 _ABOUT = [
-    competitions.c[name] for name in ("slug", "title", "description", "registration", "created_at", "private")
+    competitions.c[name]
+    for name in ("slug", "title", "description", "registration", "created_at", "private", "deleted_files")
 ]
 _ALL = select(*_ABOUT, *LEDGER_COLUMNS).join_from(competitions, ledgers)
 _BY_SLUG = _ALL.where(competitions.c.slug == bindparam("slug"))
@@ -61,6 +63,12 @@ class Competition:
     ledger: Ledger
     rules: Rules
     private: bool
+    deleted_files: str = "[]"
+
+    @property
+    def files(self) -> list[DataFile]:
+        deleted = json.loads(self.deleted_files)
+        return [file for file in self.rules.files if file.name not in deleted]
 
     @property
     def id(self) -> str:
@@ -122,7 +130,15 @@ def _up_to_date(backend: Backend, row: Row[Any]) -> Competition:
                 pass
             ledger = locked.ledger
     return Competition(
-        row.slug, row.title, row.description, row.registration, row.created_at, ledger, rules, row.private
+        row.slug,
+        row.title,
+        row.description,
+        row.registration,
+        row.created_at,
+        ledger,
+        rules,
+        row.private,
+        row.deleted_files,
     )
 
 
@@ -161,7 +177,7 @@ def public(competition: Competition) -> PublicCompetition:
         heldback_size=rules.heldback_size,
         random_split=rules.random_split,
         classes=rules.classes,
-        files=rules.files,
+        files=competition.files,
         teams=ledger.teams,
         submissions=ledger.submissions,
         status="closed" if competition.is_closed else "open",
@@ -229,14 +245,32 @@ def remove(backend: Backend, competition: Competition) -> None:
         backend.pools.drop(pool_key(competition.id, version))
 
 
+def remove_file(backend: Backend, competition: Competition, name: str) -> None:
+    """Deleting it again changes nothing."""
+    if name in json.loads(competition.deleted_files):
+        return
+    data_file(backend, competition, name)
+    history.complete(backend, only=competition.id)  # what it published must be remembered
+    this_one = competitions.c.id == competition.id
+    with backend.database.write() as connection:
+        lock(connection, competition.id)
+        deleted = json.loads(
+            connection.execute(select(competitions.c.deleted_files).where(this_one)).scalar_one()
+        )
+        connection.execute(
+            update(competitions).where(this_one).values(deleted_files=json.dumps([*deleted, name]))
+        )
+        blobs.remove(connection, competition.id, [f"data/{name}"])
+
+
 def sample_submission(backend: Backend, competition: Competition) -> Iterator[bytes]:
     return writing.sample_submission(pool_of(backend, competition.id, competition.rules).shape)
 
 
 def data_file(backend: Backend, competition: Competition, name: str) -> tuple[DataFile, Iterator[bytes]]:
-    for file in competition.rules.files:
+    for file in competition.files:
         if file.name == name:
             return file, blobs.parts(backend.database, competition.id, f"data/{name}")
     raise NotFound(
-        f"{competition.slug} has no file {name[:100]!r}. Its files: {[f.name for f in competition.rules.files]}"
+        f"{competition.slug} has no file {name[:100]!r}. Its files: {[f.name for f in competition.files]}"
     )

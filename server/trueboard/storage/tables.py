@@ -49,6 +49,7 @@ competitions = Table(
     Column("description", Text, nullable=False),
     Column("rules", Text, nullable=False),  # JSON; never updated
     Column("registration", Text, nullable=False),
+    Column("deleted_files", Text, nullable=False, server_default="[]"),  # JSON
     Column("invite_hash", LargeBinary),
     Column("private", Boolean, nullable=False, server_default=false()),
     Column("created_at", Double, nullable=False),

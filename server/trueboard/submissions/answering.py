@@ -57,7 +57,8 @@ def _records(locked: Locked, delivery: Delivery, storage_limit: int) -> list[Pub
     if fresh:
         known |= zip(fresh, _add(locked, team, delivery, list(fresh.values()), storage_limit), strict=True)
     records = [known[each.secrets.digest] for each in delivery.sent]
-    if not (envelope.blind or locked.ledger.is_over) and locked.track.enter(team.line, records[-1].id):
+    # A repeat that asks for no score now is sent in order to be the latest, and so a final.
+    if not locked.ledger.is_over and (envelope.blind or locked.track.enter(team.line, records[-1].id)):
         team.counts.latest_id = records[-1].id
     if key and (fresh or team.counts.repeat_keys < _MOST_REPEAT_KEYS):
         team.counts.repeat_keys += not fresh

@@ -12,6 +12,18 @@ from trueboard.storage.records import Counts
 _DAY = 86_400
 
 
+def left(counts: Counts, ledger: Ledger) -> tuple[int | None, int | None]:
+    """The submissions that are left in all and today, where there is a quota."""
+    return (
+        ledger.team_quota and max(ledger.team_quota - counts.submissions, 0),
+        ledger.daily_quota and max(ledger.daily_quota - _sent_today(counts, ledger), 0),
+    )
+
+
+def _sent_today(counts: Counts, ledger: Ledger) -> int:
+    return counts.day_submissions if counts.day == ledger.now // _DAY else 0
+
+
 def charge(
     counts: Counts, rules: Rules, ledger: Ledger, submissions: int, size: int, storage_limit: int
 ) -> None:
@@ -21,14 +33,16 @@ def charge(
     """
     now, on_time = ledger.now, 0 if ledger.is_over else submissions
     today = int(now // _DAY)
-    sent_today = counts.day_submissions if counts.day == today else 0
-    if ledger.team_quota and (left := max(ledger.team_quota - counts.submissions, 0)) < on_time:
-        detail = f"Your team has {left:,} of its {ledger.team_quota:,} submissions left, and this quota does not reset."
+    in_all, for_today = left(counts, ledger)
+    if in_all is not None and in_all < on_time:
+        detail = (
+            f"Your team has {in_all:,} of its {ledger.team_quota:,} submissions left. That does not reset."
+        )
         raise TooMany(detail, "quota_exceeded")
-    if ledger.daily_quota and (left := max(ledger.daily_quota - sent_today, 0)) < submissions:
+    if for_today is not None and for_today < submissions:
         reset = (today + 1) * _DAY
         detail = (
-            f"Your team has {left:,} of its {ledger.daily_quota:,} submissions a day left. "
+            f"Your team has {for_today:,} of its {ledger.daily_quota:,} submissions a day left. "
             f"The quota resets at {moment(reset):%Y-%m-%dT%H:%M:%SZ}."
         )
         raise TooMany(detail, "quota_exceeded", retry_after=math.ceil(reset - now))
@@ -40,4 +54,4 @@ def charge(
         )
     counts.submissions += on_time
     counts.stored_bytes += size
-    counts.day, counts.day_submissions = today, sent_today + submissions
+    counts.day, counts.day_submissions = today, _sent_today(counts, ledger) + submissions

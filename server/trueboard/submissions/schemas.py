@@ -7,6 +7,7 @@ from trueboard.core.mechanisms.folded import MOST_ROUNDS
 from trueboard.core.metrics import Interval
 from trueboard.schemas import Input, OneLine, interval, moment
 from trueboard.storage.records import PublicRecord
+from trueboard.submissions.states import State
 from trueboard.teams.schemas import Name
 
 IdempotencyKey = Annotated[str, Field(min_length=1, max_length=200), OneLine]
@@ -45,6 +46,8 @@ def public_fields(record: PublicRecord) -> dict[str, Any]:
 class Submission(_Answered):
     """All that a team may know of its submission."""
 
+    state: State
+    remark: str = Field(description="The state in words. It is empty for one that simply has its score.")
     live_score: float | None = Field(description="Its score now. A check adds live rows, and so changes it.")
     has_predictions: bool = Field(description="Whether its predictions can be downloaded.")
 

@@ -8,16 +8,23 @@ from trueboard.files.predictions import Format, PredictionReader, body_limit
 from trueboard.schemas import Page, Window
 from trueboard.sizes import LARGEST_MODEL
 from trueboard.storage.records import Member, PublicRecord
-from trueboard.storage.store import PUBLIC_COLUMNS
-from trueboard.storage.tables import scores, submissions
-from trueboard.submissions import answering, delivery, model_files
+from trueboard.storage.store import PUBLIC_COLUMNS, Store
+from trueboard.storage.tables import scores, submissions, teams
+from trueboard.submissions import answering, delivery, model_files, quotas
 from trueboard.submissions.schemas import Envelope, Receipt, Submission, public_fields
+from trueboard.submissions.states import REMARKS, state_of
 
 
 def pool_for(backend: Backend, member: Member) -> Pool:
     rules = rules_of(backend, member.competition_id)
     rules.require_plugins()
     return pool_of(backend, member.competition_id, rules, member.corrections)
+
+
+def quotas_left(backend: Backend, competition: Competition, member: Member) -> tuple[int | None, int | None]:
+    with backend.database.read() as connection:
+        team = Store(connection, competition.id).team_of(member)
+    return quotas.left(team.counts, competition.ledger) if team else (None, None)
 
 
 def largest_table(backend: Backend, competition: Competition) -> int:
@@ -98,14 +105,20 @@ def own_submissions(
         )
     with backend.database.read() as connection:
         rows = connection.execute(query).all()
-    items = [
-        Submission(
-            **public_fields(PublicRecord(*row[2:])),
-            live_score=row.score
-            if row.live_after is None
-            else competition.rules.metric.score(row.live_after),
-            has_predictions=row.predictions is not None and not competition.rules.models,
+        entry_id = connection.scalar(
+            select(teams.c.entry_id).filter_by(competition_id=competition.id, id=member.team_id)
         )
-        for row in rows
-    ]
+    items = []
+    for live_loss, stored_as, *public in rows:
+        record = PublicRecord(*public)
+        state = state_of(record, competition, entry_id)
+        items.append(
+            Submission(
+                **public_fields(record),
+                state=state,
+                remark=REMARKS[state],
+                live_score=record.score if live_loss is None else competition.rules.metric.score(live_loss),
+                has_predictions=stored_as is not None and not competition.rules.models,
+            )
+        )
     return window.page(items, lambda last: last.id)

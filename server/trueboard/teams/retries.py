@@ -8,9 +8,11 @@ import base64
 import hmac
 from typing import Any
 
-from sqlalchemy import Row
+from sqlalchemy import Row, update
 
+from trueboard.storage.database import Database, Now
 from trueboard.storage.ledger import Ledger
+from trueboard.storage.tables import members
 from trueboard.tokens import new_token, token_hash
 
 _RETRY_SECONDS = 600  # after that, a form left in a browser's history shows no token
@@ -29,3 +31,11 @@ def token_just_made(retry_key: str | None, ledger: Ledger, member: Row[Any]) -> 
         return None
     token = token_for(retry_key, ledger, member.id)
     return token if token_hash(token) == member.token_hash else None
+
+
+def forget(database: Database, hashed: bytes) -> None:
+    """After signing out, going back to the form that made the token must not show it again."""
+    too_old = Now() - _RETRY_SECONDS
+    change = update(members).where(members.c.token_hash == hashed, members.c.issued_at > too_old)
+    with database.write() as connection:
+        connection.execute(change.values(issued_at=too_old))

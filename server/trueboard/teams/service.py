@@ -33,7 +33,10 @@ def join(
         if registration == "invite" and not hmac.compare_digest(
             invite_hash, token_hash(team.invite_code or "")
         ):
-            raise Forbidden("Joining needs the host's invite code (--invite-code).", "invite_required")
+            wrong = "That invite code is wrong. " if team.invite_code else ""
+            raise Forbidden(
+                f"{wrong}Joining needs the host's invite code (--invite-code).", "invite_required"
+            )
         existing = register.team_called(team.name)
         if existing and (made := register.just_made(register.people(team_id=existing.id), retry_key)):
             return made[0]

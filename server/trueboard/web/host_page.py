@@ -32,6 +32,7 @@ def host_page(
         releases=releases.past_releases(backend, competition, EVERYTHING).items,
         released=released,
         changed=changed,
+        deleted_files=[file.name for file in competition.rules.files if file not in competition.files],
         failures=results.failures(backend, competition),
         check_advice=_check_advice(visit),
         late_entries=late.listing(backend, competition, EVERYTHING).items if competition.is_closed else [],

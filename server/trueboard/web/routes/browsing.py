@@ -1,10 +1,13 @@
 """The home page, and a competition with its live board."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
 
 from trueboard.api.downloads import download
 from trueboard.competitions import privacy
 from trueboard.competitions import service as competitions
+from trueboard.competitions.schemas import SLUG
 from trueboard.leaderboard import live
 from trueboard.leaderboard.schemas import with_baselines
 from trueboard.schemas import EVERYTHING
@@ -16,10 +19,13 @@ router = APIRouter()
 
 
 @router.get("/")
-def home(visit: TheVisit, page: PageNumber = 1) -> Response:
+def home(
+    visit: TheVisit, page: PageNumber = 1, deleted: Annotated[str, Query(pattern=f"{SLUG}|^$")] = ""
+) -> Response:
     newest_first = privacy.listing_for(visit.backend, EVERYTHING, visit.tokens).items[::-1]
     open_first = sorted(newest_first, key=lambda each: each.status == "closed")
-    return visit.page("home.html", sheet=sheet_of(open_first, page))
+    is_gone = visit.is_host and deleted not in [each.slug for each in open_first]
+    return visit.page("home.html", sheet=sheet_of(open_first, page), deleted=deleted if is_gone else None)
 
 
 @router.get("/competitions/{slug}")
@@ -45,7 +51,7 @@ def live_board(
         tied=tied_ranks(standings),
         leader=standings[0] if standings else None,
         closeness=Closeness(standings, competition.rules.metric, competition.guarantee.sigma),
-        axis=axis_for(rows),
+        axis=axis_for(standings),
     )
 
 

@@ -6,6 +6,7 @@ from trueboard.api.dependencies import address_of, refuse_token
 from trueboard.competitions import privacy
 from trueboard.errors import Problem
 from trueboard.schemas import validated
+from trueboard.teams import retries
 from trueboard.teams import service as teams
 from trueboard.teams.schemas import NewTeam
 from trueboard.tokens import token_hash
@@ -56,5 +57,7 @@ def _signed_in(visit: CompetitionVisit, response: Response, hashed: bytes) -> Re
 @router.post("/sign-out")
 def sign_out(visit: TheCompetitionVisit) -> Response:
     competition = visit.competition
+    if visit.member and visit.member.token_hash:
+        retries.forget(visit.backend.database, visit.member.token_hash)
     then = redirect("/" if competition.private else visit.path)
     return team_cookie(competition.slug).sign_out(visit.backend.database, visit.request, then)

@@ -11,7 +11,7 @@ from trueboard.errors import Invalid
 from trueboard.schemas import LARGEST_ID, validated
 from trueboard.submissions import releases
 from trueboard.submissions.schemas import ReleaseRequest
-from trueboard.web.forms import TheFields, as_utc
+from trueboard.web.forms import Refusal, TheFields, as_utc
 from trueboard.web.host_page import act, host_page
 from trueboard.web.rendering import redirect
 from trueboard.web.visits import HOST, PageNumber, Search, TheCompetitionVisit
@@ -74,3 +74,20 @@ def edit(visit: TheCompetitionVisit, fields: TheFields) -> Response:
         competitions.edit(visit.backend, visit.competition, validated(CompetitionEdit, changes))
 
     return act(visit, "edit", fields, action, "")
+
+
+@router.post("/delete-file", dependencies=[HOST])
+def delete_file(visit: TheCompetitionVisit, fields: TheFields) -> Response:
+    def action() -> None:
+        competitions.remove_file(visit.backend, visit.competition, fields.get("name", ""))
+
+    return act(visit, "delete", fields, action, "/host#deleting")
+
+
+@router.post("/delete", dependencies=[HOST])
+def delete(visit: TheCompetitionVisit, fields: TheFields) -> Response:
+    slug = visit.competition.slug
+    if fields.get("slug") != slug:
+        return host_page(visit, Refusal("delete", Invalid(f"Nothing was deleted. To confirm, type {slug}.")))
+    competitions.remove(visit.backend, visit.competition)
+    return redirect(f"/?deleted={slug}")

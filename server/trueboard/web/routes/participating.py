@@ -58,6 +58,7 @@ def _page(
         before=before,
         older=page.next,
         repeat=repeat,
+        quotas_left=submissions.quotas_left(backend, visit.competition, member),
         outcome=outcome,
         checks=outcome.checks
         if outcome
