@@ -35,6 +35,8 @@ class HttpBoard(Board):
         say: Callable[[str], None],
         pace: float | None = None,
     ) -> None:
+        if competition.targets or competition.takes in ("labels", "ranking", "text"):
+            raise AttackError("The attacks need one class, number or set of probabilities for each row.")
         super().__init__(submissions, accounts.count)
         self._accounts = accounts
         self._competition = competition

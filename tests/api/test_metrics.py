@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
+from tests import storage_view
 from tests.web.visitors import Visitor, host_of, value_of, words
 from trueboard_client import ApiError
 
@@ -233,6 +234,29 @@ def test_under_checked_only_live_rows_and_known_submissions_are_compared(server,
         assert "hard 0.00000" in words(visitor.get(f"/competitions/{slug}").text)
         assert "#2 is better" in words(visitor.get(f"/competitions/{slug}/versus?a=3&b=2").text)
         assert "neither an entry" in words(visitor.get(f"/competitions/{slug}/versus?a=1&b=2").text)
+
+
+def test_further_scores_and_versus_use_whole_live_groups_and_no_other_row(server, saved):
+    rng = np.random.default_rng(4)
+    (labels, a, b, weights), groups = rng.random((4, 300)), rng.permutation(np.arange(300) % 70)
+    path = saved(id=range(300), label=labels, w=weights, g=groups)
+    checked = {"kind": "checked", "rounds": 2, "live_fraction": 0.6}
+    slug = server.create(
+        path, metric="mae", also=["r2"], weight_column="w", group_column="g", mechanism=checked
+    )
+    team, in_order = server.team(slug), groups[storage_view.holdout(server, slug).test_rows]
+    team.submit_batch(slug, [a, b], order="pool")
+    for live_groups in (21, 28):
+        live = np.isin(groups, pd.unique(in_order)[:live_groups])
+        errors = [
+            sk.mean_absolute_error(labels[live], each[live], sample_weight=weights[live]) for each in (a, b)
+        ]
+        r2 = sk.r2_score(labels[live], (a, b)[np.argmin(errors)][live], sample_weight=weights[live])
+        assert team.leaderboard(slug)[0].scores == pytest.approx({"mae": min(errors), "r2": r2})
+        found = team.versus(slug, 1, 2)
+        assert (found.rows, found.groups) == (live.sum(), live_groups)
+        assert found.difference == pytest.approx(errors[0] - errors[1])
+        server.admin.release(slug)
 
 
 def test_the_command_and_the_form_pass_every_setting_on(server, saved, trueboard):

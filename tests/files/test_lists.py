@@ -7,7 +7,7 @@ from trueboard.files.classes import Classes
 from trueboard.files.solution import SolutionOptions, read_solution
 
 FORMS = [
-    *("{0} {1}", "{0}  {1}", "{0},{1}", "{0}, {1}", "{0};{1};", "{0}|{1}", "[{0} {1}]", "[{0}, {1}]"),
+    *("{0} {1}", "{0}\xa0 {1}", "{0},{1}", "{0}, {1}", "{0};{1};", "{0}|{1}", "[{0} {1}]", "[{0}, {1}]"),
     *('["{0}","{1}"]', "['{0}', '{1}']", "['{0}' '{1}']", "{{'{0}', '{1}'}}", "('{0}', '{1}')"),
     "[np.str_('{0}'), np.str_('{1}')]",
 ]
@@ -41,3 +41,9 @@ def test_a_row_of_flags_is_not_read_as_the_classes_0_and_1():
 def test_an_item_that_would_be_cut_in_two_is_refused(cell):
     with pytest.raises(InvalidFile, match="inside"):
         lists.to_rankings(cells(cell), "prediction")
+
+
+@pytest.mark.parametrize("takes", ["text", "ranking", "labels"])
+def test_a_solution_with_no_label_at_all_is_refused(takes):
+    with pytest.raises(InvalidFile, match=r"is empty|no class"):
+        read_solution(b"id,label\n1,\n2,\n", SolutionOptions(takes))

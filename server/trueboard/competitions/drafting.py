@@ -218,7 +218,9 @@ def _split(settings: NewCompetition, solution: Solution) -> tuple[NDArray[Any], 
 
 def _positive_class(settings: NewCompetition, classes: list[str] | None) -> str | None:
     matters = any(definition_of(name).has_positive_class for name in (settings.metric, *settings.also))
-    matters &= not (settings.multilabel or settings.average)
+    matters &= not (
+        settings.multilabel or (settings.average and definition_of(settings.metric).takes == "class")
+    )
     if classes is None or len(classes) != 2 or not matters:
         if settings.positive_class:
             raise Invalid("positive_class is for two classes, with f1 or a metric that takes probabilities.")

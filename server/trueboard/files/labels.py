@@ -65,6 +65,8 @@ def read_labels(
         ]
     elif options.takes in ("text", "ranking"):
         read = [(lists.to_texts if options.takes == "text" else lists.to_rankings)(columns[0], "label")]
+        if not any(read[0]):
+            raise InvalidFile(f"The label column {table.names[targets[0]][:60]!r} is empty.")
     elif options.takes == "labels":
         names = _classes([_items(columns[0], options)], options)
         if len(names) * len(table) > lists.MOST_SET_CELLS:
