@@ -6,6 +6,7 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics as sk
 from sklearn.ensemble import RandomForestClassifier
 
 from tests import storage_view
