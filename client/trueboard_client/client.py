@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, Unpack
 
 import httpx
 
-from trueboard_client import exporting, frames, models
+from trueboard_client import exporting, frames, keywords, models
 from trueboard_client.connection import Connection, FilePath, at, given
 from trueboard_client.course import CourseCalls
 from trueboard_client.errors import TrueboardError
@@ -49,6 +49,7 @@ class Client(CourseCalls):
 
     @property
     def token(self) -> str | None:
+        """The token that requests carry."""
         return self._connection.token
 
     @token.setter
@@ -58,15 +59,19 @@ class Client(CourseCalls):
     # For anyone
 
     def competitions(self) -> list[models.Competition]:
+        """Every competition that this token may see."""
         return [models.Competition(**item) for item in self._connection.items("/competitions")]
 
     def competition(self, slug: str) -> models.Competition:
+        """Its settings, its status and its guarantee."""
         return models.Competition(**self._connection.json("GET", at(slug)))
 
     def sample_submission(self, slug: str) -> bytes:
+        """A valid submission as CSV, with every id in pool order."""
         return self._connection.request("GET", at(slug, "sample-submission")).content
 
     def file(self, slug: str, name: str) -> bytes:
+        """One of the competition's data files."""
         return self._connection.request("GET", at(slug, "files", name)).content
 
     def frame(self, slug: str, name: str) -> Any:
@@ -79,6 +84,7 @@ class Client(CourseCalls):
         return [models.Standing(**item) for page in pages for item in page["items"]]
 
     def final(self, slug: str) -> list[models.FinalStanding]:
+        """The final board, once the competition has closed."""
         return [models.FinalStanding(**item) for item in self._connection.items(at(slug, "final"))]
 
     def versus(self, slug: str, a: int, b: int) -> models.Versus:
@@ -86,6 +92,7 @@ class Client(CourseCalls):
         return models.Versus(**self._connection.json("GET", at(slug, "versus"), params={"a": a, "b": b}))
 
     def results(self, slug: str, *, peek: bool = False) -> models.Results:
+        """Every submission's exact scores. While it is open, only the host sees them, with `peek`."""
         pages = list(self._connection.pages(at(slug, "results"), peek=peek))
         gaps = {name: pages[-1].get(name) for name in ("max_gap", "checked_gap")}
         return models.Results(**gaps, items=[item for page in pages for item in page["items"]])
@@ -100,7 +107,7 @@ class Client(CourseCalls):
         """A table as CSV. With the admin token it has the roster's ids."""
         return self._connection.request("GET", at(slug, f"{table}.csv"), params={"peek": peek}).content
 
-    def plan(self, **question: Any) -> dict[str, Any]:
+    def plan(self, **question: Unpack[keywords.Question]) -> dict[str, Any]:
         """Compare the mechanisms. The keywords are the query parameters of GET /plan."""
         return dict(self._connection.json("GET", "/plan", params=given(question)))
 
@@ -159,6 +166,7 @@ class Client(CourseCalls):
         return [models.Receipt(**item) for item in answer["items"]]
 
     def submissions(self, slug: str) -> list[models.Submission]:
+        """This team's submissions, oldest first."""
         return [models.Submission(**item) for item in self._connection.items(at(slug, "submissions"))]
 
     def predictions(self, slug: str, submission_id: int) -> bytes:
@@ -172,6 +180,7 @@ class Client(CourseCalls):
         return [models.Check(**item) for item in self._connection.items(at(slug, "team", "checks"))]
 
     def team(self, slug: str) -> models.Team:
+        """The team that this token belongs to."""
         return models.Team(**self._connection.json("GET", at(slug, "team")))
 
     def pick_finals(self, slug: str, submission_ids: Sequence[int]) -> models.Team:
@@ -188,7 +197,7 @@ class Client(CourseCalls):
         *,
         data: Sequence[FilePath] = (),
         dry_run: bool = False,
-        **settings: Any,
+        **settings: Unpack[keywords.Settings],
     ) -> models.CreatedCompetition:
         """The keywords are the settings of POST /competitions; `data` are files for participants.
 
@@ -206,7 +215,7 @@ class Client(CourseCalls):
             answer = self._connection.json("POST", route, repeatable=False, timeout=900, **body)
         return models.CreatedCompetition(**answer)
 
-    def edit_competition(self, slug: str, **changes: Any) -> models.Competition:
+    def edit_competition(self, slug: str, **changes: Unpack[keywords.Changes]) -> models.Competition:
         """Change `title`, `description`, `deadline`, `team_quota`, `daily_quota` or `late`. None removes a limit."""
         content_type, content = _as_json(changes)
         answer = self._connection.json(
@@ -215,9 +224,11 @@ class Client(CourseCalls):
         return models.Competition(**answer)
 
     def close_competition(self, slug: str) -> models.Competition:
+        """End it for good, and show the final board."""
         return models.Competition(**self._connection.json("POST", at(slug, "close")))
 
     def delete_competition(self, slug: str) -> None:
+        """Delete it for good, with its teams, submissions and files."""
         self._connection.request("DELETE", at(slug), repeatable=False)
 
     def delete_file(self, slug: str, name: str) -> None:

@@ -299,6 +299,11 @@ def test_checked_is_the_default_and_rounds_is_still_chosen_as_before(server, set
     assert created.mechanism == expected
 
 
+def test_the_planner_says_what_a_check_can_detect_under_any_metric(server):
+    reason = server.admin.plan(test_size=10_000, submissions=2000, metric="rmse")["reason"]
+    assert "about 12 times the standard error" in reason  # √(2 ln 10⁶ / 1500) · 5500 / 4000 · √4000
+
+
 def test_the_planner_speaks_to_a_class_of_its_own_risk(server):
     question = {"test_size": 450, "teams": 21, "team_quota": 7}
     in_class, in_public = server.admin.plan(**question, roster=True), server.admin.plan(**question)

@@ -67,7 +67,10 @@ def test_a_class_with_a_roster_and_rounds(trueboard, server, tmp_path):
     trueboard("join", "course", "--token", row["token"], ok=False)
     assert "as Group A" in trueboard("join", "course", "--token", token).stdout
     (tmp_path / "bare.csv").write_text("prediction\n" + "1\n" * 800)
-    assert "Each release" in trueboard("submit", "course", "bare.csv", "--pool-order").stdout
+    assert (
+        "the next release will score this one"
+        in trueboard("submit", "course", "bare.csv", "--pool-order").stdout
+    )
     assert "Round 1 is out" in trueboard("release", "course").stdout
     assert '"Group A","007"' in trueboard("export", "course", "leaderboard").stdout
     trueboard("teams", "disqualify", "course", "group a")

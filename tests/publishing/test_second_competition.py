@@ -177,6 +177,23 @@ def test_a_table_after_a_solution_file_keeps_its_hidden_rows(host, table, with_d
     assert set(table.text[400:]) <= sides(host, "second")[1]
 
 
+def test_a_wide_file_about_the_pool_does_not_hide_which_rows_were_published(host, table):
+    table = table.assign(id=range(600))
+    wide = (
+        pd.DataFrame(np.random.default_rng(0).random((200, 9)), range(400, 600))
+        .add_prefix("e")
+        .rename_axis("id")
+    )
+    data = {
+        "train.csv": table[:400],
+        "test.csv": table[400:].drop(columns="label"),
+        "wide.csv": wide.reset_index(),
+    }
+    host.create("first", table[400:][["id", "label"]], data)
+    host.create("second", table, train_fraction=0.5)
+    assert sides(host, "second")[1] == set(table.text[400:])
+
+
 def test_another_target_leaves_out_the_hidden_one(host, table):
     host.create("first", table, train_fraction=0.5)
     second = host.create("second", table, train_fraction=0.5, target="age", metric="mae")

@@ -15,7 +15,7 @@ def test_a_refusal_on_a_page_names_no_flag_query_or_command(server):
     _, spent = alert(Visitor(server).as_team(slug, team.token).upload(slug, body))
     assert "A blind submission needs none" in spent
     missing = Visitor(server).get("/competitions/absent")
-    assert alert(missing) == (404, "There is no competition 'absent'.")
+    assert alert(missing) == (404, "There is no competition 'absent'. A private one needs your token.")
     fields = {
         "slug": "timed",
         "source": "synthetic",

@@ -27,7 +27,8 @@ async def backend_of(request: Request) -> Backend:
 TheBackend = Annotated[Backend, Depends(backend_of)]
 
 
-async def _tokens(credentials: Credentials) -> list[bytes]:
+async def _tokens(request: Request) -> list[bytes]:
+    credentials = await bearer(request)  # not as a dependency, which would document every route as a team's
     return [token_hash(credentials.credentials)] if credentials else []
 
 

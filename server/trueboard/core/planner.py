@@ -10,6 +10,7 @@ from trueboard.core.errors import ParameterError
 from trueboard.core.mechanisms import MECHANISMS, CheckedSpec
 from trueboard.core.mechanisms.base import Guarantee, Spec, Terms, rounded_up
 from trueboard.core.mechanisms.folded import USUAL_ROUNDS
+from trueboard.core.statistics import drops
 
 USEFUL_WIDTH = 0.1  # of the loss bound; a wider interval tells a participant little
 _USEFUL_GAP = 0.01
@@ -111,6 +112,14 @@ def _why_checked(spec: CheckedSpec, terms: Terms, crowd: Crowd) -> str:
             if gain
             else f"These folds are small: for {model}, even a perfect live score would usually pass the first "
             "check. Checks here catch only gross overfitting, and the final board is what counts."
+        )
+    elif spec.rounds and terms.metric.has_influence:
+        reach = drops.detectable_rise(
+            1, drops.level_for(crowd.team_budget or _USUAL_PICKS), mechanism.scored_size, mechanism.fold_size
+        )
+        said.append(
+            f"The first check detects a gain of about {(reach or 0) * math.sqrt(mechanism.scored_size):.0f} times "
+            "the standard error of a live score, or more."
         )
     return " ".join([*said, terms.why_uncertified or ""]).strip()
 

@@ -73,15 +73,24 @@ def record_of(pool: Pool, sheets: Sequence[Sheet], written: Cells | None = None,
     else:
         hidden = list(map(hashes_of, target_columns(shape, labels)))
     described = [_pool_features(sheet, ids, shape.id_column, shape.targets) for sheet in sheets]
-    features = max(described, key=lambda sheet: len(sheet.columns), default=Sheet([], []))
+
+    def with_labels(features: Sheet) -> list[tuple[Sheet, int]]:
+        """The sheets that have these features and the label, as train.csv does."""
+        fitting = [
+            sheet for sheet in sheets if features.columns and features.places.keys() <= sheet.places.keys()
+        ]
+        return [(sheet, label) for sheet in fitting if (label := sheet.find(shape.target)) is not None]
+
+    # A wider file about the pool alone would make the record forget the published rows.
+    features = max(
+        described, key=lambda sheet: (bool(with_labels(sheet)), len(sheet.columns)), default=Sheet([], [])
+    )
     parts = [[*hidden, *features.columns]]
-    for sheet in sheets if features.columns else ():
-        label = sheet.find(shape.target)
-        if label is not None and features.places.keys() <= sheet.places.keys():
-            labelled = (sheet.columns[label] != BLANK) | (BLANK in hidden[0])
-            targets = [label if (at := sheet.find(name)) is None else at for name in shape.targets]
-            wanted = [*targets, *(sheet.places[key] for key in features.places)]
-            parts.append([sheet.columns[index][labelled] for index in wanted])
+    for sheet, label in with_labels(features):
+        labelled = (sheet.columns[label] != BLANK) | (BLANK in hidden[0])
+        targets = [label if (at := sheet.find(name)) is None else at for name in shape.targets]
+        wanted = [*targets, *(sheet.places[key] for key in features.places)]
+        parts.append([sheet.columns[index][labelled] for index in wanted])
     all_labels, *columns = map(np.concatenate, zip(*parts, strict=True))
     more = Sheet(list(shape.more_targets), columns[: len(shape.more_targets)])
     return Record(
