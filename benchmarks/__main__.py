@@ -8,6 +8,7 @@ _SPEED = [
     "throughput",
     "history",
     "checks",
+    "course",
     "large_pool",
     "replicas",
     "refusals",

@@ -1,6 +1,7 @@
-"""The part of `Client` that runs a class: rosters, teams, people and late work."""
+"""The part of `Client` that runs a class: rosters, teams, people, late work, corrections and copies."""
 
 from pathlib import Path
+from typing import Any
 
 from trueboard_client import models
 from trueboard_client.connection import Connection, FilePath, at, given
@@ -77,3 +78,29 @@ class CourseCalls:
         """Make a late submission its team's entry on the final board, or take it off again."""
         path = at(slug, "late", str(submission_id))
         return models.LateEntry(**self._connection.json("PATCH", path, json={"admitted": admitted}))
+
+    def correct(
+        self,
+        slug: str,
+        solution: FilePath,
+        *,
+        some_rows: bool = False,
+        note: str | None = None,
+        dry_run: bool = False,
+        after: int | None = None,
+    ) -> models.CorrectionReport:
+        """Replace wrong labels from a fixed solution, or with `some_rows` from a list of the rows to change.
+
+        `after` is that of a dry run's report. With it, the call is refused if another correction came between.
+        """
+        query = given({"some_rows": some_rows, "note": note, "dry_run": dry_run, "after": after})
+        body: dict[str, Any] = {
+            "content": Path(solution).read_bytes(),
+            "headers": {"Content-Type": "text/csv"},
+        }
+        answer = self._connection.json("POST", at(slug, "corrections"), params=query, timeout=900, **body)
+        return models.CorrectionReport(**answer)
+
+    def similar(self, slug: str) -> models.Similar:
+        """Pairs of teams whose predictions agree far more than models of that quality do."""
+        return models.Similar(**self._connection.json("GET", at(slug, "similar")))

@@ -33,6 +33,12 @@ class ModelInput(_Model):
     type: str
 
 
+class Correction(_Model):
+    labels: int
+    note: str | None
+    corrected_at: datetime
+
+
 class Competition(_Model):
     slug: str
     title: str
@@ -48,6 +54,8 @@ class Competition(_Model):
     rank_by: str
     registration: str
     private: bool = False
+    corrections: list[Correction] = []
+    effect_of_correction: str | None = None
     late: bool = False
     team_quota: int | None
     daily_quota: int | None
@@ -125,6 +133,35 @@ class Roster(list[TeamToken]):
     """The newcomers' tokens. `notes` say how the file was read, and who was there already."""
 
     notes: list[str]
+
+
+class ChangedLabel(_Model):
+    id: str
+    old: str
+    new: str
+
+
+class CorrectionReport(_Model):
+    changed: int
+    rows: list[ChangedLabel]
+    submissions: int
+    effect: str
+    after: int
+    applied: bool
+
+
+class SimilarPair(_Model):
+    teams: tuple[str, str]
+    submission_ids: tuple[int, int]
+    agreement: float
+    usual_agreement: float | None
+
+
+class Similar(_Model):
+    items: list[SimilarPair]
+    pairs: int
+    compared: int
+    submissions: int
 
 
 class LateEntry(_Model):

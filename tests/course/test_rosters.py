@@ -35,6 +35,7 @@ EXPORTS = {
         "ID;Start time;Completion time;Email;Name;Team\n1;x;y;il@example.org;Ines Lund;Oak\n",
         [("Ines Lund", "il@example.org", "Oak")],
     ),
+    "spreadsheet": ("name,id,team\n,-,-\nInes Lund,12.0,3.0\nTotal,1,\n", [("Ines Lund", "12", "3")]),
     "teams alone": ("team,id\nOak,1\n", [("Oak", "1", "Oak")]),
 }
 TUTORIALS = "name,id,Groups\n" + "".join(f"s{at},{at},Monday\n" for at in range(20))

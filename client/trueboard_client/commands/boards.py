@@ -6,7 +6,7 @@ from typer import Option, Typer
 
 from trueboard_client.commands import options
 from trueboard_client.commands import standings as standings_tables
-from trueboard_client.commands.output import describe, print_json, print_table, say
+from trueboard_client.commands.output import announce_corrections, describe, print_json, print_table, say
 from trueboard_client.commands.saved import reader_client
 
 app = Typer()
@@ -64,7 +64,8 @@ def board(
         standings_tables.print_live(standings, competition)
     else:
         say("No score has been released yet.")
-    return say(f"\n{competition.guarantee.note}")
+    say(f"\n{competition.guarantee.note}")
+    return announce_corrections(competition)
 
 
 @app.command()

@@ -143,5 +143,13 @@ def describe(competition: Competition) -> None:
         say("It is private: only its host and its teams can see it.")
     if competition.late:
         say("After the close, a submission gets its held-back score and no rank.")
+    announce_corrections(competition)
     if competition.files:
         say(f"Files: {', '.join(file.name for file in competition.files)}")
+
+
+def announce_corrections(competition: Competition) -> None:
+    for each in competition.corrections:
+        say(f"Labels corrected at {each.corrected_at:%Y-%m-%d %H:%M} UTC: {each.labels:,}. {each.note or ''}")
+    if competition.corrections:
+        say(competition.effect_of_correction or "")

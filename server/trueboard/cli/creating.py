@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from typer import Option, Typer, confirm
 
 from trueboard.cli import options
-from trueboard.cli.output import describe, print_json, progress, say
-from trueboard.cli.saved import host_client
 from trueboard.errors import Invalid
+from trueboard_client.commands.output import describe, print_json, progress, say
+from trueboard_client.commands.saved import host_client
 from trueboard_client.models import CreatedCompetition
 
 app = Typer()

@@ -1,11 +1,14 @@
-"""What a host does with entries: baselines and late work."""
+"""What a host does with entries: baselines, late work, corrections and copies."""
 
+import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option, Typer, confirm
 
 from trueboard.cli import options
+from trueboard.errors import Invalid
 from trueboard_client.commands.output import cell, print_json, print_table, say
 from trueboard_client.commands.saved import host_client
 
@@ -77,3 +80,74 @@ def admit(
     if earlier and not undo:
         say(f"The team sent {earlier:,} late before it, and may have tuned on their held-back scores.")
     return None
+
+
+@app.command()
+def correct(
+    slug: options.Slug,
+    solution: Annotated[
+        Path, Argument(exists=True, dir_okay=False, help="The fixed one, with the same ids.")
+    ],
+    some_rows: Annotated[bool, Option("--some-rows", help="The file lists only the rows to change.")] = False,
+    note: Annotated[str | None, Option(help="It is announced on the board, so name no row in it.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask. A script is never asked.")] = False,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Replace wrong labels, and score every submission again."""
+    send = partial(
+        host_client(url, home, admin_token).correct, slug, solution, some_rows=some_rows, note=note
+    )
+    report = send(dry_run=True)
+    if report.changed and not as_json:
+        print_table(["id", "now", "corrected"], ([each.id, each.old, each.new] for each in report.rows))
+        say(f"\nLabels to change: {report.changed:,}. Submissions: {report.submissions:,}. {report.effect}")
+    if report.changed and not dry_run:
+        is_asked = not yes and sys.stdin is not None and sys.stdin.isatty()
+        if is_asked and not confirm(f"Correct {report.changed:,} of the labels of {slug}?", err=True):
+            raise Invalid("Nothing was corrected.")
+        report = send(after=report.after)
+    if as_json:
+        return print_json(report)
+    if not report.changed:
+        return say(f"{slug} has these labels already, so there is nothing to correct.")
+    return say(
+        "Corrected, and announced on the board." if report.applied else "A dry run: nothing was changed."
+    )
+
+
+@app.command()
+def similar(
+    slug: options.Slug,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List pairs of teams whose predictions agree far more than models of that quality do."""
+    found = host_client(url, home, admin_token).similar(slug)
+    if as_json:
+        return print_json(found)
+    if found.items:
+        rows = (
+            [
+                *(
+                    f"{team} (#{number})"
+                    for team, number in zip(each.teams, each.submission_ids, strict=True)
+                ),
+                f"{each.agreement:.2%}",
+                None if each.usual_agreement is None else f"{each.usual_agreement:.1%}",
+            ]
+            for each in found.items
+        )
+        print_table(["sent first", "sent later", "they agree on", "with others"], rows)
+        say(
+            "\nTeams that run the same model with the same settings are listed too, so a pair proves nothing. "
+            f"`trueboard download {slug} --submission ID` fetches an entry."
+        )
+    return say(
+        f"Pairs found: {found.pairs:,}. Submissions compared: {found.compared:,} of {found.submissions:,}."
+    )

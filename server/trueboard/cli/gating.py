@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from trueboard.cli import options
-from trueboard.cli.output import harmless
 from trueboard.errors import Problem
+from trueboard_client.commands.output import harmless
 
 if TYPE_CHECKING:
     from trueboard.core.arrays import Array

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option, Typer
 
 from trueboard.cli import options
-from trueboard.cli.output import print_json, print_table, say
 from trueboard.errors import Invalid
+from trueboard_client.commands.output import print_json, print_table, say
 
 if TYPE_CHECKING:
     from trueboard.planning.service import Plan

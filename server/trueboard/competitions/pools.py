@@ -40,6 +40,10 @@ def make_pool(rules: Rules, ids: Ids, labels: Any, test_rows: Any, facts: RowFac
     return Pool(shape, AnswerKey(rules.metric, labels, test_rows, facts))
 
 
+def with_labels(rules: Rules, pool: Pool, labels: Any) -> Pool:
+    return make_pool(rules, pool.shape.ids, labels, pool.holdout.test_rows, pool.holdout.facts)
+
+
 def serialise(pool: Pool) -> dict[str, bytes]:
     """Each part as an Arrow stream of one column."""
     ids, holdout = pool.shape.ids, pool.holdout

@@ -100,6 +100,12 @@ class DataFile(BaseModel):
     size: int
 
 
+class Correction(BaseModel):
+    labels: int = Field(description="How many changed.")
+    note: str | None
+    corrected_at: datetime
+
+
 class PublicCompetition(PublicScoring):
     slug: str
     title: str
@@ -118,6 +124,8 @@ class PublicCompetition(PublicScoring):
     publish_results: bool
     registration: Registration
     private: bool
+    corrections: list[Correction]
+    effect_of_correction: str = Field(description="What a correction does to the scores that are out.")
     late: bool = Field(description="After the close, submissions get their held-back score and no rank.")
     team_quota: int | None
     daily_quota: int | None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +19,7 @@ from trueboard.competitions.rules import Rules
 from trueboard.competitions.schemas import (
     SLUG,
     CompetitionEdit,
+    Correction,
     DataFile,
     PublicCompetition,
     Registration,
@@ -32,7 +33,7 @@ from trueboard.files.cells import quoted
 from trueboard.schemas import Page, Window, moment
 from trueboard.storage import blobs
 from trueboard.storage.ledger import LEDGER_COLUMNS, Ledger, lock
-from trueboard.storage.tables import competitions, ledgers
+from trueboard.storage.tables import competitions, corrections, ledgers
 
 _ABOUT = [
     competitions.c[name]
@@ -64,6 +65,7 @@ class Competition:
     rules: Rules
     private: bool
     deleted_files: str = "[]"
+    corrections: Sequence[Correction] = ()
 
     @property
     def files(self) -> list[DataFile]:
@@ -80,9 +82,15 @@ class Competition:
 
     @property
     def guarantee(self) -> Guarantee:
+        mechanism, guarantee = self.rules.mechanism, self.rules.mechanism.guarantee
         if self.ledger.most_entries and not self.rules.max_submissions:
-            return self.rules.mechanism.guarantee_for(self.ledger.most_entries)
-        return self.rules.mechanism.guarantee
+            guarantee = mechanism.guarantee_for(self.ledger.most_entries)
+        return mechanism.after_correction(guarantee) if self.ledger.corrections else guarantee
+
+    @property
+    def labels_key(self) -> str:
+        """It keys what is worked out from the labels."""
+        return pool_key(self.id, self.ledger.corrections)
 
 
 def find(backend: Backend, slug: str, among: ColumnElement[bool] = _ANY) -> Competition:
@@ -139,7 +147,19 @@ def _up_to_date(backend: Backend, row: Row[Any]) -> Competition:
         rules,
         row.private,
         row.deleted_files,
+        _corrections(backend, ledger),
     )
+
+
+def _corrections(backend: Backend, ledger: Ledger) -> list[Correction]:
+    if not ledger.corrections:
+        return []
+    query = select(corrections).filter_by(competition_id=ledger.competition_id).order_by(corrections.c.number)
+    with backend.database.read() as connection:
+        rows = connection.execute(query.limit(ledger.corrections)).all()
+    return [
+        Correction(labels=row.labels, note=row.note, corrected_at=moment(row.corrected_at)) for row in rows
+    ]
 
 
 def public(competition: Competition) -> PublicCompetition:
@@ -167,6 +187,8 @@ def public(competition: Competition) -> PublicCompetition:
         registration=competition.registration,
         private=competition.private,
         late=ledger.late,
+        corrections=list(competition.corrections),
+        effect_of_correction=rules.mechanism.effect_of_correction,
         team_quota=ledger.team_quota,
         daily_quota=ledger.daily_quota,
         synthetic=Synthetic(**sizes) if rules.is_synthetic else None,

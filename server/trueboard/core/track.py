@@ -70,7 +70,7 @@ class Track:
         mechanism, progress = self.mechanism, self.progress
         owner = team if mechanism.state_scope == "team" else _EVERYONE
         state = self._states.get(owner) if mechanism.state_scope else None
-        turn = Turn(progress.answered, progress.released_rounds, self.sampler, state)
+        turn = Turn(progress.answered, progress.released_rounds, self.sampler, state, progress.corrections)
         progress.answered += len(submissions)
         answers = mechanism.answer(list(submissions.values()), turn)
         if turn.state is not None and turn.state is not state:

@@ -66,6 +66,15 @@ class Ids:
             self._refuse_misfits(cells, positions, rows)
         return rows
 
+    def places_of(self, cells: Cells) -> NDArray[Any]:
+        """For a file that need not list every id: each row's place in the pool, or −1 if its id is ignored."""
+        places = self._positions(cells)
+        if (unknown := (places < 0) & ~self._is_ignored(cells)).any():
+            raise InvalidFile(complaint("an unknown id", cells, unknown))
+        if (repeated := (places >= 0) & (np.bincount(places + 1)[places + 1] > 1)).any():
+            raise InvalidFile(complaint("an id that is repeated", cells, repeated))
+        return places
+
     def _by_sorting(self, parsed: Any) -> NDArray[np.int32] | None:
         """The rows, if these are the pool's ids shuffled. Two sorts take less time and memory than a hash table."""
         if self._is_dense or len(parsed) != len(self):

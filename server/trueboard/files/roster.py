@@ -24,7 +24,7 @@ _USUAL_HEADINGS = (
 )
 
 _NO_COLUMN = "none"
-_NOT_PEOPLE = ("points possible", "student, test")  # Canvas adds both
+_NOT_PEOPLE = ("points possible", "student, test", "total", "grand total", "average", "overall average")
 _STAFF = re.compile(r"instructor|teacher|ta$|teaching|reader|grader|observer|designer|manager", re.IGNORECASE)
 _LARGEST_USUAL_TEAM = 8
 
@@ -61,7 +61,10 @@ def read_roster(content: bytes, columns: Columns) -> ClassList:
         raise InvalidFile("The roster lists no student.")
     team_at = _team_column(table, columns.team, rows)
     id_at = _id_column(table, columns.id, rows, [*name_at, team_at])
-    ids, teams = _cells(table, id_at), _cells(table, team_at)
+    # pandas writes whole numbers as 12.0 once their column has a gap.
+    ids, teams = (
+        [re.sub(r"^(\d+)\.0+$", r"\1", cell) for cell in _cells(table, at)] for at in (id_at, team_at)
+    )
     entries = [RosterEntry(row + 1, names[row], ids[row] or None, teams[row] or None) for row in rows]
 
     used: dict[str, Sequence[int | None]] = {"Names": name_at, "Ids": [id_at], "Teams": [team_at]}
@@ -147,7 +150,7 @@ def _extra_rows(table: Table, names: Sequence[str], columns: Columns) -> set[int
         for row, name in enumerate(names)
         if name.casefold() in _NOT_PEOPLE
         or (_STAFF.match(roles[row]) and "student" not in roles[row].casefold())
-        or not (name or any(cells[row] for cells in identities))
+        or not (name or any(map(str.isalnum, "".join(cells[row] for cells in identities))))
     }
 
 

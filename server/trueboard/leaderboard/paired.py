@@ -20,7 +20,7 @@ def summaries(
     rules = competition.rules
     if rules.models or not rules.keep_predictions or rules.scoring.why_unavailable:
         return {}
-    prefix = f"{competition.id}/{part}/"
+    prefix = f"{competition.labels_key}/{part}/"
 
     def load(submission_id: int) -> Summary | None:
         for _, evaluation in stored.evaluations(backend, competition, [submission_id]):
@@ -54,5 +54,5 @@ def possible_ranks(
         return {each: span for each, span in zip(asked, found, strict=True) if span}
 
     question = hashlib.sha256(repr((part, sorted(ids), unplaced, wanted)).encode()).hexdigest()
-    answer: dict[int, tuple[int, int]] = backend.ranks.get(f"{competition.id}/{question}", work_out)
+    answer: dict[int, tuple[int, int]] = backend.ranks.get(f"{competition.labels_key}/{question}", work_out)
     return answer

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from trueboard.competitions.rules import Rules
 from trueboard.core.answer_key import Evaluation
@@ -83,7 +84,6 @@ def prepare(
 def _secrets(
     rules: Rules, member: Member, evaluation: Evaluation, stored_as: str | None, model: ModelFile | None
 ) -> SecretRecord:
-    score, unclipped = rules.metric.score, evaluation.unclipped
     # It stands for these predictions from this team. No other team's can be equal to it.
     digest = hashlib.sha256(
         f"{member.competition_id}/{member.team_id}/".encode() + _identity(evaluation, model)
@@ -92,9 +92,17 @@ def _secrets(
         team_id=member.team_id,
         digest=digest,
         predictions=stored_as,
-        test_score=score(evaluation.test_loss),
-        population_score=score(evaluation.heldback_loss),
-        unclipped_test_score=score(unclipped[0]) if unclipped else None,
-        unclipped_population_score=score(unclipped[1]) if unclipped else None,
-        metric_failed=evaluation.has_failed,
+        **exact_scores(rules, evaluation),
     )
+
+
+def exact_scores(rules: Rules, evaluation: Evaluation) -> dict[str, Any]:
+    """The secret columns of a submission's row that depend on the labels."""
+    score, unclipped = rules.metric.score, evaluation.unclipped
+    return {
+        "test_score": score(evaluation.test_loss),
+        "population_score": score(evaluation.heldback_loss),
+        "unclipped_test_score": score(unclipped[0]) if unclipped else None,
+        "unclipped_population_score": score(unclipped[1]) if unclipped else None,
+        "metric_failed": evaluation.has_failed,
+    }

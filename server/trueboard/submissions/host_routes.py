@@ -1,4 +1,4 @@
-"""What a host does with entries: baselines and late work."""
+"""What a host does with entries: baselines, late work, corrections and copies."""
 
 from typing import Annotated
 
@@ -9,8 +9,17 @@ from trueboard.api import bodies, documentation
 from trueboard.api.dependencies import ADMIN, TheBackend, TheWindow
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.schemas import LARGEST_ID, Page
-from trueboard.submissions import baselines, late, service
-from trueboard.submissions.schemas import Admission, LateEntry, NewBaseline, Receipt
+from trueboard.sizes import LARGEST_BODY
+from trueboard.submissions import baselines, correcting, late, service, similar
+from trueboard.submissions.schemas import (
+    Admission,
+    CorrectionOptions,
+    CorrectionReport,
+    LateEntry,
+    NewBaseline,
+    Receipt,
+    Similar,
+)
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["submissions"], dependencies=[ADMIN])
 
@@ -47,3 +56,23 @@ def admit_late_entry(
 ) -> LateEntry:
     """Make a late submission its team's entry on the final board, or take it off again."""
     return late.admit(backend, competition, submission_id, admission.admitted)
+
+
+@router.post("/corrections", openapi_extra=_A_TABLE)
+async def correct_labels(
+    request: Request,
+    backend: TheBackend,
+    competition: TheCompetition,
+    options: Annotated[CorrectionOptions, Query()],
+) -> CorrectionReport:
+    """Replace wrong labels from a fixed solution, and score every submission again."""
+    async with bodies.upload(request, LARGEST_BODY) as (content, _):
+        return await bodies.run_heavy(
+            request, lambda: correcting.correct(backend, competition, content(), options)
+        )
+
+
+@router.get("/similar")
+async def similar_entries(request: Request, backend: TheBackend, competition: TheCompetition) -> Similar:
+    """Pairs of teams whose predictions agree far more than models of that quality do."""
+    return await bodies.run_heavy(request, lambda: similar.pairs(backend, competition))

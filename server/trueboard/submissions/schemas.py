@@ -89,3 +89,47 @@ class LateEntry(BaseModel):
 
 class Admission(Input):
     admitted: bool
+
+
+class CorrectionOptions(Input):
+    dry_run: bool = Field(default=False, description="Only show what would change.")
+    some_rows: bool = Field(
+        default=False, description="The file lists only some ids. The others keep their labels."
+    )
+    note: Annotated[str, Field(max_length=500), OneLine] | None = Field(
+        default=None, description="It is announced on the board, so name no row in it."
+    )
+    after: int | None = Field(
+        default=None, ge=0, description="From a preview. It is refused if that is out of date."
+    )
+
+
+class ChangedLabel(BaseModel):
+    id: str
+    old: str
+    new: str
+
+
+class CorrectionReport(BaseModel):
+    changed: int = Field(description="How many rows get another label.")
+    rows: list[ChangedLabel] = Field(description="The first 50 of them.")
+    submissions: int
+    effect: str = Field(description="What becomes of the scores that are out.")
+    after: int = Field(description="How many corrections came before this one.")
+    applied: bool
+
+
+class SimilarPair(BaseModel):
+    teams: tuple[str, str] = Field(description="The first sent its entry earlier.")
+    submission_ids: tuple[int, int]
+    agreement: float = Field(description="The share of the compared predictions on which they agree.")
+    usual_agreement: float | None = Field(
+        description="The same between them and entries with scores like theirs."
+    )
+
+
+class Similar(BaseModel):
+    items: list[SimilarPair] = Field(description="The closest 1,000 pairs.")
+    pairs: int
+    compared: int = Field(description="How many of the submissions were compared.")
+    submissions: int

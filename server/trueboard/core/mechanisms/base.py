@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -107,6 +107,7 @@ class Turn:
     released: int
     sampler: Sampler
     state: NDArray[np.float64] | None = None
+    corrections: int = 0  # of the labels
 
 
 class Spec(Parameters):
@@ -155,6 +156,9 @@ class Mechanism(ABC):
     default_rank_by: ClassVar[RankBy] = "best"
     scores_at_once: ClassVar[bool] = True
     runs_itself: ClassVar[bool] = False  # with a deadline, its releases need no schedule
+    rescores: ClassVar[bool] = (
+        False  # its scores are exact on rows that are spent, so a correction may redo them
+    )
     release_noun: ClassVar[str] = "release"
     state_scope: Literal["team", "global"] | None = None
     folds: Sequence[slice] = ()  # one for each release
@@ -191,6 +195,32 @@ class Mechanism(ABC):
     def live_rows(self, released: int) -> slice | None:
         """The rows that gave exact scores at once, for the close to test against the held-back ones."""
         return None
+
+    def rows_to_rescore(self, answered: int, released: int) -> slice | None:
+        """The spent rows behind an answer that came after so many others. None if a correction leaves it alone."""
+        return None
+
+    @property
+    def effect_of_correction(self) -> str:
+        if self.rescores:
+            return (
+                "Scores that are out are worked out again on the same rows, and lose their intervals. "
+                "Later scores and the final board use the new labels."
+            )
+        return (
+            "Scores that are out stand, since an exact change would give labels away. "
+            "Later scores and the final board use the new labels."
+        )
+
+    def after_correction(self, guarantee: Guarantee) -> Guarantee:
+        """What is left of a guarantee once labels have been corrected."""
+        limit = (
+            "this holds only for scores that were first released after the latest correction"
+            if self.rescores
+            else "each score is certified against the labels of its own time"
+        )
+        note = f"{guarantee.note} Labels have been corrected, so {limit}."
+        return guarantee if guarantee.width is None else replace(guarantee, note=note)
 
     def cautions(self) -> list[str]:
         """What a host should hear of these parameters."""

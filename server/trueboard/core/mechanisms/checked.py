@@ -82,6 +82,9 @@ class Checked(Folded):
     def open_rows(self, released: int) -> slice:
         return self.live_rows(released)
 
+    def rows_to_rescore(self, answered: int, released: int) -> slice:
+        return self.live_rows(released)
+
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
         return [Answer(each.loss(self.live_rows(turn.released))) for each in evaluations]
 

@@ -19,17 +19,28 @@ class ExactSpec(Spec):
 
 
 class Exact(Mechanism):
+    rescores = True
+
     def __init__(self, spec: ExactSpec, terms: Terms) -> None:
         super().__init__(spec, terms)
         self.guarantee = self._guarantee()
 
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
-        return [
-            Answer(each.test_loss, self._around(each.test_loss, self.guarantee.width)) for each in evaluations
-        ]
+        width = None if turn.corrections else self.guarantee.width
+        return [Answer(each.test_loss, self._around(each.test_loss, width)) for each in evaluations]
 
     def live_rows(self, released: int) -> slice:
         return TEST
+
+    def rows_to_rescore(self, answered: int, released: int) -> slice:
+        return TEST
+
+    def after_correction(self, guarantee: Guarantee) -> Guarantee:
+        """The width counts on one exact score for each submission, and a correction gives a second."""
+        note = (
+            "No certificate: the labels have been corrected, which gave out more exact scores than it allows."
+        )
+        return guarantee if guarantee.width is None else Guarantee(note)
 
     def _guarantee(self) -> Guarantee:
         terms = self.terms

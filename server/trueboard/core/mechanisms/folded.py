@@ -39,6 +39,7 @@ class FoldedSpec(Spec):
 class Folded(Mechanism):
     """The folds are equal, and follow each other in the test set's secret order from `start` on."""
 
+    rescores = True
     covers: ClassVar[Coverage] = "all_answers"
     score_word: ClassVar[str] = "released"
 

@@ -25,6 +25,7 @@ class SplitSpec(Spec):
 
 class Split(Mechanism):
     default_rank_by = "latest"
+    rescores = True
 
     def __init__(self, spec: SplitSpec, terms: Terms) -> None:
         super().__init__(spec, terms)
@@ -48,9 +49,15 @@ class Split(Mechanism):
             raise ValueError("No fresh fold is left.")
         answers = []
         for fold, evaluation in enumerate(evaluations, turn.answered):
-            loss = evaluation.loss(slice(fold * self.fold_size, (fold + 1) * self.fold_size))
+            loss = evaluation.loss(self._fold(fold))
             answers.append(Answer(loss, self._around(loss, self.guarantee.width)))
         return answers
+
+    def rows_to_rescore(self, answered: int, released: int) -> slice:
+        return self._fold(answered)
+
+    def _fold(self, number: int) -> slice:
+        return slice(number * self.fold_size, (number + 1) * self.fold_size)
 
     @property
     def scored_size(self) -> int:

@@ -1,5 +1,6 @@
-"""The host's forms for entries: baselines and late work."""
+"""The host's forms for entries: baselines, late work, corrections and copies."""
 
+import hashlib
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Response
@@ -10,13 +11,14 @@ from trueboard.competitions import service as competitions
 from trueboard.competitions.schemas import CompetitionEdit
 from trueboard.errors import Problem
 from trueboard.schemas import LARGEST_ID, validated
-from trueboard.submissions import baselines, late
+from trueboard.sizes import LARGEST_BODY
+from trueboard.submissions import baselines, correcting, late, similar
 from trueboard.submissions import service as submissions
-from trueboard.submissions.schemas import Admission, NewBaseline
+from trueboard.submissions.schemas import Admission, CorrectionOptions, NewBaseline
 from trueboard.web.forms import Fields, Refusal, TheFields, chosen_file, text_fields
 from trueboard.web.host_page import act, host_page
 from trueboard.web.rendering import redirect
-from trueboard.web.visits import HOST, TheCompetitionVisit
+from trueboard.web.visits import HOST, CompetitionVisit, TheCompetitionVisit
 
 router = APIRouter(prefix="/competitions/{slug}/host", dependencies=[HOST])
 
@@ -58,3 +60,39 @@ def admit(
         )
 
     return act(visit, "late", fields, action, "/host#late")
+
+
+@router.get("/similar")
+async def similar_entries(visit: TheCompetitionVisit) -> Response:
+    found = await bodies.run_heavy(visit.request, lambda: similar.pairs(visit.backend, visit.competition))
+    return visit.page("similar.html", found=found)
+
+
+@router.get("/correct")
+def correction_form(visit: TheCompetitionVisit) -> Response:
+    return visit.page("correct.html", typed=Fields(), report=None)
+
+
+@router.post("/correct")
+async def preview_or_correct(visit: TheCompetitionVisit) -> Response:
+    fields = Fields()
+    try:
+        async with bodies.form(visit.request, LARGEST_BODY) as data:
+            fields, content = text_fields(data), chosen_file(data, "solution", "solution file").file.read
+            return await bodies.run_heavy(
+                visit.request, lambda: _preview_or_correct(visit, fields, content())
+            )
+    except Problem as problem:
+        return visit.page("correct.html", Refusal("correct", problem), typed=fields, report=None)
+
+
+def _preview_or_correct(visit: CompetitionVisit, fields: Fields, content: bytes) -> Response:
+    # The button that confirms carries this, so that what is applied is what was previewed.
+    fingerprint = hashlib.sha256(content).hexdigest()
+    is_confirmed = fields.get("confirm") == fingerprint
+    wanted = {"note": fields.get("note"), "some_rows": "some_rows" in fields, "dry_run": not is_confirmed}
+    options = validated(CorrectionOptions, {**wanted, "after": fields.get("after") if is_confirmed else None})
+    report = correcting.correct(visit.backend, visit.competition, content, options)
+    if is_confirmed:
+        return redirect(visit.path)
+    return visit.page("correct.html", typed=fields, report=report, fingerprint=fingerprint)
