@@ -164,6 +164,7 @@ def test_only_scores_tell_of_unpublished_rows(tmp_path):
             assert {line.possible_ranks for line in board(slug)} == {None}
             assert {check.detectable_drop for line in board(slug) for check in line.checks} == {None}
             assert refusal(team.predictions, slug, good.id).status == 403
+            assert refusal(team.versus, slug, good.id, good.id).code == "predictions_withheld"
             assert refusal(team.file, slug, "test.csv").status == 404
             assert not team.submissions(slug)[0].has_predictions
             server.admin.close_competition(slug)

@@ -179,7 +179,9 @@ def _as_ranking(row: Any, what: str) -> str:
 
 def class_indices(column: Array, classes: list[Any], what: str) -> Array:
     known = np.asarray(classes)
-    if column.dtype.kind in "biuf" and known.dtype.kind in "biuf":
+    if column.dtype.kind in "iu" and classes == list(range(len(classes))):
+        found, unknown = column, (column < 0) | (column >= len(classes))
+    elif column.dtype.kind in "biuf" and known.dtype.kind in "biuf":
         order = np.argsort(known)
         found = order[np.searchsorted(known[order][:-1], column)]
         unknown = known[found] != column
@@ -191,7 +193,7 @@ def class_indices(column: Array, classes: list[Any], what: str) -> Array:
             raise HoldoutError(f"Each {what} must be one class, such as {classes[0]!r}.") from error
         unknown = found < 0
     _refuse(unknown, column, what, f"is not one of the classes {_some(classes)}")
-    return np.asarray(found, np.uint16)
+    return found.astype(np.uint16)
 
 
 def class_columns(values: Array, metric: Metric) -> Array:
