@@ -244,6 +244,7 @@ def test_bad_predictions_are_refused_free(metric, predictions, words):
         ({"budget": 0}, "budget"),
         ({"budget": True}, "budget"),
         ({"seed": 1}, "seed: no such setting"),
+        ({"mechanism": "gate", "groups": np.arange(2000) // 5}, "no weights, groups"),
         ({"mechanism": "gate", "metric": "f1"}, "accuracy or error"),
         ({"mechanism": "gaussian", "metric": "roc_auc"}, "gaussian must know"),
     ],

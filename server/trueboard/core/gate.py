@@ -38,7 +38,7 @@ class Gate(Mechanism):
         super().__init__(spec, terms)
         if not terms.metric.is_zero_one:
             raise ParameterError(
-                f"gate counts right and wrong rows, so it takes accuracy or error, not {terms.metric.name}."
+                "gate counts right and wrong rows, so it takes accuracy or error, with no weights, groups or tasks."
             )
         self.tests = terms.required_budget("gate") - 1
         self.state_scope = "global"
