@@ -1,4 +1,7 @@
-"""`trueboard-lab STUDY`. Each module in `studies` is a command: its `run(rng, …)` gives the options."""
+"""`trueboard-lab STUDY`. Each module in `studies` is a command: its `run(rng, …)` gives the options.
+
+Its `COLUMNS` says how `--write` shows its tables in a page.
+"""
 
 import importlib
 import inspect
@@ -12,7 +15,7 @@ import numpy as np
 import typer
 
 from trueboard_client import command_line
-from trueboard_lab import studies
+from trueboard_lab import page, studies
 from trueboard_lab.report import Report
 
 
@@ -22,18 +25,32 @@ def _shared_options(
     plot: Annotated[
         Path | None, typer.Option(help="Where to save the plot. Default: trueboard-STUDY.svg")
     ] = None,
+    write: Annotated[
+        Path | None, typer.Option(metavar="PAGE", help="Also put the tables into this Markdown page.")
+    ] = None,
 ) -> None:
     """Only its signature is used."""
 
 
-def _command(name: str, run: Callable[..., Report]) -> Callable[..., None]:
-    def command(seed: int, as_json: bool, plot: Path | None, **options: Any) -> None:
+def _command(name: str, run: Callable[..., Report], columns: page.Columns) -> Callable[..., None]:
+    def command(seed: int, as_json: bool, plot: Path | None, write: Path | None, **options: Any) -> None:
+        given = {**options, "seed": seed}
+        changed = {
+            each.name: given[each.name]
+            for each in parameters
+            if given.get(each.name, each.default) != each.default
+        }
+        line = page.command_for(name, changed)
+        if write:
+            page.around(write, line)  # a study can take minutes, so a page with no place is refused first
         report = run(np.random.default_rng(seed), **options)
         report.parameters["seed"] = seed
         if as_json:
             print(report.to_json())
         else:
             report.print_tables()
+        if write:
+            page.write(write, line, report.tables, columns)
         plot = plot or Path(f"trueboard-{name}.svg")
         report.save_plot(plot)
         print(f"Saved the plot as {plot}", file=sys.stderr)
@@ -55,7 +72,7 @@ def main() -> None:
     )
     for module in pkgutil.iter_modules(studies.__path__):
         study = importlib.import_module(f"{studies.__name__}.{module.name}")
-        app.command(module.name)(_command(module.name, study.run))
+        app.command(module.name)(_command(module.name, study.run, study.COLUMNS))
     try:
         command_line.run(app, "trueboard-lab")
     except (ValueError, OSError) as error:

@@ -35,7 +35,7 @@ class Report:
             for name in rows[0]:
                 table.add_column(name.replace("_", " "), overflow="fold")
             for row in rows:
-                table.add_row(*(Text(_cell(value)) for value in row.values()))
+                table.add_row(*(Text(cell(value)) for value in row.values()))
             console.print(table, "")
         for note in self.notes:
             console.print(note, markup=False, highlight=False, soft_wrap=True)
@@ -73,7 +73,7 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _cell(value: Any) -> str:
+def cell(value: Any) -> str:
     value = _plain(value)
     if value is None:
         return "n/a"

@@ -43,6 +43,17 @@ _NOTES = (
 )
 
 
+COLUMNS = {
+    "arena": {
+        "Mechanism": "`{mechanism}`",
+        "Attack": "`{attack}`",
+        "Loss on the test rows": "{test_score:.4f} ± {test_score_sd:.4f}",
+        "Loss on the held-back rows": "{population_score:.3f}",
+        "Gain on the board": "{board_gain:z.3f}",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     test_size: Annotated[int, typer.Option(min=4)] = 4000,

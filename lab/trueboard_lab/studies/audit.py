@@ -30,6 +30,16 @@ class Suspect:
     draws: int = 1  # for each submission: a retry that gets the stored answer adds none
 
 
+COLUMNS = {
+    "audits": {
+        "Mechanism": "{mechanism}",
+        "Correct guesses, on average": "{correct_mean:.1f}",
+        "Median lower bound on ε": "{lower_bound_median:.2f}",
+        "Audits that refute the claim": "{refuted_in} of {audits}",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     test_size: Annotated[int, typer.Option(min=2, help="n")] = 2000,

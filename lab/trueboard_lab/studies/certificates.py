@@ -35,6 +35,20 @@ _NOTES = (
 )
 
 
+COLUMNS = {
+    "worst_attack": {
+        "Test rows": "{test_size}",
+        "Held back": "{heldback_size}",
+        "Budget": "{submissions}",
+        "Mechanism": "`{mechanism}`",
+        "Width": "{width:.3f}",
+        "Highest failure rate": "{failure_rate:.1%}",
+        "Share of the width used": "{p95_error_over_width:.2f}",
+        "By the attack": "`{attack}`",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     trials: Annotated[

@@ -29,6 +29,48 @@ _NOTES = {
 }
 
 
+COLUMNS = {
+    "ranking": {
+        "Teams ranked": "{among} of {teams}",
+        "Test rows": "{test_size}",
+        "Live at first": "{live_fraction:.0%}",
+        "Competitions": "{competitions}",
+        "τ over time, `exact`": "{exact_over_time:.3f}",
+        "τ over time, `checked`": "{checked_over_time:.3f}",
+        "τ at the end, `exact`": "{exact_at_end:.3f}",
+        "τ at the end, `checked`": "{checked_at_end:.3f}",
+    },
+    "attacks": {
+        "Attack": "{attack}",
+        "Live gain": "{live_gain:z.3f}",
+        "Live gain after the last check": "{gain_after_the_checks:z.3f}",
+        "Checked gain (largest)": "{checked_gain:z.3f} ({largest_checked_gain:z.3f})",
+        "Marked at the first check": "{marked_at_first_check:.1%}",
+        "Marked by the close": "{ever_marked:.1%}",
+        "An interval was wrong": "{certificate_failed:.1%}",
+        "Honest teams marked (if compared with the field)": "{honest_marked:.3g} ({if_compared_with_the_field:.3g})",
+    },
+    "detection": {
+        "A careful cheat's live gain": "{live_gain:.2f}",
+        "Cheats that reached it": "{cheats_that_reached_it}",
+        "Marked at the first check": "{marked:.1%}",
+    },
+    "false_marks": {
+        "The teams submit": "{field}",
+        "Teams": "{teams}",
+        "Submissions from each": "{submissions_each}",
+        "Competitions with a false mark": "{competitions_with_a_mark} of {competitions}",
+    },
+    "possible_ranks": {
+        "Board": "{board}",
+        "Possible ranks that held the true rank": "{coverage:.3%}",
+        "For the worst-served team": "{worst_team_coverage:.1%}",
+        "Teams that could be first, on average": "{could_be_first:.1f}",
+        "At most": "{most_could_be_first}",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     test_size: Annotated[int, typer.Option(min=100)] = 10_000,

@@ -38,6 +38,19 @@ class Task:
         return math.sqrt(1 - self.residual**2) * _unit(inside) + self.residual * _unit(rest), labels
 
 
+COLUMNS = {
+    "forms": {
+        "Residual": "{residual}",
+        "Form": "{form}",
+        "ε of one release": "{epsilon:.3f}",
+        "Squared error in theory": "{theory:,.0f}",
+        "Squared error measured": "{squared_error:,.0f}",
+        "Squared bias": "{squared_bias:z,.0f}",
+        "Accuracy": "{accuracy:.2f}",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     rank: Annotated[int, typer.Option(min=1, max=100, help="p. The dimension d is 100 times this.")] = 10,

@@ -57,6 +57,21 @@ _NOTES = (
 )
 
 
+COLUMNS = {
+    "frontier": {
+        "Mechanism": "`{mechanism}` {setting}",
+        "τ at the end, all teams": "{tau_all:z.2f}",
+        "τ at the end, top 20": "{tau_top:z.2f}",
+        "Its standard error": "{tau_top_se:.2f}",
+        "τ over time, all teams": "{time_tau_all:z.2f}",
+        "τ over time, top 20": "{time_tau_top:z.2f}",
+        "Attacker's gain": "{board_gain:z.3f}",
+        "Best attack": "`{best_attack}`",
+        "Checked gain": "{checked_gain:z.3f}",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     test_size: Annotated[int, typer.Option(min=100)] = 10_000,

@@ -24,6 +24,18 @@ if TYPE_CHECKING:
 _DISAGREEMENT, _GAIN, _FIRST_ERROR = 0.08, 0.02, 0.2
 
 
+COLUMNS = {
+    "wrong_passes": {
+        "Attack": "{attack}",
+        "Gates that passed a model that is no better": "{lives_with_a_wrong_pass:.1%}",
+    },
+    "power": {
+        "Real gain, in order": "{pass}",
+        "Gates that passed it": "{passed:.1%}",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     rows: Annotated[int, typer.Option(min=100, help="In a holdout that is attacked.")] = 2000,

@@ -46,6 +46,18 @@ def _tasks(dimension: int) -> dict[str, Task]:
     }
 
 
+COLUMNS = {
+    "errors": {
+        "Task": "{task}",
+        "Learner": "{learner}",
+        "ε": "{epsilon}",
+        "Training error": "{training_error:.3f}",
+        "Population error": "{population_error:.3f}",
+        "Bound": "{bound:,.2f}",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     test_size: Annotated[int, typer.Option(min=2, help="n, the rows that the insider trains on.")] = 500,

@@ -19,6 +19,16 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+COLUMNS = {
+    "gaps": {
+        "Mechanism": "`{mechanism}`",
+        "Mean gap of the picked model": "{expected_gap:.4f} ± {standard_error:.4f}",
+        "Bound": "{bound:.3f}",
+        "Within the bound": "{within_bound}",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     test_size: Annotated[int, typer.Option(min=1, help="n, in each copy.")] = 2000,

@@ -29,6 +29,17 @@ _KINDS = ("exact", "checked", "rounds", "gaussian", "ladder", "split")
 _SHARES = (0.002, 0.01, 0.025, 0.05)  # of the features, in each of the four models
 
 
+COLUMNS = {
+    "largest_model": {
+        "Holdout": "`{holdout}`",
+        "Reported accuracy": "{reported:.3f}",
+        "On fresh rows": "{checked:.3f}",
+        "Did not hold up": "{marked:.0%}",
+        "True accuracy": "{true:.3f}",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     rows: Annotated[int, typer.Option(min=1000, max=50_000, help="In each of the three sets.")] = 10_000,
@@ -53,7 +64,9 @@ def run(
         "rounds gives no score between checks, so its features are chosen on the training set alone.",
     ]
     parameters = {"rows": rows, "features": features, "trials": trials}
-    return Report(parameters, {"accuracy": table}, lambda figure: _draw(figure, table), notes)
+    largest = [row for row in table if row["most_features"] == table[-1]["most_features"]]
+    tables = {"accuracy": table, "largest_model": largest}
+    return Report(parameters, tables, lambda figure: _draw(figure, table), notes)
 
 
 def thresholdout(training: float, holdout: float, rows: int, rng: np.random.Generator) -> float:

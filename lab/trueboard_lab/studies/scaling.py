@@ -64,6 +64,16 @@ _CASES = {
 }
 
 
+COLUMNS = {
+    "exponents": {
+        "Case": "{case}",
+        "Rate in theory": "{rate}",
+        "What varies": "{varied}, from {from} to {to}",
+        "Measured exponent": "{exponent:z.2f} ± {standard_error:.2f}",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     test_size: Annotated[

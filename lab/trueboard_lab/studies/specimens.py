@@ -54,6 +54,16 @@ _SPECIMENS: dict[str, tuple[float, Specimen]] = {
 }
 
 
+COLUMNS = {
+    "claims": {
+        "Mechanism": "{specimen}",
+        "True ε": "{true_epsilon}",
+        "Measured lower bound on ε": "{lower_bound:.2f}",
+        "The claim": "{verdict}",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     runs: Annotated[

@@ -24,6 +24,25 @@ _LINES = {
 }
 
 
+COLUMNS = {
+    "each_at_its_best_sigma": {
+        "Test rows": "{n}",
+        "Bassily et al.": "{bassily:.3f}",
+        "Informal rule": "{informal:.3f}",
+        "Jung et al.": "{jung:.3f}",
+        "Certificate": "{certificate:.3f}",
+    },
+    "all_at_the_certificate_sigma": {
+        "Test rows": "{n}",
+        "The certificate's σ": "{sigma:.4f}",
+        "ε": "{epsilon:.2f}",
+        "Bassily et al. at that σ": "{bassily:.3f}",
+        "Jung et al. at that σ": "{jung:.3f}",
+        "Largest error measured": "{measured_worst:.3f}",
+    },
+}
+
+
 def run(
     rng: np.random.Generator,
     test_size: Annotated[
