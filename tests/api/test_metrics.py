@@ -267,6 +267,10 @@ def test_the_command_and_the_form_pass_every_setting_on(server, saved, trueboard
     settings |= {"weight_column": "w", "group_column": "g", "task_column": "t"}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
     trueboard("create", "by-flags", path, *flags, "--target=u", "--target=v", "--also=mcc")
+    planned = trueboard(
+        "plan", path, "--target=u", "--group-column=g", "--weight-column=w", "--submissions=9"
+    ).stdout
+    assert "12 test groups" in planned and "groups differ in weight" in planned
     with closing(host_of(server)) as host:
         fields = {"slug": "by-form", **settings, "targets": "u, v", "also": "mcc"}
         files = {"solution": ("solution.csv", path.read_bytes())}

@@ -159,7 +159,7 @@ def test_usage_is_honoured_without_ids(features):
         ("id,label\n1,cat\n2,cat.\n3,ｃａｔ\n", "'cat', 'cat.', 'ｃａｔ'"),
         ("id,label\n1,a c\n2,b\n", "'a c' look like several labels"),
         ("id,label\n1,cat;dog\n2,dog\n", "'cat;dog' look like several labels"),
-        ("id,label,weight\n1,a,2\n2,b,1\n", "no part in the scores.*'weight'"),
+        ("id,label,age\n1,a,2\n2,b,1\n", "no part in the scores.*'age'"),
         ("Answers, final\nid,label\n1,a\n2,b\n", r"rows above it \(1\) were left out"),
     ],
 )

@@ -10,6 +10,7 @@ from trueboard.errors import Invalid
 from trueboard_client.commands.output import print_json, print_table, say
 
 if TYPE_CHECKING:
+    from trueboard.core.metrics import Metric
     from trueboard.planning.service import Plan
 
 app = Typer()
@@ -42,6 +43,9 @@ def plan(
     loss_bound: options.LossBound = None,
     id_column: options.IdColumn = None,
     target: options.Target = None,
+    weight_column: Annotated[str | None, Option(help="The file's weights.")] = None,
+    group_column: Annotated[str | None, Option(help="The file's groups. Sizes then count them.")] = None,
+    task_column: Annotated[str | None, Option(help="The file's tasks.")] = None,
     train_fraction: options.TrainFraction = None,
     test_fraction: options.TestFraction = None,
     resplit: options.Resplit = False,
@@ -55,14 +59,21 @@ def plan(
 
     load_plugins(Settings().plugins)
     sizes: dict[str, Any] = {"test_size": test_size, "heldback_size": heldback_size}
+    drafted = None
+    if solution is None and (weight_column or group_column or task_column):
+        raise Invalid("A weight, group or task column needs the solution file that has it.")
     if solution is not None:
         if test_size or heldback_size:
             raise Invalid("A solution file sets the sizes. Use --test-fraction to change them.")
-        sizes = _sizes_of(
+        sizes, drafted = _sizes_of(
             solution,
             metric=metric,
             id_column=id_column,
             target=target,
+            weight_column=weight_column,
+            group_column=group_column,
+            task_column=task_column,
+            loss_bound=loss_bound,
             train_fraction=train_fraction,
             test_fraction=test_fraction,
             resplit=resplit,
@@ -79,12 +90,13 @@ def plan(
         **{"sigma": sigma, "epsilon": epsilon, "delta": delta, "metric": metric, "loss_bound": loss_bound},
     }
     answer = service.plan(
-        validated(service.Question, {name: v for name, v in question.items() if v is not None})
+        validated(service.Question, {name: v for name, v in question.items() if v is not None}),
+        drafted,
     )
-    print_json(answer) if as_json else _print(answer, width)
+    print_json(answer) if as_json else _print(answer, width, drafted.unit if drafted else "row")
 
 
-def _sizes_of(solution: Path, **settings: Any) -> dict[str, Any]:
+def _sizes_of(solution: Path, **settings: Any) -> tuple[dict[str, Any], "Metric"]:
     from trueboard.competitions.drafting import draft
     from trueboard.competitions.schemas import NewCompetition
     from trueboard.core.metrics import definition_of
@@ -96,12 +108,12 @@ def _sizes_of(solution: Path, **settings: Any) -> dict[str, Any]:
     wanted.top_k, wanted.beta = definition.default_top_k, definition.default_beta
     rules = draft(wanted, solution.read_bytes()).rules
     sizes = rules.model_dump(include={"test_size", "heldback_size", "random_split"})
-    return {**sizes, "class_count": len(rules.classes) if rules.classes else None}
+    return {**sizes, "class_count": len(rules.classes) if rules.classes else None}, rules.metric
 
 
-def _print(plan: "Plan", width: float | None) -> None:
+def _print(plan: "Plan", width: float | None, unit: str) -> None:
     say(
-        f"{plan.test_size:,} test rows, {plan.heldback_size:,} held back, {plan.submissions:,} submissions.\n"
+        f"{plan.test_size:,} test {unit}s, {plan.heldback_size:,} held back, {plan.submissions:,} submissions.\n"
     )
     print_table(
         ["mechanism", "noise", "epsilon", "delta", "certified width", "attack gain", "smallest gap ranked"],

@@ -16,7 +16,7 @@ LONGEST_TEXT = 10_000  # characters; an edit distance takes time in the square o
 MOST_SET_CELLS = 200_000_000  # rows times classes, which take a byte each
 
 _MARKS = "[,;|]"
-_FLAGS = pa.array(["0", "false", "1", "true"])
+_FLAGS = ["0", "false", "1", "true"]
 
 
 class Items(NamedTuple):
@@ -70,7 +70,7 @@ def _as_flags(items: Items, size: int, classes: Classes) -> Array | None:
     """`[0, 1, 0]`, with a 0 or a 1 for each class, is a row of the matrix that scikit-learn predicts."""
     if (np.bincount(items.rows, minlength=size) != len(classes)).any():
         return None
-    flags = pc.index_in(pc.utf8_lower(items.values), _FLAGS)
+    flags = pc.index_in(pc.utf8_lower(items.values), pa.array(_FLAGS))
     if flags.null_count:
         return None
     chosen = (np.asarray(flags) >= 2).reshape(size, -1)
@@ -82,7 +82,9 @@ def flag_columns(columns: list[Cells]) -> Array:
     """Sets, from a column of 0 and 1 for each class."""
     chosen = []
     for cells in columns:
-        flags = np.asarray(pc.index_in(pc.utf8_lower(without_zero_fraction(cells)), _FLAGS).fill_null(-1))
+        flags = np.asarray(
+            pc.index_in(pc.utf8_lower(without_zero_fraction(cells)), pa.array(_FLAGS)).fill_null(-1)
+        )
         if (flags < 0).any():
             raise InvalidFile(complaint("something other than 0 or 1 in a class's column", cells, flags < 0))
         chosen.append(flags >= 2)

@@ -46,8 +46,10 @@ def _centred(values: Array, weights: Weights) -> Array:
 
 def _r2(_: Metric, predicted: Array, labels: Array, weights: Weights) -> float:
     """Labels that are all equal score 1 if they are predicted exactly and otherwise 0, as in scikit-learn."""
-    errors, centred = predicted - labels, _centred(labels, weights)
-    missed, spread = _mean_product(errors, errors, weights), _mean_product(centred, centred, weights)
+    centred = _centred(labels, weights)
+    spread = _mean_product(centred, centred, weights)
+    errors = np.subtract(predicted, labels, out=centred)
+    missed = _mean_product(errors, errors, weights)
     if not spread:
         return float(not missed)
     return 1 - min(missed, WORST_LOSS * spread) / spread
