@@ -189,6 +189,13 @@ def test_all_public_rows_are_split_and_stray_weights_are_pointed_out(server, sav
     assert all(any(part in each for each in created.warnings) for part in ("split at random", "like weights"))
 
 
+@pytest.mark.parametrize(("values", "is_warned"), [([0.5, 2], True), ([61.5, 80], False)])
+def test_a_persons_weight_is_a_feature(server, saved, values, is_warned):
+    path = saved(label=[0, 1, 1, 0] * 10, weight=values * 20)
+    created = server.admin.create_competition("heavy", path, train_fraction=0.5, dry_run=True)
+    assert any("like weights" in each for each in created.warnings) == is_warned
+
+
 @pytest.fixture
 def tasks(server, saved):
     def start(mechanism):

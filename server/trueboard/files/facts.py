@@ -95,9 +95,11 @@ def tasks_among(facts: RowFacts, names: Sequence[str], rows: Array) -> list[str]
     return [] if facts.tasks is None else [names[at] for at in np.unique(facts.tasks[rows]).tolist()]
 
 
-def about_undeclared(table: Table, spare: Sequence[int], target: int, declared: FactColumns) -> Iterator[str]:
+def about_undeclared(
+    table: Table, spare: Sequence[int], target: int, declared: FactColumns, are_features: bool = False
+) -> Iterator[str]:
     """Columns that look like a weight or a group."""
-    weights = [at for at in spare if declared.weight is None and _looks_like_weights(table, at)]
+    weights = [at for at in spare if declared.weight is None and _looks_like_weights(table, at, are_features)]
     for index in weights[:1]:
         yield (
             f"The column {table.names[index]!r} looks like weights, and every row counts the same. If it should "
@@ -112,10 +114,12 @@ def about_undeclared(table: Table, spare: Sequence[int], target: int, declared: 
         )
 
 
-def _looks_like_weights(table: Table, index: int) -> bool:
-    if not _WEIGHT_NAME.fullmatch(heading_key(table.names[index])):
+def _looks_like_weights(table: Table, index: int, is_feature: bool) -> bool:
+    name, cells = heading_key(table.names[index]), table.columns[index][:_ROWS_LOOKED_AT]
+    if not _WEIGHT_NAME.fullmatch(name) or not matches(cells, r"^[\d.,]+([eE][+-]?\d+)?$").all():
         return False
-    return bool(matches(table.columns[index][:_ROWS_LOOKED_AT], r"^[\d.,]+([eE][+-]?\d+)?$").all())
+    # A feature of that name may be a person's weight. Weights of rows are mostly below 10.
+    return not (is_feature and name == "weight") or bool(matches(cells, r"^\d?([.,]|$)").mean() > 0.5)
 
 
 def _looks_like_groups(table: Table, index: int, target: int) -> bool:

@@ -99,7 +99,7 @@ def read_labelled_table(
     row_facts, tasks = facts.read_facts(table, declared, np.zeros(len(table), bool))
     notes = _about_old_ids(table, features, [*targets, *weights])
     spare = [index for index in features if index not in declared]
-    notes += facts.about_undeclared(table, spare, target_index, declared)
+    notes += facts.about_undeclared(table, spare, target_index, declared, are_features=True)
     serious = about_swallowed_rows(table, target_index, classes)
 
     division = divide(
