@@ -101,10 +101,11 @@ def test_a_course_from_the_roster_to_the_grades(open_page, server):
     expect(submit(student, guesses[0])).to_contain_text("Its score is")
 
     def send(teams):
-        for team in teams:
-            with Visitor(server) as member:
-                member.as_team(SLUG, tokens[3 * team + team % 3])
-                member.follow_redirects = False
+        """The same forms without the browser, which would take a second for each."""
+        with Visitor(server) as member:
+            member.follow_redirects = False
+            for team in teams:
+                member.post(f"{HERE}/team/sign-in", data={"token": tokens[3 * team + team % 3]})
                 assert member.upload(SLUG, labelled(guesses[team])["buffer"]).status_code == 303
 
     send(range(1, 20))
