@@ -9,6 +9,7 @@ _SPEED = [
     "history",
     "checks",
     "course",
+    "pages",
     "large_pool",
     "replicas",
     "refusals",

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from benchmarks.measuring import Finding
 from tests.faults.ordeal import discrepancies, ordeal
+from tests.servers import Server
 
 
 def run() -> Iterator[Finding]:
+    Server.may_fork = True  # each restart is still a new process, and skips only the imports
     for database in ("sqlite", "postgresql"):
         with ordeal(database, kills=100) as (server, crowd):
             found = discrepancies(server, crowd)

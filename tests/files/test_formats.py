@@ -20,7 +20,7 @@ from tests.files.test_predictions import read
 from tests.pools import post
 from tests.web.visitors import Visitor
 from trueboard.errors import InvalidFile, InvalidPredictions, TooLarge
-from trueboard.files.roster import read_roster
+from trueboard.files.roster import Columns, read_roster
 from trueboard.files.solution import SolutionOptions, read_solution
 from trueboard.files.tables import read_table
 from trueboard.sizes import MB
@@ -58,7 +58,8 @@ def test_every_reader_takes_every_format(save):
         [],
     )
     roster = pd.DataFrame({"name": ["Zoë", "NA", "x"], "id": ["007", "8", "9"]})
-    assert read_roster(save(roster)) == [("Zoë", "007"), ("NA", "8"), ("x", "9")]
+    entries = read_roster(save(roster), Columns()).entries
+    assert [(entry.name, entry.roster_id) for entry in entries] == [("Zoë", "007"), ("NA", "8"), ("x", "9")]
     text = ['say "hi",\nthen go', "007", "", "a\tb"]
     assert cells(save(pd.DataFrame({"text": text, "label": [0.5, 1.25, 2.5, -3.5]}))) == {
         "text": text,

@@ -8,7 +8,7 @@ from tests.files.forms import FORMS
 from tests.files.test_predictions import read as read_predictions
 from trueboard.errors import InvalidFile
 from trueboard.files.labelled import read_labelled_table
-from trueboard.files.roster import read_roster
+from trueboard.files.roster import Columns, read_roster
 from trueboard.files.solution import SolutionOptions, read_solution
 from trueboard.files.writing import report_csv
 
@@ -109,7 +109,8 @@ def test_a_refusal_names_the_cause(text, options, message):
 
 @pytest.mark.parametrize("form", sorted(set(FORMS) - {"reversed rows", "Parquet, shuffled"}))
 def test_a_roster_in_every_form(form):
-    assert read_roster(FORMS[form]([["id", "name"], ["007", "Team Zoë"], ["008", "NA"], ["009", "x"]])) == [
+    saved = FORMS[form]([["id", "name"], ["007", "Team Zoë"], ["008", "NA"], ["009", "x"]])
+    assert [(entry.name, entry.roster_id) for entry in read_roster(saved, Columns()).entries] == [
         ("Team Zoë", "007"),
         ("NA", "008"),
         ("x", "009"),
@@ -125,7 +126,8 @@ def test_a_report_keeps_text_as_text_and_numbers_as_numbers():
 
 
 def test_a_no_break_space_in_a_roster_is_a_space():
-    assert read_roster("name\nrandom\xa0forest\nridge\n".encode())[0].name == "random forest"
+    roster = read_roster("name\nrandom\xa0forest\nridge\n".encode(), Columns())
+    assert roster.entries[0].name == "random forest"
 
 
 def test_thousands_do_not_merge_classes():

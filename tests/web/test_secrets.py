@@ -71,10 +71,13 @@ def _everything_visible(server, slug, token):
     for ids, values in [(range(SIZE - 1), "a" * (SIZE - 1)), (range(SIZE), "az" * (SIZE // 2))]:
         responses.append(member.upload(slug, csv_text("id,label", ids, values)))
     responses.append(member.post(f"/competitions/{slug}/team/finals", data={"final": 2}))
-    return [
-        (str(each.url), each.status_code, sorted(each.headers), UNREPEATABLE.sub("", each.text))
-        for each in responses
-    ]
+    return [(str(each.url), each.status_code, sorted(each.headers), _text(each)) for each in responses]
+
+
+def _text(response):
+    # The twins get the same scores from different files, and a team can download the file that it sent.
+    sent_by_the_team = "Authorization" in response.request.headers and "/predictions" in response.url.path
+    return "" if sent_by_the_team and response.is_success else UNREPEATABLE.sub("", response.text)
 
 
 @pytest.mark.parametrize("mechanism", MECHANISMS, ids=lambda each: each["kind"])

@@ -104,7 +104,10 @@ def save_plot(path: Path, runs: list[tuple[Competition, Results]]) -> None:
 @app.command()
 def export(
     slug: options.Slug,
-    table: Annotated[Literal["leaderboard", "final", "results", "teams", "grades"], Argument()] = "final",
+    table: Annotated[
+        Literal["leaderboard", "final", "results", "teams", "grades"],
+        Argument(help="leaderboard, final (the default), results, teams or grades."),
+    ] = "final",
     peek: options.Peek = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,

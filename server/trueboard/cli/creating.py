@@ -21,7 +21,7 @@ app = Typer()
 def create(
     slug: options.Slug,
     solution: options.Solution = None,
-    title: str | None = None,
+    title: Annotated[str | None, Option(help="The name that pages show.")] = None,
     description: options.Description = None,
     description_file: options.DescriptionFile = None,
     data: Annotated[
@@ -216,7 +216,7 @@ def _ask_if_serious(review: CreatedCompetition) -> None:
 @app.command()
 def edit(
     slug: options.Slug,
-    title: str | None = None,
+    title: Annotated[str | None, Option(help="The name that pages show.")] = None,
     description: options.Description = None,
     description_file: options.DescriptionFile = None,
     deadline: options.Deadline = None,

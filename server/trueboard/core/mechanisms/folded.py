@@ -77,6 +77,7 @@ class Folded(Mechanism):
         return Guarantee(
             f"{self._how} The certified width is set at each {self.release_noun} by its number of entries: with "
             f"{_USUAL_ENTRIES}, it is {rounded_up(width)} at {CONFIDENCE:.0%} confidence.",
+            covers=self.covers if self.has_checks else None,
             scale=self.terms.metric.scale,
         )
 
