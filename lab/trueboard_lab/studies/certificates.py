@@ -42,7 +42,8 @@ COLUMNS = {
         "Budget": "{submissions}",
         "Mechanism": "`{mechanism}`",
         "Width": "{width:.3f}",
-        "Highest failure rate": "{failure_rate:.1%}",
+        "Failure rate, all attacks": "{mean_failure_rate:.1%}",
+        "Highest for one attack": "{failure_rate:.1%}",
         "Share of the width used": "{p95_error_over_width:.2f}",
         "By the attack": "`{attack}`",
     },
@@ -127,9 +128,10 @@ def _measure(rng: np.random.Generator, kind: str, setting: Terms, attack: str, t
 
 
 def _worst(rows: list[Row]) -> Row:
-    """The attack with the largest 95th percentile, and the highest failure rate of any."""
+    """The attack with the largest 95th percentile, the highest failure rate of any, and their mean."""
     worst = max(rows, key=lambda row: row["p95_error_over_width"])
-    return {**worst, "failure_rate": max(row["failure_rate"] for row in rows)}
+    rates = [row["failure_rate"] for row in rows]
+    return {**worst, "failure_rate": max(rates), "mean_failure_rate": np.mean(rates)}
 
 
 def _draw(figure: "Figure", rows: list[Row]) -> None:

@@ -63,8 +63,7 @@ COLUMNS = {
     },
     "possible_ranks": {
         "Board": "{board}",
-        "Possible ranks that held the true rank": "{coverage:.3%}",
-        "For the worst-served team": "{worst_team_coverage:.1%}",
+        "Possible ranks that held the true rank": "{coverage:.2%}",
         "Teams that could be first, on average": "{could_be_first:.1f}",
         "At most": "{most_could_be_first}",
     },
