@@ -110,3 +110,35 @@ def test_a_second_list_gives_no_id_two_students_and_no_student_two_ids(server, c
     with pytest.raises(ApiError) as refused:
         load(text)
     assert (refused.value.code, len(server.admin.teams(slug))) == ("id_taken", 2)
+
+
+@pytest.mark.parametrize("nothing", ["N/A", "-", "none", "No groups", "TBD", "?"])
+@pytest.mark.parametrize("heading", ["Team", "Group"])
+def test_people_who_say_that_they_have_no_team_are_not_one_team(heading, nothing):
+    text = f"name,id,{heading}\nInes,99,Nala\n" + "".join(f"s{at},{at},{nothing}\n" for at in range(9))
+    entries, notes = read_roster(text.encode(), Columns())
+    assert [each.team for each in entries] == ["Nala", *[None] * 9]
+    assert repr(nothing) in notes[-1]
+
+
+def test_an_id_that_is_written_another_way_is_the_same_person(course):
+    _, load = course
+    first = load("name,id\nInes Lund,007\nTom Okoye,To@example.org\nTom Okoye,to@example.org\nPia Voss,7\n")
+    assert [each.roster_id for each in first] == ["007", "to@example.org", "7"]
+    second = load("name,id\nInes Lund,07\nTom Okoye,TO@example.org\nRaj Dev,8\nUna Roy,9\nLev Katz,10\n")
+    assert [each.member for each in second] == ["Raj Dev", "Una Roy", "Lev Katz"]
+
+
+def test_the_host_hears_of_missing_ids_and_of_a_name_under_a_second_id(course):
+    _, load = course
+    assert "no id for 'Tom Okoye'" in " ".join(load("name,id\nInes Lund,1\nTom Okoye,\n").notes)
+    assert "under other ids: 'Ines Lund'" in " ".join(load("name,id\nInes Lund,2\n").notes)
+
+
+@pytest.mark.parametrize("team", ["Oak", ""])
+def test_a_newcomer_does_not_follow_someone_into_the_team_that_they_are_leaving(course, team):
+    _, load = course
+    load(f"name,id,team\nInes,1,{team}\nTom,2,{team}\n")
+    second = load(f"name,id,team\nInes,1,{team}\nTom,2,Elm\nRaj,3,Elm\n")
+    assert [(each.member, each.name) for each in second] == [("Raj", "Elm")]
+    assert "another team for 'Tom'." in second.notes[-1]

@@ -26,6 +26,10 @@ _USUAL_HEADINGS = (
 _NO_COLUMN = "none"
 _NOT_PEOPLE = ("points possible", "student, test", "total", "grand total", "average", "overall average")
 _STAFF = re.compile(r"instructor|teacher|ta$|teaching|reader|grader|observer|designer|manager", re.IGNORECASE)
+# What is written for "no team", as `_key` has it. Read as a name, it would give strangers one grade.
+_NO_TEAM = re.compile(
+    r"na|nan|null|none|noneyet|no(team|group)s?(yet)?|notapplicable|tb[acd]|unassigned|solo|alone|individual"
+)
 _LARGEST_USUAL_TEAM = 8
 
 
@@ -65,6 +69,9 @@ def read_roster(content: bytes, columns: Columns) -> ClassList:
     ids, teams = (
         [re.sub(r"^(\d+)\.0+$", r"\1", cell) for cell in _cells(table, at)] for at in (id_at, team_at)
     )
+    # A list of teams alone names each one on purpose.
+    placeholders = {teams[row] for row in rows if _says_no_team(teams[row]) and team_at not in name_at}
+    teams = ["" if each in placeholders else each for each in teams]
     entries = [RosterEntry(row + 1, names[row], ids[row] or None, teams[row] or None) for row in rows]
 
     used: dict[str, Sequence[int | None]] = {"Names": name_at, "Ids": [id_at], "Teams": [team_at]}
@@ -75,7 +82,15 @@ def read_roster(content: bytes, columns: Columns) -> ClassList:
     ]
     if skipped := [names[row] for row in sorted(left_out) if names[row]]:
         notes.append(f"Left out, since they are not students: {quoted(skipped)}.")
+    if placeholders:
+        notes.append(f"Read as no team, which makes a team of one: {quoted(sorted(placeholders))}.")
+    if id_at is not None and (lacking := [each.name for each in entries if not each.roster_id]):
+        notes.append(f"The file has no id for {quoted(lacking)}.")
     return ClassList(entries, notes)
+
+
+def _says_no_team(cell: str) -> bool:
+    return bool(re.fullmatch(r"[-\u2013\u2014?./]+", cell) or _NO_TEAM.fullmatch(_key(cell)))
 
 
 def _key(heading: str) -> str:
@@ -161,7 +176,7 @@ def _team_column(table: Table, heading: str | None, rows: Sequence[int]) -> int 
     if not found:
         return None
     cells = _cells(table, found[0])
-    sizes = Counter(filter(None, (cells[row] for row in rows)))
+    sizes = Counter(cells[row] for row in rows if cells[row] and not _says_no_team(cells[row]))
     # A course's groups are as often its tutorials, and a question about teams may be answered with yes or no.
     is_plain = _key(table.names[found[0]]) in ("team", "teamname") or (
         max(sizes.values(), default=0) <= _LARGEST_USUAL_TEAM
@@ -172,7 +187,7 @@ def _team_column(table: Table, heading: str | None, rows: Sequence[int]) -> int 
             f"It is not clear whether {quoted([table.names[at] for at in found])} gives the teams. Name the "
             f"column with team_column (--team-column), or give {_NO_COLUMN!r} for a team of one each."
         )
-    return found[0] if sizes else None
+    return found[0] if any(cells[row] for row in rows) else None
 
 
 def _id_column(

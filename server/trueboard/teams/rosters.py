@@ -41,16 +41,21 @@ def import_roster(
         people = [each for each in register.people() if each.from_roster]
         known = _recognise(entries, people)
         newcomers = [each for each in entries if each not in known]
-        _refuse_other_ids(newcomers, people, known)
+        notes += _about_other_ids(newcomers, people, known)
         for entry, person in known.items():
             if entry.roster_id and not person.roster_id:
                 own = update(members).filter_by(**register.own, id=person.id)
                 register.connection.execute(own.values(roster_id=entry.roster_id))
         made = register.just_made(people, retry_key)
-        made += register.add_people(_in_teams(register, newcomers, people, known), retry_key)
+        placed = _in_teams(register, newcomers, people, known)
+        made += register.add_people(placed, retry_key)
     if known:
         notes.append(f"Here already, with the same token and team as before: {len(known):,}.")
-    if moved := [e.name for e, person in known.items() if e.team and as_seen(e.team) != as_seen(person.team)]:
+    everyone: list[tuple[RosterEntry, Row[Any] | Newcomer]] = [
+        *known.items(),
+        *zip(newcomers, placed, strict=True),
+    ]
+    if moved := [e.name for e, person in everyone if e.team and as_seen(e.team) != as_seen(person.team)]:
         notes.append(f"The file has another team for {quoted(moved)}. `trueboard teams move` moves a person.")
     return Roster(items=made, notes=notes)
 
@@ -58,27 +63,40 @@ def import_roster(
 def _one_for_each_person(listed: Sequence[RosterEntry]) -> list[RosterEntry]:
     """Someone who has filled in a form twice has the same id and name on both rows."""
     latest: dict[tuple[str | None, ...], RosterEntry] = {}
+    owners: dict[str, str] = {}
     for entry in listed:
         try:
             validated(RosterRow, {"name": entry.name, "id": entry.roster_id or "", "team": entry.team})
         except Invalid as error:
             raise InvalidFile(f"Row {entry.row} of the roster: {error.detail}") from error
-        key = (entry.roster_id,) if entry.roster_id else (as_seen(entry.name), as_seen(entry.team or ""))
+        name = as_seen(entry.name)
+        key = (
+            (_plain_id(entry.roster_id), name) if entry.roster_id else (None, name, as_seen(entry.team or ""))
+        )
         if key in latest and not entry.roster_id:
             raise InvalidFile(
                 f"Without an id, each row of the roster needs its own name. {entry.name!r} is repeated."
             )
-        if key in latest and as_seen(latest[key].name) != as_seen(entry.name):
+        if entry.roster_id and as_seen(owners.setdefault(entry.roster_id, entry.name)) != name:
             raise InvalidFile(
-                f"Each person in the roster needs their own id. {latest[key].name!r} and {entry.name!r} "
+                f"Each person in the roster needs their own id. {owners[entry.roster_id]!r} and {entry.name!r} "
                 f"both have {entry.roster_id!r}."
             )
         latest[key] = entry
     return list(latest.values())
 
 
+def _plain_id(roster_id: str) -> str:
+    """A spreadsheet drops leading zeros, and people type an email address in either case."""
+    return roster_id.casefold().lstrip("0")
+
+
+def _may_be_one_id(one: str | None, other: str | None) -> bool:
+    return not (one and other) or _plain_id(one) == _plain_id(other)
+
+
 def _recognise(entries: Sequence[RosterEntry], people: Sequence[Row[Any]]) -> Known:
-    """By id, and by name where either side has no id."""
+    """By id, and by name where either side has no id or only writes it differently."""
     by_id = {each.roster_id: each for each in people if each.roster_id}
     known = {each: by_id.pop(each.roster_id) for each in entries if each.roster_id in by_id}
     for entry, person in known.items():
@@ -94,7 +112,7 @@ def _recognise(entries: Sequence[RosterEntry], people: Sequence[Row[Any]]) -> Kn
             unmatched[_words(person.name)].append(person)
     for entry in (each for each in entries if each not in known):
         namesakes = unmatched[_words(entry.name)]
-        if fitting := [each for each in namesakes if not (each.roster_id and entry.roster_id)]:
+        if fitting := [each for each in namesakes if _may_be_one_id(each.roster_id, entry.roster_id)]:
             same_team = (each for each in fitting if as_seen(each.team) == as_seen(entry.team or ""))
             known[entry] = next(same_team, fitting[0])
             namesakes.remove(known[entry])
@@ -106,8 +124,8 @@ def _words(name: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^\s,]+", as_seen(name)) or [name])
 
 
-def _refuse_other_ids(newcomers: Sequence[RosterEntry], people: Sequence[Row[Any]], known: Known) -> None:
-    """The same class under other ids would give every student a second token and a second grade."""
+def _about_other_ids(newcomers: Sequence[RosterEntry], people: Sequence[Row[Any]], known: Known) -> list[str]:
+    """The same class under other ids is refused: every student would get a second token and a second grade."""
     matched = {each.id for each in known.values()}
     absent = {_words(each.name) for each in people if each.id not in matched}
     again = [each.name for each in newcomers if _words(each.name) in absent]
@@ -117,13 +135,29 @@ def _refuse_other_ids(newcomers: Sequence[RosterEntry], people: Sequence[Row[Any
             "came from, with id_column (--id-column).",
             "id_taken",
         )
+    if not again:
+        return []
+    return [f"Added as new people, though their names are here under other ids: {quoted(again)}."]
+
+
+def _renamed_teams(known: Known) -> dict[str, str]:
+    """What the file's teams are called here, where both have the same people. Elsewhere someone has changed teams."""
+    here, listed = defaultdict(set), defaultdict(set)
+    for entry, person in known.items():
+        here[as_seen(entry.team or "")].add(person.team)
+        listed[person.team].add(as_seen(entry.team or ""))
+    never_named = {each.team for each in known.values() if each.team == each.name}
+    return {
+        key: team
+        for key, (team, *others) in here.items()
+        if key and not others and listed[team] == {key} and team not in never_named
+    }
 
 
 def _in_teams(
     register: Register, entries: Sequence[RosterEntry], people: Sequence[Row[Any]], known: Known
 ) -> list[Newcomer]:
-    # A listed teammate leads the way to a team that the host has renamed.
-    homes = {as_seen(entry.team): person.team for entry, person in known.items() if entry.team}
+    homes = _renamed_teams(known)
     rostered = {as_seen(each.team): each.team for each in people}
     homes |= rostered
     for entry in entries:
