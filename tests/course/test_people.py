@@ -5,6 +5,7 @@ import pytest
 
 from tests.pools import model, post, refusal
 from tests.web.visitors import Visitor, alert, host_of, tokens_in, value_of
+from trueboard.teams import service
 from trueboard_client import ApiError
 
 
@@ -64,6 +65,21 @@ def test_a_second_phase_shares_tokens_and_a_reissue_revokes_in_both(any_server, 
     everyone = admin.reissue_all_tokens(second)
     admin.delete_competition(first)
     assert [works(any_server, second, each) for each in (pia, *everyone)] == [False, True, True, True]
+
+
+def test_a_token_that_is_replaced_during_its_request_picks_no_finals(server, roster, monkeypatch):
+    slug = server.create()
+    ines, tom, _ = server.admin.import_roster(slug, roster)
+    sent, pick = server.client(tom.token).submit(slug, model(0)), service.pick_finals
+
+    def replace_and_pick(*arguments):
+        server.admin.reissue_member_token(slug, ines.member_id)
+        return pick(*arguments)
+
+    monkeypatch.setattr(service, "pick_finals", replace_and_pick)
+    with pytest.raises(ApiError, match="has been replaced"):
+        server.client(ines.token).pick_finals(slug, [sent.id])
+    assert server.client(tom.token).team(slug).finals_are_default
 
 
 def test_only_open_registration_lets_a_team_invite(server, roster):

@@ -82,6 +82,7 @@ def pick_finals(backend: Backend, member: Member, submission_ids: Sequence[int])
     )
     with locked_register(backend, member.competition_id) as register:
         register.ledger.require_open("the final submissions are fixed")
+        require_token(register, member)  # it may have been replaced while the request's body was on its way
         if register.connection.scalar(own) != len(picks):
             raise Invalid("Pick among your own team's submissions. `trueboard submissions` lists them.")
         first, second = [*picks, None, None][:2]
