@@ -6,7 +6,7 @@ import io
 import pytest
 
 from tests.pools import model, post, refusal, solution_file
-from tests.web.visitors import Visitor, words
+from tests.web.visitors import Visitor, host_of, words
 from trueboard_client import ApiError
 
 HALVES = ["Public"] * 10 + ["Private"] * 10
@@ -86,6 +86,30 @@ def test_late_work_changes_no_board_until_it_is_admitted(any_server):
     ]
     admin.admit(slug, late.id, admitted=False)
     assert admin.final(slug) == boards[1]
+
+
+def test_a_late_entry_is_given_no_certainty(server):
+    slug, admin = server.create(), server.admin
+    punctual, tardy = server.team(slug, "Oak"), server.team(slug, "Elm")
+    punctual.submit(slug, model(0))
+    admin.close_competition(slug)
+    admin.edit_competition(slug, late=True)
+    admin.admit(slug, tardy.submit(slug, model(1)).id)
+    lines = {each.team: each for each in admin.final(slug)}
+    assert (lines["Elm"].error_bar, lines["Elm"].possible_ranks) == (None, None)
+    assert lines["Oak"].error_bar and list(lines["Oak"].possible_ranks) == [1, 2]
+    page = host_of(server).get(f"/competitions/{slug}/results").text
+    assert "A late entry has neither" in page and "not stored" not in page
+
+
+def test_late_scores_are_not_plotted_as_released_ones(server):
+    slug, host = server.create(), host_of(server)
+    team = server.team(slug)
+    server.admin.close_competition(slug)
+    server.admin.edit_competition(slug, late=True)
+    team.submit(slug, model(0))
+    page = host.get(f"/competitions/{slug}/results").text
+    assert "Final board" in page and "agreement.svg" not in page
 
 
 def test_no_late_score_while_an_open_competition_hides_the_same_rows(any_server, tmp_path):

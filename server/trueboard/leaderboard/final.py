@@ -133,9 +133,13 @@ def with_statistics(
     backend: Backend, competition: Competition, lines: Sequence[FinalStanding]
 ) -> list[FinalStanding]:
     """Copies of these lines with their error bars, their possible ranks, and the verdict of the close."""
-    metric, wanted = competition.rules.metric, [each.submission_id for each in lines]
-    everyone = [each.submission_id for each in ranked(backend, competition)]
-    spans = paired.possible_ranks(backend, competition, HELDBACK, everyone, 0, wanted)
+    # A late entry may have been tuned on these very rows, so they say nothing sure of where it belongs.
+    metric, wanted = competition.rules.metric, [each.submission_id for each in lines if not each.late]
+    everyone = ranked(backend, competition)
+    on_time = [each.submission_id for each in everyone if not each.late]
+    spans = paired.possible_ranks(
+        backend, competition, HELDBACK, on_time, len(everyone) - len(on_time), wanted
+    )
     summaries = paired.summaries(backend, competition, HELDBACK, wanted)
     closing = _closing_checks(
         backend, competition, [each.live_submission_id for each in lines if each.live_submission_id]

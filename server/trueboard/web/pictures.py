@@ -117,7 +117,9 @@ def _load(backend: Backend, competition: Competition, is_host: bool, peek: bool)
     window = Window(limit=10_000)
     while True:
         page = results.results(backend, competition, window, is_admin=is_host, peek=peek)
-        points += [Point(*(getattr(each, name) for name in Point._fields)) for each in page.items]
+        # A late score is its population score, and would make the mechanism look better than it was.
+        on_time = (each for each in page.items if not each.late)
+        points += [Point(*(getattr(each, name) for name in Point._fields)) for each in on_time]
         if page.next is None:
             key = competition.rules.metric.rank_key
             return Exact(
