@@ -41,11 +41,9 @@ def test_the_sign_test_agrees_with_whole_numbers(tests, number, size):
 
 @pytest.mark.parametrize("number", [1, 2])
 def test_a_gain_of_two_points_passes_nine_times_in_ten(number):
-    power = 0
-    for size in range(650, 951, 1):
-        least = next(
-            wins for wins in range(size // 2 + 40, size) if is_significant(wins, size - wins, 100, number)
-        )
+    power, least = 0, 0
+    for size in range(650, 951):
+        least = next(wins for wins in range(least, size) if is_significant(wins, size - wins, 100, number))
         power += binom.pmf(size, 10_000, 0.08) * binom.sf(least - 1, size, 0.05 / 0.08)
     assert power > 0.99
 
@@ -96,7 +94,10 @@ def test_the_command_tells_a_failed_model_from_an_error(tmp_path):
         return done.returncode, done.stdout + done.stderr
 
     write("labels.csv", LABELS)
-    assert gate(wrong_on(range(100))) == (0, "Passed: this model is the champion. Tests left: 100.\n")
+    assert gate(wrong_on(range(100))) == (
+        0,
+        "Passed untested: this is the first model in g.db, so it is the champion. Tests left: 100.\n",
+    )
     assert gate(wrong_on(range(99)))[0] == 1
     assert gate(LABELS) == gate(LABELS) == (0, "Passed: this model is the champion. Tests left: 98.\n")
     for (status, words), (wanted, part) in [

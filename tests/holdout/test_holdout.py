@@ -1,5 +1,6 @@
 import ast
 import doctest
+import inspect
 import pickle
 import sqlite3
 import subprocess
@@ -117,7 +118,14 @@ def open_and_ask(path):
 
 
 def test_racing_processes_share_one_split_budget_and_draw_of_noise(tmp_path):
-    program = f"import runpy; print(runpy.run_path({__file__!r})['open_and_ask']({str(tmp_path / 'h.db')!r}))"
+    program = "\n".join(  # running this whole file would load pandas and scikit-learn in each
+        [
+            "import numpy as np; from trueboard import BudgetSpent, Holdout",
+            f"LABELS = np.array({LABELS.tolist()})",
+            *map(inspect.getsource, (model, answers_of, open_and_ask)),
+            f"print(open_and_ask({str(tmp_path / 'h.db')!r}))",
+        ]
+    )
     racers = [subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) for _ in range(2)]
     found = [ast.literal_eval(each.communicate()[0].decode()) for each in racers]
     assert len(found[0]) == 12 and found[0] == found[1] == open_and_ask(tmp_path / "h.db")
@@ -188,6 +196,13 @@ def test_a_file_that_is_deleted_or_replaced_resets_nothing_silently(tmp_path):
         holdout.score(LABELS)
 
 
+def test_a_copy_that_finds_no_file_gets_no_budget_of_its_own(tmp_path):
+    sent = pickle.dumps(Holdout(LABELS, budget=5, path=tmp_path / "h.db"))
+    (tmp_path / "h.db").unlink()  # as on another machine
+    with pytest.raises(HoldoutError, match="another machine"):
+        pickle.loads(sent).score(LABELS)
+
+
 @pytest.mark.parametrize("classes", [[0, 1], [-1.0, 7.0], [False, True], ["cat", "dog"]])
 def test_every_form_of_the_same_predictions_is_a_repeat(classes):
     labels, guess = np.array(classes)[LABELS], np.array(classes)[model(0)]
@@ -242,6 +257,7 @@ def test_bad_predictions_are_refused_free(metric, predictions, words):
         ({"mechanism": "nope"}, "checked, .*gate"),
         ({"mechanism": {"kind": "gaussian", "sigma": -1}}, "sigma"),
         ({"budget": 0}, "budget"),
+        ({"mechanism": "split"}, r"budget \(2,000\) cannot exceed"),
         ({"budget": True}, "budget"),
         ({"seed": 1}, "seed: no such setting"),
         ({"mechanism": "gate", "groups": np.arange(2000) // 5}, "no weights, groups"),

@@ -35,6 +35,7 @@ def gate(
     ] = False,
 ) -> None:
     """Is a model more accurate than the champion? Exits with 0 for yes, 1 for no, and 2 for an error."""
+    from trueboard.core.gate import USUAL_TESTS
     from trueboard.holdout.answers import HoldoutError
     from trueboard.holdout.reusable import Holdout
 
@@ -48,13 +49,16 @@ def gate(
     except (Problem, HoldoutError, OSError) as error:
         typer.echo(harmless(f"Error: {error}"), err=True)
         raise typer.Exit(_NO_VERDICT) from error
-    if is_champion:
+    if is_champion and left == (budget or USUAL_TESTS):
+        # A mistyped or lost file would otherwise pass any model without a word.
+        verdict = f"Passed untested: this is the first model in {path}, so it is the champion."
+    elif is_champion:
         verdict = "Passed: this model is the champion."
     elif has_passed:
         verdict = "Not passed: this model was the champion, and has been beaten since."
     else:
         verdict = "Not passed: this model is not clearly better than the champion."
-    typer.echo(f"{verdict} Tests left: {left:,}.")
+    typer.echo(harmless(f"{verdict} Tests left: {left:,}."))
     raise typer.Exit(0 if is_champion else _NOT_BETTER)
 
 

@@ -89,7 +89,7 @@ def plan(given_labels: Any, given: dict[str, Any]) -> Plan:
         )
         raise HoldoutError(": ".join([*map(str, first["loc"]), why])) from None
     except ParameterError as error:
-        raise HoldoutError(str(error)) from None
+        raise HoldoutError(str(error).replace("max_submissions", "budget")) from None
 
 
 def open_in(values: Values, planned: Plan, where: object) -> Opened:

@@ -137,11 +137,11 @@ class Holdout:
         return self._mechanism.guarantee_for(1).note
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process opens the same file."""
+        """Another process opens the same file. It keeps this identity, so it refuses a new file at that path."""
         if not self._path:
             raise HoldoutError(NOT_SHARED)
         labels, settings = self._given
-        return partial(Holdout, path=self._path, **settings), (labels,)
+        return partial(Holdout, path=self._path, **settings), (labels,), {"_identity": self._identity}
 
     def _evaluate(self, predictions: Any) -> Evaluation:
         return self._key.evaluate(read_predictions(predictions, self._labels, self._key.metric))
@@ -151,7 +151,10 @@ class Holdout:
         """An answer leaves this block only after it has been saved."""
         with self._keeper.locked() as values:
             if values.get("identity") != self._identity:
-                raise HoldoutError(f"{self._path} has been replaced since this holdout opened it.")
+                raise HoldoutError(
+                    f"{self._path} is not the file that this holdout opened. It has been replaced, "
+                    "or is on another machine."
+                )
             session = Session(values, self._mechanism)
             yield session
             session.save()
