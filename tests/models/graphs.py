@@ -92,6 +92,11 @@ def pointing_outside(path, place):
     tensor.external_data.add(key="location", value=str(path))
     if place == "graph":
         return model([node("Add", ["x", "outside"], ["y"])], [tensor])
+    if place == "sparse":
+        sparse = helper.make_sparse_tensor(tensor, tensors(at=[0])[0], [1])
+        return model([node("Constant", [], ["y"], sparse_value=sparse)])
+    if place == "function":
+        return with_function(node("Constant", [], ["b"], value=tensor))
     if place == "subgraph":
         return _when_above(0, [node("Add", ["x", "outside"], ["bad"])], [tensor])
     return _when_above(0, [node("Constant", [], ["bad"], value=tensor)])
@@ -100,6 +105,8 @@ def pointing_outside(path, place):
 def custom(place):
     if place == "subgraph":
         return _when_above(0, [node("Gelu", ["x"], ["bad"], domain="com.microsoft")])
+    if place == "text":
+        return model([node("Tokenizer", ["x"], ["y"], domain="com.microsoft")])
     if place == "function":
         return with_function(node("Gelu", ["a"], ["b"], domain="com.microsoft"))
     return model([node("SimplifiedLayerNormalization", ["x", "x"], ["y"])])  # the runtime's own, in no domain

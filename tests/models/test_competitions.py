@@ -23,6 +23,7 @@ from tests.models.people import census, pipeline
 from tests.servers import InProcessServer, Server, bearer, wait_until
 from tests.web.visitors import Visitor
 from trueboard.competitions.models import running
+from trueboard.competitions.models.exchange import Features
 from trueboard.storage.tables import teams
 from trueboard_client import ApiError
 
@@ -114,7 +115,11 @@ def test_the_commands(trueboard, server, tmp_path):
     assert [each.name for each in competition.files] == ["train.csv"]
     assert [(each.name, each.type) for each in competition.inputs] == [("x", "number"), ("word", "text")]
     trueboard("join", "by-command", "ants")
+    assert "x (number), word (text)" in trueboard("show", "by-command").stdout
+    trueboard("download", "by-command", "data")
+    assert [each.name for each in (tmp_path / "data").iterdir()] == ["train.csv"]
     assert "score 0." in trueboard("submit", "by-command", "model.onnx").stdout
+    assert "sent this model before" in trueboard("submit", "by-command", "model.onnx").stdout
     assert "not an ONNX file" in trueboard("submit", "by-command", "table.csv", ok=False).stderr
     trueboard("baseline", "by-command", "threshold", "model.onnx")
     plain = server.create()
@@ -214,6 +219,11 @@ def test_creating_needs_public_rows_and_the_runtime(server, tmp_path, monkeypatc
     assert "pip install 'trueboard[models]'" in str(refusal(create, server, simple(), tmp_path))
 
 
+def test_features_that_leave_a_model_no_memory_are_refused(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(Features, "memory_to_load", 1600 * 2**20)
+    assert "1,600 MB of the 2,048 MB" in str(refusal(create, server, simple(), tmp_path))
+
+
 def test_another_competition_may_not_publish_the_withheld_features(server, tmp_path):
     table = simple()
     slug = create(server, table, tmp_path)
@@ -257,11 +267,11 @@ def test_a_loop_holds_up_nobody_dies_with_its_server_and_is_charged_once(tmp_pat
         wait_until(lambda: not is_running(child), 20)
         assert all(each.exception() for each in sending)
 
-        server.environment["TRUEBOARD_MODEL_SECONDS"] = "1.5"
+        server.environment["TRUEBOARD_MODEL_SECONDS"] = "0.7"
         server.start()
         answers = [senders[0].submit(slug, graphs.looping(RARE), idempotency_key="k") for _ in range(2)]
         assert [(each.id, each.failed, each.remaining) for each in answers] == [(1, True, 4)] * 2
-        assert "time limit of 1.5 s" in str(refusal(senders[1].submit, slug, graphs.looping()))
+        assert "time limit of 0.7 s" in str(refusal(senders[1].submit, slug, graphs.looping()))
 
 
 def test_the_example(server, monkeypatch, capsys):

@@ -1,6 +1,7 @@
 """The child process, with no server around it."""
 
 import os
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +40,19 @@ def test_the_description_and_the_trial_rest_on_public_rows_alone():
     assert np.array(pool.words)[pool.codes].tolist() == [["hidden", "7"], ["4", "nan"]]
 
 
+@pytest.mark.parametrize("cell", ["{}", "some words about row {}"])
+def test_the_memory_that_features_need_is_known_beforehand(cell):
+    rows = "".join(f"{row}" + f",{cell.format(row)}" * 8 + "\n" for row in range(8000))
+    table = f"id,a,b,c,d,e,f,g,h\n{rows}".encode()
+    pool = inputs_from(table, table).pool
+    stored = pool.to_bytes()
+    tracemalloc.start()
+    Features.from_bytes(stored)
+    peak = len(stored) + tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert pool.memory_to_load == pytest.approx(peak, rel=0.4)
+
+
 @pytest.mark.parametrize(
     ("rows", "last", "metric", "classes", "expected"),
     [
@@ -52,7 +66,7 @@ def test_graphs_as_pytorch_exports_them(rows, last, metric, classes, expected):
     np.testing.assert_allclose(run(model, metric, classes), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("place", ["graph", "subgraph", "attribute"])
+@pytest.mark.parametrize("place", ["graph", "subgraph", "attribute", "sparse", "function"])
 def test_outside_data_is_refused_anywhere(place, tmp_path):
     with pytest.raises(Refused, match="outside file"):
         vetted(graphs.pointing_outside(tmp_path / "weights", place))
@@ -62,6 +76,11 @@ def test_outside_data_is_refused_anywhere(place, tmp_path):
 def test_a_custom_operator_is_refused_anywhere(place):
     with pytest.raises(Refused, match="custom operator"):
         vetted(graphs.custom(place))
+
+
+def test_the_refusal_of_a_tokenizer_says_what_to_do():
+    with pytest.raises(Refused, match=r"custom operator.*StringSplit.*token_pattern"):
+        vetted(graphs.custom("text"))
 
 
 def test_a_function_of_standard_operators_is_allowed():
@@ -88,7 +107,7 @@ def test_a_failure_on_public_rows_is_refused_with_its_reason(model, words):
 
 def test_a_failure_on_the_pool_has_no_reason():
     assert run(graphs.quoting(above=1000)) is None
-    assert run(graphs.looping(above=1000), limits=LIMITS._replace(seconds=1.5)) is None
+    assert run(graphs.looping(above=1000), limits=LIMITS._replace(seconds=0.7)) is None
 
 
 def test_the_child_has_its_limits_and_nothing_of_the_servers(monkeypatch, tmp_path):

@@ -146,6 +146,9 @@ def describe(competition: Competition) -> None:
     announce_corrections(competition)
     if competition.files:
         say(f"Files: {', '.join(file.name for file in competition.files)}")
+    if competition.models:
+        inputs = ", ".join(f"{each.name} ({each.type})" for each in competition.inputs or [])
+        say(f"Teams submit a model as an ONNX file. Its inputs: {inputs}.")
 
 
 def announce_corrections(competition: Competition) -> None:

@@ -89,8 +89,9 @@ def download(
         return _save(folder / f"{slug}-submission-{submission}.csv", owner.predictions(slug, submission))
     own = saved_team_token(url, home, slug, team) if team else token
     client = reader_client(url, home, slug, own, admin_token)
-    names = [Path(file.name).name for file in client.competition(slug).files]
-    for name in dict.fromkeys([*names, "sample_submission.csv"]):
+    competition = client.competition(slug)
+    names = [Path(file.name).name for file in competition.files]
+    for name in names if competition.models else dict.fromkeys([*names, "sample_submission.csv"]):
         content = client.file(slug, name) if name in names else client.sample_submission(slug)
         _save(folder / name, content)
     return None
@@ -136,7 +137,8 @@ def submit(
     if receipt.failed:
         say("The model failed on the unpublished rows, so it counts as the sample submission.")
     if not receipt.late and client.team(slug).submissions == before.submissions:
-        say("Your team sent these predictions before, so this is the stored answer, and it cost nothing.")
+        what = "this model" if client.competition(slug).models else "these predictions"
+        say(f"Your team sent {what} before, so this is the stored answer, and it cost nothing.")
     return None if receipt.remaining is None else say(f"Answers left, for all teams: {receipt.remaining:,}.")
 
 

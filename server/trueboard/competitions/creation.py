@@ -52,6 +52,8 @@ def check(
     drafted = draft(
         settings, solution, data, partial(divide, history=past.earlier, redivide=settings.redivide)
     )
+    if drafted.withheld:
+        drafted.withheld.require_room(backend.settings.model_memory_mb)
     inspection = inspect(drafted, past.earlier)
     withholding.require_kept(backend, drafted.rules, [each.id for each in inspection.sharing if each.is_open])
     reuse = cautions.about_reuse(backend.database, drafted, inspection.sharing)

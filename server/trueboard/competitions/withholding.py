@@ -14,11 +14,13 @@ from trueboard.competitions.schemas import NewCompetition
 from trueboard.core.metrics import definition_of
 from trueboard.errors import Invalid
 from trueboard.files.solution import Solution
+from trueboard.sizes import MB
 from trueboard.storage import blobs
 from trueboard.storage.tables import competitions
 
 WITHHELD = "test.csv"
 TRIAL, POOL = "features/trial", "features/pool"  # names of blobs
+_FEATURES_SHARE = 0.75  # of a model's memory; the runtime and the model need the rest
 
 _NOT_SECRET = (
     "The test features are unpublished, but not secret: a model sees every row, and can spell a few bits of them "
@@ -29,6 +31,14 @@ _NOT_SECRET = (
 @dataclass(frozen=True)
 class Withheld:
     inputs: Inputs
+
+    def require_room(self, memory_mb: int) -> None:
+        """Or every model would pass its trial, and then be charged for a failure with no reason."""
+        if (needed := self.inputs.pool.memory_to_load / MB) > memory_mb * _FEATURES_SHARE:
+            raise Invalid(
+                f"The test features would take about {needed:,.0f} MB of the {memory_mb:,} MB that a model may use. "
+                "Use fewer rows or columns, or have the operator raise TRUEBOARD_MODEL_MEMORY_MB."
+            )
 
     def store(self, connection: Connection, competition_id: str) -> None:
         for name, features in ((TRIAL, self.inputs.trial), (POOL, self.inputs.pool)):

@@ -2,10 +2,12 @@
 
 import ctypes
 import json
+import locale
 import os
 import resource
 import signal
 import sys
+from contextlib import suppress
 from importlib.util import find_spec, module_from_spec
 from typing import Any
 
@@ -32,6 +34,9 @@ def main(server: int, seconds: float, memory_mb: int) -> None:
 
     from trueboard.competitions.models import exchange
     from trueboard.competitions.models.predicting import Predictor
+
+    with suppress(locale.Error):  # StringNormalizer needs its tables, which are files
+        locale.setlocale(locale.LC_ALL, "C.UTF-8")
 
     # No file or socket can be opened from here on. The server keeps the time, and this is in case it is frozen.
     _limit(RLIMIT_NOFILE=0, RLIMIT_CPU=int(2 * seconds) + 10)

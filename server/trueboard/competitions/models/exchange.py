@@ -13,6 +13,7 @@ READY, REFUSED, PREDICTED = b"S", b"R", b"P"  # the first byte of each of the ch
 LONGEST_REASON = 1000
 
 _LENGTH_BYTES = 8
+_BYTES_OF_A_STR = 80
 
 
 class Refused(Exception):
@@ -31,6 +32,12 @@ class Features:
 
     def __len__(self) -> int:
         return int(self.numbers.shape[1])
+
+    @property
+    def memory_to_load(self) -> int:
+        """Roughly, in bytes: `from_bytes` holds the arrays twice, and the text five times."""
+        text = sum(5 * len(word) + _BYTES_OF_A_STR for word in self.words)
+        return 2 * (self.numbers.nbytes + self.codes.nbytes) + text
 
     def to_bytes(self) -> bytes:
         """Stored competitions have this form, so it never changes."""

@@ -10,6 +10,10 @@ from trueboard.competitions.models.exchange import Refused
 
 _STANDARD = {"": "", "ai.onnx": "", "ai.onnx.ml": "ai.onnx.ml"}
 _NOT_ONNX = "This is not an ONNX file. The competition takes a model, such as model.onnx, and no predictions."
+_INSTEAD_OF_TOKENIZER = (
+    ' Use StringSplit, or give the vectorizer token_pattern="[^ ]+" and pass the fitted pipeline to the Python '
+    "client's submit, which does so."
+)
 
 
 def vetted(content: bytes) -> ModelProto:
@@ -34,6 +38,7 @@ def vetted(content: bytes) -> ModelProto:
             name = f"{part.domain}.{part.op_type}".lstrip(".")
             raise Refused(
                 f"{name[:100]!r} is a custom operator. Only those of ai.onnx and ai.onnx.ml are allowed."
+                + (_INSTEAD_OF_TOKENIZER if part.op_type == "Tokenizer" else "")
             )
     return model
 
