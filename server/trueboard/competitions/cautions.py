@@ -14,7 +14,7 @@ from trueboard.core.planner import USEFUL_WIDTH
 from trueboard.files.cells import quoted
 from trueboard.files.layout import NUMBER
 from trueboard.storage.database import Database
-from trueboard.storage.tables import label_fingerprints
+from trueboard.storage.tables import competitions, label_fingerprints
 
 _FEWEST_IN_FOLD = 100
 _FEWEST_OF_A_CLASS = 3  # on average; with fewer, over one fold in twenty has none
@@ -131,6 +131,20 @@ def _about_tasks(draft: Draft) -> Iterator[Caution]:
         yield Caution(
             f"A score has fewer than {_FEWEST_OF_A_TASK} rows of {quoted(small)}. Each task counts the same, so luck "
             "on those rows will move the board."
+        )
+
+
+def about_names(database: Database, draft: Draft) -> Iterator[Caution]:
+    source = draft.settings.teams_from
+    if draft.settings.private or not source:
+        return
+    with database.read() as connection:
+        was_private = connection.scalar(select(competitions.c.private).filter_by(slug=source))
+    if was_private:
+        yield Caution(
+            f"{source!r} is private and this competition is not, so anyone can read its teams' names and scores. "
+            "To keep them private, create it with private (--private).",
+            is_serious=True,
         )
 
 

@@ -47,7 +47,9 @@ def check(
     _require_possible(backend, settings)
     if solution is None and not data:
         drafted = draft(settings, None)
-        return Checked(drafted, cautions.about_settings(drafted))
+        return Checked(
+            drafted, [*cautions.about_names(backend.database, drafted), *cautions.about_settings(drafted)]
+        )
     past = history.read(backend)
     drafted = draft(
         settings, solution, data, partial(divide, history=past.earlier, redivide=settings.redivide)
@@ -57,7 +59,12 @@ def check(
     inspection = inspect(drafted, past.earlier)
     withholding.require_kept(backend, drafted.rules, [each.id for each in inspection.sharing if each.is_open])
     reuse = cautions.about_reuse(backend.database, drafted, inspection.sharing)
-    found = [*cautions.about_settings(drafted), *inspection.cautions, *reuse]
+    found = [
+        *cautions.about_names(backend.database, drafted),
+        *cautions.about_settings(drafted),
+        *inspection.cautions,
+        *reuse,
+    ]
     return Checked(drafted, found, inspection, past.next_number)
 
 
