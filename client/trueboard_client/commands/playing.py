@@ -33,7 +33,9 @@ app = Typer()
 def join(
     slug: options.Slug,
     team: Annotated[str | None, Argument(help="The team's name. With --token it may be left out.")] = None,
-    invite_code: str | None = None,
+    invite_code: Annotated[
+        str | None, Option(help="The code that the host gave out, if joining needs one.")
+    ] = None,
     token: options.Token = None,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
