@@ -1,4 +1,4 @@
-"""Write trees.csv: 8,000 made-up trees with three measurements and a species, for a first competition."""
+"""Write trees.csv: 40,000 made-up trees with three measurements and a species, for a first competition."""
 
 import csv
 import random
@@ -10,6 +10,6 @@ draw = random.Random(0)
 with Path("trees.csv").open("w", newline="") as file:
     table = csv.writer(file)
     table.writerow(["height", "girth", "leaf_length", "species"])
-    for _ in range(8000):
+    for _ in range(40_000):
         species = draw.choice(list(MEANS))
         table.writerow([*(round(draw.gauss(mean, mean / 6), 2) for mean in MEANS[species]), species])

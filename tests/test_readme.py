@@ -10,13 +10,14 @@ from tests.test_docs import ROOT
 
 
 def test_it_gets_a_reader_to_a_first_score(trueboard, tmp_path):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[:2]
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1:3]
     commands = [shlex.split(line, comments=True) for block in blocks for line in block.splitlines()]
     printed = ""
     with InProcessServer(tmp_path / "server") as server:
-        for program, *arguments in commands[commands.index(["trueboard", "serve", "&"]) + 1 :]:
+        for program, *arguments in commands[1:]:  # the first enters the virtual environment
             if program == "python":
                 subprocess.run([sys.executable, ROOT / arguments[0]], cwd=tmp_path, check=True)
             else:
-                printed += trueboard(*arguments, TRUEBOARD_URL=server.url).stdout
-    assert re.search(r"forest +0\.[78]", printed) and "(serious)" not in printed
+                done = trueboard(*arguments, TRUEBOARD_URL=server.url)
+                printed += done.stdout + done.stderr
+    assert re.search(r"forest +0\.[78]", printed) and "Warning" not in printed

@@ -80,7 +80,11 @@ def test_a_class_with_a_roster_and_rounds(trueboard, server, tmp_path):
 
 def test_create_tells_of_the_noise_and_the_width(trueboard):
     output = trueboard("create", "noisy", "--mechanism", "gaussian").stdout
-    for words in ("off by about 0.0174", "within 0.137", "Warning: A width of 0.137 is too large"):
+    for words in (
+        "off by about 0.0174",
+        "within 0.137",
+        "Warning: The certified margin of error, ±0.137, is too large",
+    ):
         assert words in output
 
 

@@ -101,7 +101,7 @@ def download(
 
 def _save(path: Path, content: bytes) -> None:
     if path.exists() and path.read_bytes() != content:
-        raise TrueboardError(f"A different {path} exists. Move it, or name another folder.")
+        raise TrueboardError(f"A different {path} exists. Move it, or use `trueboard download SLUG FOLDER`.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     say(str(path))
@@ -174,11 +174,11 @@ def submissions(
     rows = []
     for item in items:
         when = f"{item.created_at:%Y-%m-%d %H:%M}"
-        marked = "; ".join(filter(None, ["final" * (item.id in finals), item.remark]))
+        marked = "; ".join(filter(None, ["a final" * (item.id in finals), item.remark]))
         rows.append(
             [item.id, when, item.live_score, interval_in_words(item.interval), marked, item.note or ""]
         )
-    print_table(["id", "sent (UTC)", "score now", "interval", "", "note"], rows)
+    print_table(["id", "sent (UTC)", "score now", "interval", "state", "note"], rows)
     for check in client.checks(slug):
         say(check_in_words(check))
     return None
@@ -197,7 +197,7 @@ def pick(
     home: options.Home = options.DEFAULT_HOME,
     as_json: options.AsJson = False,
 ) -> None:
-    """Choose the submissions that count for the final board."""
+    """Choose the submissions that count for the final board. The better of them is your result."""
     if bool(ids) == default:
         raise TrueboardError("Give one or two submission ids, or --default.")
     picked = team_client(url, home, slug, token, team).pick_finals(slug, ids or [])

@@ -42,7 +42,8 @@ def host_client(url: str, home: Path, token: str | None) -> Client:
     token = token or saved_admin_token(url, home)
     if not token:
         raise TrueboardError(
-            "There is no admin token. Start `trueboard serve` here, or set TRUEBOARD_ADMIN_TOKEN."
+            "There is no admin token. Start `trueboard serve` on this machine, or set TRUEBOARD_ADMIN_TOKEN. "
+            "A token that you chose yourself is not saved, so every command needs it."
         )
     return Client(url, token)
 
@@ -74,8 +75,9 @@ def team_client(url: str, home: Path, slug: str, token: str | None, name: str | 
         reader_client(url, home, slug, None, None).competition(
             slug
         )  # a wrong slug or address is the likelier mistake
+        whose = f"{name!r} in {slug}" if name else slug
         raise TrueboardError(
-            f"No team token is saved for {slug}. Run `trueboard join {slug} TEAM`, or give --token."
+            f"No team token is saved for {whose}. Run `trueboard join {slug} TEAM`, or give --token."
         )
     return Client(url, token)
 

@@ -47,6 +47,8 @@ def results(
             )
         if caveat := _why_width_differs(competition):
             say(f"\n{competition.slug}: the width does not bound max_gap, since {caveat}.")
+        if stored.checked_gap is not None:
+            say(f"Among checked scores, the largest gap (checked_gap) is {stored.checked_gap:.4f}.")
     return say(
         "\nmax_gap is the furthest that any released score lay from its population score. `trueboard "
         f"export {slugs[0]} results` has every row."

@@ -146,7 +146,8 @@ def _ensure_admin_token(database: "Database", path: Path, given: str | None) -> 
             raise Invalid("The admin token must be printable ASCII, as an HTTP header is.")
         if len(given) < 20:
             progress(
-                "Warning: this admin token is short enough to guess. Leave it unset to get a random one."
+                "Warning: this admin token is short enough to guess. Use 20 characters or more, or "
+                "leave it unset to get a random one."
             )
         set_admin_token(database, lambda: given, replace=True)
         return
@@ -161,4 +162,6 @@ def _ensure_admin_token(database: "Database", path: Path, given: str | None) -> 
     if path.exists() and token_hash(path.read_text(encoding="utf-8")) == admin_hash(database):
         progress(f"The admin token is in {path}.")
     else:
-        progress("The database has an admin token that is not saved here. To replace it, give --admin-token.")
+        progress(
+            "The database has an admin token that is not saved here. It still works. To replace it, give --admin-token."
+        )

@@ -46,10 +46,12 @@ def _about_width(draft: Draft) -> str | None:
     rules = draft.rules
     guarantee = rules.mechanism.guarantee_for(rules.max_submissions or 100)
     bound = rules.metric.bound or 0
-    remedy = "Use more test rows or fewer submissions or rounds; `trueboard plan` shows how many."
+    remedy = "Use more test rows or fewer submissions or rounds; `trueboard plan --help` can help you choose."
     if guarantee.width is not None and guarantee.width > USEFUL_WIDTH * bound:
         use = "checked scores to say much" if rules.mechanism.has_checks else "a useful board"
-        return f"A width of {rounded_up(guarantee.width)} is too large for {use}. {remedy}"
+        return (
+            f"The certified margin of error, ±{rounded_up(guarantee.width)}, is too large for {use}. {remedy}"
+        )
     if guarantee.sigma is not None and guarantee.sigma > USEFUL_WIDTH / 5 * bound:
         return f"Noise of {guarantee.sigma:.3g} is too large for a useful board. {remedy}"
     return None

@@ -60,7 +60,8 @@ class Register:
         query = select(teams.c.name).filter_by(**self.own).where(teams.c.id != besides)
         if taken := self.connection.scalars(query.where(teams.c.name_key.in_(map(as_seen, names)))).all():
             raise Conflict(
-                f"The name {quoted(taken)} is taken. Choose another, or ask the host to reissue a lost token.",
+                f"The name {quoted(taken)} is taken. Choose another. If it is yours, use its token, or ask the "
+                "host to reissue a lost one.",
                 "name_taken",
             )
 

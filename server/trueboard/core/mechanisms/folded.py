@@ -75,8 +75,8 @@ class Folded(Mechanism):
         if most_entries:
             return self._certify(width, f"{self._how} {self._promise(width, self.score_word)}", self.covers)
         return Guarantee(
-            f"{self._how} The certified width is set at each {self.release_noun} by its number of entries: with "
-            f"{_USUAL_ENTRIES}, it is {rounded_up(width)} at {CONFIDENCE:.0%} confidence.",
+            f"{self._how} The certified margin of error grows with the number of entries in a {self.release_noun}. "
+            f"With {_USUAL_ENTRIES} entries, it is ±{rounded_up(width)} at {CONFIDENCE:.0%} confidence.",
             covers=self.covers if self.has_checks else None,
             scale=self.terms.metric.scale,
         )
