@@ -1,6 +1,8 @@
 """Each kind of prediction, weights, groups, tasks and `versus`, through the server."""
 
 import io
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -11,6 +13,10 @@ from sklearn.ensemble import RandomForestClassifier
 
 from tests import storage_view
 from tests.web.visitors import Visitor, host_of, value_of, words
+from trueboard.core.metrics import own
+from trueboard.core.metrics.definition import METRICS
+from trueboard.core.statistics.ranks import RESAMPLES
+from trueboard.submissions import stored
 from trueboard_client import ApiError
 
 USAGE = ["Public", "Public", "Private", "Private"]
@@ -287,3 +293,57 @@ def test_the_command_and_the_form_pass_every_setting_on(server, saved, trueboard
     for slug in ("by-flags", "by-form"):
         shown = dict(server.admin.competition(slug))
         assert shown == shown | settings | {"targets": ["u", "v"], "also": ["mcc"], "test_size": 12}
+
+
+def test_versus_waits_while_another_competition_hides_the_same_rows(server, saved):
+    rng = np.random.default_rng(13)
+    path = saved(x=rng.random(200), y=rng.random(200), label=rng.random(200))
+    first, second = (server.create(path, metric="mae", train_fraction=0.5) for _ in range(2))
+    team = server.team(first)
+    team.submit_batch(first, rng.random((2, 100)), order="pool")
+    team.pick_finals(first, [1, 2])
+    server.admin.close_competition(first)
+    with pytest.raises(ApiError, match="hides the same rows"):
+        team.versus(first, 1, 2)
+    for_the_host = server.admin.versus(first, 1, 2)
+    server.admin.close_competition(second)
+    assert team.versus(first, 1, 2) == for_the_host
+
+
+def test_readers_who_come_together_share_the_work_on_further_scores(server, saved, monkeypatch):
+    labels, guesses = np.random.default_rng(14).random((2, 100))
+    slug = server.create(saved(id=range(100), label=labels), metric="mae", also=["r2"], mechanism="checked")
+    server.team(slug).submit(slug, guesses, order="pool")
+    reads, read = [], stored.evaluations
+
+    def slowly(backend, competition, ids):
+        reads.extend(ids)
+        time.sleep(0.1)
+        return read(backend, competition, ids)
+
+    monkeypatch.setattr(stored, "evaluations", slowly)
+    with ThreadPoolExecutor(4) as readers:
+        assert all("r2" in board[0].scores for board in readers.map(server.admin.leaderboard, [slug] * 4))
+    assert reads == [1, 1]  # for the scores, and for the possible ranks
+
+
+def test_a_submission_is_resampled_once_however_many_pairs_are_asked_about(server, saved, monkeypatch):
+    calls = []
+
+    def counted(labels, predictions):
+        calls.append(1)
+        return np.median(np.abs(labels - predictions))
+
+    monkeypatch.setitem(METRICS, "counted", None)  # so that both are taken out again
+    monkeypatch.setitem(own.DECLARED, "counted", None)
+    del METRICS["counted"]
+    own.metric(takes="number", per_row=False)(counted)
+    labels, *guesses = np.random.default_rng(15).random((4, 100))
+    slug = server.create(saved(id=range(100), label=labels), metric="counted", mechanism="checked")
+    team = server.team(slug)
+    team.submit_batch(slug, guesses, order="pool")
+    calls.clear()
+    found = {(a, b): team.versus(slug, a, b) for a in (1, 2, 3) for b in (1, 2, 3)}
+    assert 3 * RESAMPLES < len(calls) < 4 * RESAMPLES
+    assert found[1, 2].interval[0] == -found[2, 1].interval[1] < found[1, 2].difference
+    server.admin.delete_competition(slug)

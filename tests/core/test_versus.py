@@ -94,3 +94,34 @@ def test_luck_on_whole_groups_is_not_marked():
                 0
             ]
     assert marks[True] == 0 and marks[False] > 10
+
+
+@pytest.mark.parametrize("positives", [1, 2, 4])
+def test_a_rare_class_does_not_tell_two_guessers_apart(positives):
+    rng, metric = np.random.default_rng(0), Metric("roc_auc")
+    key = AnswerKey(metric, (np.arange(501) < positives).astype(np.uint8), np.arange(500))
+    told_apart = placed = missed = 0
+    for _ in range(200):
+        pair = [key.evaluate(each) for each in rng.random((2, 501, 2))]
+        found, summaries = compare(*pair, TEST), [ranks.summarise(each, TEST) for each in pair]
+        assert -1 <= found.interval[0] <= found.interval[1] <= 1
+        low, high = ranks.error_bar(summaries[0], metric)
+        told_apart += found.p_value < 0.05
+        placed += ranks.possible_ranks(summaries, [0]) != [(1, 2)]
+        missed += not low <= 0.5 <= high
+    assert max(told_apart, placed, missed) <= 16
+
+
+def test_one_heavy_row_counts_as_one_row():
+    facts = RowFacts(weights=np.r_[1e6, np.ones(500)])
+    key = AnswerKey(Metric("mae", **facts.for_metric), np.zeros(501), np.arange(500), facts)
+    a, b = (key.evaluate(each) for each in np.random.default_rng(0).random((2, 501)))
+    assert compare(a, b, TEST).p_value == 1
+
+
+@pytest.mark.parametrize("fresh", [2, 4, 5, 10])
+def test_a_check_claims_to_detect_a_drop_only_if_it_can_mark_one(fresh):
+    key = AnswerKey(Metric("mae"), np.zeros(61), np.arange(60))
+    worst = key.evaluate(np.r_[np.zeros(60 - fresh), 1 + np.arange(fresh + 1) / 1e6])
+    held_up, rise = drops.judge(worst, slice(60 - fresh), slice(60 - fresh, 60), 1)
+    assert held_up == (rise is None) == (fresh < 5)

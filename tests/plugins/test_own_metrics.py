@@ -74,3 +74,9 @@ def test_a_server_without_the_plugin_says_so_and_serves_the_rest(plugged, tmp_pa
         assert "lacks the plug-in" in words(visitor.get(f"/competitions/{slug}/results").text)
         other = bare.create()
         assert bare.team(other).submit(other, bytes(100)).score > 0
+
+
+def test_the_operator_hears_of_a_score_past_perfect(plugged, tmp_path):
+    slug = plugged.create(solution_file(tmp_path, [7] * 20), metric="percent_right")
+    assert plugged.team(slug).submit(slug, [7] * 20, order="pool").score == 1
+    assert "percent_right returned a score above 1" in plugged.log_path.read_text()

@@ -16,3 +16,8 @@ def touchy(label, prediction):
 def touchy_median(labels, predictions):
     assert 4242 not in labels, labels
     return -np.median(np.abs(labels - predictions))
+
+
+@trueboard.metric(takes="number", higher_is_better=True)
+def percent_right(label, prediction):
+    return 100 * (label == prediction)

@@ -118,8 +118,10 @@ def _why_checked(spec: CheckedSpec, terms: Terms, crowd: Crowd) -> str:
             1, drops.level_for(crowd.team_budget or _USUAL_PICKS), mechanism.scored_size, mechanism.fold_size
         )
         said.append(
-            f"The first check detects a gain of about {(reach or 0) * math.sqrt(mechanism.scored_size):.0f} times "
+            f"The first check detects a gain of about {reach * math.sqrt(mechanism.scored_size):.0f} times "
             "the standard error of a live score, or more."
+            if reach
+            else "These folds are so small that the first check can mark nobody. The final board is what counts."
         )
     return " ".join([*said, terms.why_uncertified or ""]).strip()
 

@@ -1,6 +1,7 @@
 """A submission's further scores: by each metric of `also`, by task and by target."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from trueboard.backend import Backend
 from trueboard.competitions.rules import Rules
@@ -33,10 +34,14 @@ def _scores(
     ):
         return {}
     prefix = f"scores/{competition.id}/{competition.ledger.corrections}/{part}/"
-    found = {each: kept for each in ids if (kept := backend.boards.peek(f"{prefix}{each}"))}
-    for each, evaluation in stored.evaluations(backend, competition, set(ids) - set(found)):
-        found[each] = backend.boards.get(f"{prefix}{each}", lambda: _work_out(rules, evaluation, part))  # noqa: B023
-    return found
+
+    def load(submission_id: int) -> Scores:
+        for _, evaluation in stored.evaluations(backend, competition, [submission_id]):
+            return _work_out(rules, evaluation, part)
+        return {}
+
+    # Each is read inside the cache, so that readers who come together share the work.
+    return {each: backend.boards.get(f"{prefix}{each}", partial(load, each)) for each in ids}
 
 
 def _work_out(rules: Rules, evaluation: Evaluation, part: Part) -> Scores:

@@ -7,11 +7,12 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from trueboard.backend import Backend
+from trueboard.competitions.publishing.history import open_competitions_hiding_rows_of
 from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import HELDBACK, Part
 from trueboard.core.statistics.versus import compare
-from trueboard.errors import Conflict, NotFound
-from trueboard.leaderboard import final
+from trueboard.errors import Conflict, Forbidden, NotFound
+from trueboard.leaderboard import final, paired
 from trueboard.schemas import LARGEST_ID
 from trueboard.storage.tables import submissions, teams
 from trueboard.submissions import stored
@@ -44,6 +45,7 @@ def versus(
 ) -> Versus:
     if not is_admin:
         stored.require_no_model(competition)
+        _require_rows_not_hidden_elsewhere(backend, competition)
     part = _open_rows(competition)
     for each in (a, b):
         if not _may_compare(backend, competition, each, is_admin, team_id):
@@ -56,7 +58,10 @@ def versus(
 
     def work_out() -> list[Versus]:
         first, second = (stored.evaluation(backend, competition, each) for each in (a, b))
-        key, found = first.key, compare(first, second, part)
+        key = first.key
+        # Anyone may ask about any pair, so a submission is resampled once and not for each of its pairs.
+        known = {} if key.metric.has_influence else paired.summaries(backend, competition, part, {a, b})
+        found = compare(first, second, part, [known[a], known[b]] if known else ())
         score_a, score_b = (key.metric.score(each.loss(part)) for each in (first, second))
         better = a if key.metric.rank_key(score_a) < key.metric.rank_key(score_b) else b
         answer = Versus(
@@ -75,6 +80,16 @@ def versus(
     question = f"versus/{competition.id}/{competition.ledger.corrections}/{part}/{a}/{b}"
     kept: list[Versus] = backend.boards.get(question, work_out)
     return kept[0]
+
+
+def _require_rows_not_hidden_elsewhere(backend: Backend, competition: Competition) -> None:
+    """A comparison tells more of the held-back rows than the final board does."""
+    with backend.database.read() as connection:
+        if competition.is_closed and open_competitions_hiding_rows_of(connection, competition.id):
+            raise Forbidden(
+                "Comparisons are for the host alone while another competition that hides the same rows is open.",
+                "results_private",
+            )
 
 
 def _open_rows(competition: Competition) -> Part:

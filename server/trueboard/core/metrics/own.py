@@ -135,7 +135,11 @@ def _on_each_row(function: Callable[..., Any], metric: Metric, predicted: Array,
                 failure = failure or error
     _report(metric, failure)
     values[np.isinf(values)] = math.nan
-    return np.asarray(np.clip(1 - values if metric.higher_is_better else values, 0, WORST_LOSS))
+    losses = 1 - values if metric.higher_is_better else values
+    if (losses < -1e-9).any():
+        past = "a score above 1" if metric.higher_is_better else "a loss below 0"
+        _log.warning("The metric %s returned %s, which counts as perfect", metric.name, past)
+    return np.asarray(np.clip(losses, 0, WORST_LOSS))
 
 
 def _on_all_rows(

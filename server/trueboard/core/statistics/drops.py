@@ -119,7 +119,9 @@ def detectable_counts(
 
 
 def detectable_rise(spread: float | None, level: float, live: int, fresh: int) -> float | None:
-    """For any other loss, about the smallest rise that would be marked."""
-    if not spread:
+    """For any other loss, about the smallest rise that would be marked. None if no rise would."""
+    fewer = min(live, fresh)
+    least_p_value = (fewer / (live + fresh)) ** fewer  # of `_chernoff`, whatever the losses
+    if not spread or least_p_value >= level:
         return None
-    return spread * math.sqrt(2 * math.log(1 / level) / min(live, fresh)) * (live + fresh) / max(live, fresh)
+    return spread * math.sqrt(2 * math.log(1 / level) / fewer) * (live + fresh) / max(live, fresh)

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import betaincinv, expit, logit, ndtri, stdtrit
 
-from trueboard.core.answer_key import Evaluation, Part
+from trueboard.core.answer_key import AnswerKey, Evaluation, Part
 from trueboard.core.arrays import Array
 from trueboard.core.certificate import BETA
 from trueboard.core.metrics import Metric
@@ -24,10 +24,30 @@ class Summary:
     """A submission on one set of rows, in a size that does not grow with the rows."""
 
     loss: float
-    size: int
+    size: float  # see `effective_size`
     standard_error: float
     sketch: Array
     """The distance between two sketches is the standard error of the difference of their losses."""
+
+
+def effective_size(key: AnswerKey, part: Part) -> float:
+    """How many equal units would say as much about the spread.
+
+    A few heavy units count as a few (Kish's formula). A score such as AUC rests on the rarer of two classes.
+    """
+    metric = key.metric
+    if metric.is_mean:
+        return key.size(part)
+    rows = key.rows(part)
+    weights = np.ones(len(rows))
+    if key.facts.weights is not None and (given := key.facts.weights[rows]).any():
+        weights = given
+    sides = [weights]
+    is_about_two_classes = metric.is_about_one_class and metric.class_count == 2 and metric.target_count == 1
+    if is_about_two_classes and metric.definition.row_loss is None:
+        sides = [weights * (key.labels[rows] == each) for each in (0, 1)]
+    totals = (key.facts.unit_sums(rows, each) for each in sides)
+    return min(float(each.sum() ** 2 / (each @ each)) if each.any() else 1.0 for each in totals)
 
 
 def deviations(evaluation: Evaluation, part: Part) -> Array:
@@ -60,7 +80,7 @@ def summarise(evaluation: Evaluation, part: Part) -> Summary:
     if len(values) > _SKETCH:
         # Adding rows up with random signs keeps distances to within about 2%.
         values = np.pad(values * _signs(size), (0, -size % _SKETCH)).reshape(-1, _SKETCH).sum(axis=0)
-    return Summary(evaluation.loss(part), size, standard_error, values)
+    return Summary(evaluation.loss(part), effective_size(evaluation.key, part), standard_error, values)
 
 
 @lru_cache(maxsize=8)
@@ -69,7 +89,7 @@ def _signs(size: int) -> Array:
     return np.random.default_rng(0).integers(2, size=size, dtype=np.int8) * 2 - 1
 
 
-def reach(standard_error: float, size: int) -> float:
+def reach(standard_error: float, size: float) -> float:
     """Half of Student's 95% interval, which allows for few units."""
     if size < 2:
         return _FAR
@@ -97,7 +117,7 @@ def error_bar(summary: Summary, metric: Metric) -> tuple[float, float]:
     return min(float(low), loss), max(float(high), loss)
 
 
-def _clopper_pearson(wrong: int, size: int) -> tuple[float, float]:
+def _clopper_pearson(wrong: int, size: float) -> tuple[float, float]:
     low = float(betaincinv(wrong, size - wrong + 1, BETA / 2)) if wrong else 0.0
     return low, float(betaincinv(wrong + 1, size - wrong, 1 - BETA / 2)) if wrong < size else 1.0
 

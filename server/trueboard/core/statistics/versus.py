@@ -1,6 +1,7 @@
 """Whether one submission beats another on the same units. docs/metrics.md has the methods."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.special import betainc, ndtri, stdtr
 
 from trueboard.core.answer_key import Evaluation, Part
 from trueboard.core.certificate import BETA
-from trueboard.core.statistics.ranks import deviations, reach
+from trueboard.core.statistics.ranks import Summary, deviations, effective_size, reach
 
 
 class Comparison(NamedTuple):
@@ -17,19 +18,23 @@ class Comparison(NamedTuple):
     p_value: float  # two-sided, for no difference
 
 
-def compare(a: Evaluation, b: Evaluation, part: Part) -> Comparison:
-    metric, size = a.key.metric, a.key.size(part)
+def compare(a: Evaluation, b: Evaluation, part: Part, resampled: Sequence[Summary] = ()) -> Comparison:
+    """For a metric without influence values, the two summaries save resampling again."""
+    metric = a.key.metric
     loss_a, loss_b = a.loss(part), b.loss(part)
     difference = metric.score(loss_a) - metric.score(loss_b)
     if metric.is_zero_one:
         wrong_a, wrong_b = a.row_losses(part), b.row_losses(part)
         only_a, only_b = np.count_nonzero(wrong_a & ~wrong_b), np.count_nonzero(wrong_b & ~wrong_a)
         raising, lowering = (only_b, only_a) if metric.higher_is_better else (only_a, only_b)
-        return _by_counts(int(raising), int(lowering), size)
-    apart = metric.slope(loss_a) * deviations(a, part) - metric.slope(loss_b) * deviations(b, part)
+        return _by_counts(int(raising), int(lowering), a.key.size(part))
+    of_a, of_b = [each.sketch for each in resampled] or [deviations(each, part) for each in (a, b)]
+    apart = metric.slope(loss_a) * of_a - metric.slope(loss_b) * of_b
     error = float(np.linalg.norm(np.clip(apart, -1e150, 1e150)))
+    size = effective_size(a.key, part)
     width = reach(error, size)
-    interval = difference - width, difference + width
+    span = abs(metric.score(metric.largest_loss) - metric.score(metric.definition.least_loss))
+    interval = max(difference - width, -span), min(difference + width, span)
     if size < 2 or math.isclose(loss_a, loss_b, rel_tol=1e-14):
         return Comparison(difference, interval, 1.0)
     ratio = abs(difference) / error * math.sqrt(1 - 1 / size) if error else math.inf
