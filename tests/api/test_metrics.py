@@ -347,3 +347,19 @@ def test_a_submission_is_resampled_once_however_many_pairs_are_asked_about(serve
     assert 3 * RESAMPLES < len(calls) < 4 * RESAMPLES
     assert found[1, 2].interval[0] == -found[2, 1].interval[1] < found[1, 2].difference
     server.admin.delete_competition(slug)
+
+
+@pytest.mark.parametrize("train_fraction", [None, 0.5])
+@pytest.mark.parametrize(("one", "other", "is_warned"), [("P7", "p7", 1), ("007", "7", 1), ("70", "7", 0)])
+def test_a_group_written_in_two_ways_is_pointed_out(server, saved, train_fraction, one, other, is_warned):
+    path = saved(id=range(40), label=np.arange(40) % 2, g=[one, other, *(f"g{at}" for at in range(38))])
+    warnings = server.admin.create_competition(
+        "spelled", path, group_column="g", train_fraction=train_fraction, dry_run=True
+    ).warnings
+    assert sum(f"{one!r}, {other!r}" in each for each in warnings) == is_warned
+
+
+def test_the_command_lists_settings_in_plain_words(saved, trueboard):
+    path = saved(id=range(40), label=np.arange(40) / 7)
+    printed = trueboard("create", "plain", path, "--metric=mae", "--also=r2", "--also=mse", "--dry-run")
+    assert "Scored with: also r2, mse." in printed.stdout

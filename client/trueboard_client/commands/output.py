@@ -98,7 +98,10 @@ def describe(competition: Competition) -> None:
     )
     say(f"Columns: {competition.id_column!r} has the ids, and {predicted} predicted.{positive}")
     settings = ("average", "beta", "top_k", "multilabel", "also", "weight_column", "group_column", "tasks")
-    if given := [f"{name} {value}" for name in settings if (value := getattr(competition, name))]:
+    values = {name: value for name in settings if (value := getattr(competition, name))}
+    if given := [
+        f"{name} {', '.join(each) if isinstance(each, list) else each}" for name, each in values.items()
+    ]:
         say(f"Scored with: {'; '.join(given)}.")
     if competition.unavailable:
         say(competition.unavailable)

@@ -15,6 +15,7 @@ from trueboard.files.cells import (
     Cells,
     complaint,
     matches,
+    quoted,
     require_short_text,
     to_numbers,
     without_zero_fraction,
@@ -93,6 +94,22 @@ def _numbered(cells: Cells, what: str) -> tuple[Array, Cells]:
 
 def tasks_among(facts: RowFacts, names: Sequence[str], rows: Array) -> list[str]:
     return [] if facts.tasks is None else [names[at] for at in np.unique(facts.tasks[rows]).tolist()]
+
+
+def about_group_spellings(table: Table, declared: FactColumns) -> Iterator[str]:
+    """`P7` and `p7`, or `007` and `7`, may be one patient or two. Only the host knows."""
+    if declared.group is None:
+        return
+    names = pc.unique(without_zero_fraction(table.columns[declared.group]))
+    plain = pc.replace_substring_regex(pc.utf8_lower(names), r"^0+(\d+)$", r"\1")
+    counts = pc.value_counts(plain)
+    repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
+    if len(repeated):
+        alike = names.filter(pc.equal(plain, repeated[0]))[:2].to_pylist()
+        yield (
+            f"Some groups, such as {quoted(alike)}, differ only in case or in leading zeros. They count as "
+            "separate groups, and can lie on two sides of a split. If they are one, write them alike."
+        )
 
 
 def about_undeclared(

@@ -100,6 +100,7 @@ def read_labelled_table(
     notes = _about_old_ids(table, features, [*targets, *weights])
     spare = [index for index in features if index not in declared]
     notes += facts.about_undeclared(table, spare, target_index, declared, are_features=True)
+    notes += facts.about_group_spellings(table, declared)
     serious = about_swallowed_rows(table, target_index, classes)
 
     division = divide(

@@ -132,6 +132,7 @@ def _from_solution(table: Table, options: SolutionOptions) -> Solution:
             *_about_columns(table, id_index, [target_index, *taken]),
             *notes_on_reading(table, classes, options),
             *facts.about_undeclared(table, spare, target_index, declared),
+            *facts.about_group_spellings(table, declared),
         ],
         serious_notes=about_swallowed_rows(table, target_index, classes),
         more_targets=[table.names[index] for index in more_targets],
