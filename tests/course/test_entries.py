@@ -102,6 +102,8 @@ def test_a_late_entry_is_given_no_certainty(server):
     admin.close_competition(slug)
     admin.edit_competition(slug, late=True)
     admin.admit(slug, tardy.submit(slug, model(1)).id)
+    with pytest.raises(ApiError, match="Submission 2 is late"):
+        punctual.versus(slug, 1, 2)
     lines = {each.team: each for each in admin.final(slug)}
     assert (lines["Elm"].error_bar, lines["Elm"].possible_ranks) == (None, None)
     assert lines["Oak"].error_bar and list(lines["Oak"].possible_ranks) == [1, 2]

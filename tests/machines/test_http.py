@@ -14,7 +14,9 @@ from trueboard_client import Client
 def test_behind_nginx_an_early_refusal_always_arrives(server_process, size):
     slug = server_process.create()
     token, body = server_process.team(slug).token, b"0" * size
-    with nginx(server_process) as port, httpx.Client(trust_env=False, timeout=60) as http:
+    # After an early answer, nginx may close a connection that it said it would keep. So none is used twice.
+    once = httpx.Limits(max_keepalive_connections=0)
+    with nginx(server_process) as port, httpx.Client(trust_env=False, timeout=60, limits=once) as http:
         url = f"http://127.0.0.1:{port}"
         statuses = Counter(
             http.post(

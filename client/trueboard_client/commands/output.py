@@ -90,7 +90,7 @@ def describe(competition: Competition) -> None:
     )
     say(
         f"{units}: {competition.test_size:,} are the test set, and {competition.heldback_size:,} are "
-        "held back for the final one."
+        "held back for the final board."
     )
     positive = f" The positive class is {competition.positive_class!r}." if competition.positive_class else ""
     predicted = (

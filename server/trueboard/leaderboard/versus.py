@@ -11,7 +11,7 @@ from trueboard.competitions.publishing.history import open_competitions_hiding_r
 from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import HELDBACK, Part
 from trueboard.core.statistics.versus import compare
-from trueboard.errors import Conflict, Forbidden, NotFound
+from trueboard.errors import Conflict, Forbidden, Invalid, NotFound
 from trueboard.leaderboard import final, paired
 from trueboard.schemas import LARGEST_ID
 from trueboard.storage.tables import submissions, teams
@@ -55,6 +55,7 @@ def versus(
                 if is_admin
                 else f"Submission {each} is neither an entry on the board nor one of your team's {own}."
             )
+    _require_on_time(backend, competition, (a, b))
 
     def work_out() -> list[Versus]:
         first, second = (stored.evaluation(backend, competition, each) for each in (a, b))
@@ -89,6 +90,15 @@ def _require_rows_not_hidden_elsewhere(backend: Backend, competition: Competitio
             raise Forbidden(
                 "Comparisons are for the host alone while another competition that hides the same rows is open.",
                 "results_private",
+            )
+
+
+def _require_on_time(backend: Backend, competition: Competition, ids: tuple[int, int]) -> None:
+    query = select(submissions.c.id).filter_by(competition_id=competition.id, late=True)
+    with backend.database.read() as connection:
+        if late := connection.scalar(query.where(submissions.c.id.in_(ids))):
+            raise Invalid(
+                f"Submission {late} is late. It may have been tuned on these rows, so no test of it is valid."
             )
 
 
