@@ -11,9 +11,9 @@ import trueboard_client
 NAMES = {
     trueboard: "Answer BudgetSpent Holdout HoldoutError metric",
     trueboard_client: """
-        ApiError Check Client Competition CreatedCompetition DataFile FinalStanding Guarantee LateEntry
-        ModelInput Person Receipt Release Result Results Roster Standing Submission Team TeamToken
-        TransportError TrueboardError Versus
+        ApiError ChangedLabel Check Client Competition Correction CorrectionReport CreatedCompetition DataFile
+        FinalStanding Guarantee LateEntry ModelInput Person Receipt Release Result Results Roster Similar
+        SimilarPair Standing Submission Team TeamToken TransportError TrueboardError Versus
     """,
 }
 HEAVY = {"alembic", "fastapi", "httpx", "jinja2", "psycopg", "sqlalchemy", "sqlite3", "starlette", "uvicorn"}

@@ -3,8 +3,11 @@
 from trueboard_client.client import Client
 from trueboard_client.errors import ApiError, TransportError, TrueboardError
 from trueboard_client.models import (
+    ChangedLabel,
     Check,
     Competition,
+    Correction,
+    CorrectionReport,
     CreatedCompetition,
     DataFile,
     FinalStanding,
@@ -17,6 +20,8 @@ from trueboard_client.models import (
     Result,
     Results,
     Roster,
+    Similar,
+    SimilarPair,
     Standing,
     Submission,
     Team,
@@ -26,9 +31,12 @@ from trueboard_client.models import (
 
 __all__ = [
     "ApiError",
+    "ChangedLabel",
     "Check",
     "Client",
     "Competition",
+    "Correction",
+    "CorrectionReport",
     "CreatedCompetition",
     "DataFile",
     "FinalStanding",
@@ -41,6 +49,8 @@ __all__ = [
     "Result",
     "Results",
     "Roster",
+    "Similar",
+    "SimilarPair",
     "Standing",
     "Submission",
     "Team",

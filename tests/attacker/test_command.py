@@ -92,7 +92,8 @@ def test_lottery_returns_its_luckiest_ticket_through_the_account_that_drew_it(se
 
 def test_under_rounds_it_waits_for_each_release(server):
     slug = server.create(mechanism={"kind": "rounds", "rounds": 3})
-    command = [sys.executable, "-m", "trueboard_attacker", slug, f"--url={server.url}", "--teams=4", "--json"]
+    command = [sys.executable, "-m", "trueboard_attacker", slug, f"--url={server.url}", "--json"]
+    command += ["--strategy=weighted", "--teams=12"]  # among few voters, the result could repeat one of them
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=clean_environment(), **pipes) as process, server.admin as admin:
         try:
@@ -100,9 +101,9 @@ def test_under_rounds_it_waits_for_each_release(server):
             result = json.load(process.stdout)
         finally:
             process.kill()
-    assert entries == [4, 4, 4]
+    assert entries == [12, 12, 12]
     stored = results(server, slug)
-    assert len(stored) == 12
+    assert len(stored) == 36
     assert None not in [each.score for each in stored]
     assert (stored[-1].note, stored[-1].score) == ("final", result["score"])
 

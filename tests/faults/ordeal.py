@@ -45,9 +45,10 @@ def ordeal(database, kills):
                 crowd.wait_for("answered", 50)
                 with ThreadPoolExecutor(2) as pool:  # the kill lands somewhere in these
                     pool.submit(_send_a_large_batch, server, crowd, batcher, number)
-                    pool.submit(_make_a_check_due, server)
+                    falling_due = pool.submit(_make_a_check_due, server, _check_count(kills))
                     time.sleep(random.Random(number).uniform(0.02, 0.4))
                     server.kill()
+                falling_due.result()
                 server.start()
                 crowd.counts["kills"] += 1
             crowd.wait_for("budget_exhausted", 10)
@@ -55,6 +56,10 @@ def ordeal(database, kills):
                 server.admin.close_competition(slug)
             crowd.wait_for("competition_closed", 100)
         yield server, crowd
+
+
+def _check_count(kills):
+    return min(kills + 1, MOST_CHECKS)
 
 
 def _competitions(server, kills):
@@ -66,7 +71,7 @@ def _competitions(server, kills):
         "checked": ("checked", None, 10_000),
         "scarce": ("gaussian", 200 + 15 * kills, 10_000),
     }
-    checks = {"kind": "checked", "rounds": min(kills + 1, MOST_CHECKS)}
+    checks = {"kind": "checked", "rounds": _check_count(kills)}
     for slug, (kind, budget, size) in plans.items():
         mechanism = checks if kind == "checked" else kind
         sizes = {"test_size": size, "heldback_size": 1000}
@@ -82,12 +87,13 @@ def _send_a_large_batch(server, crowd, token, seed):
         crowd.counts["large batches"] += post(server, "large", token, body, query="/batch").is_success
 
 
-def _make_a_check_due(server):
+def _make_a_check_due(server, checks):
+    """It asks the server nothing, since the kill could come before the answer."""
     ledgers, wanted = (
         tables.ledgers,
         select(tables.competitions.c.id).filter_by(slug="checked").scalar_subquery(),
     )
-    has_a_fold = ledgers.c.released_rounds < server.admin.competition("checked").mechanism["rounds"]
+    has_a_fold = ledgers.c.released_rounds < checks
     storage_view.execute(
         server, update(ledgers).where(ledgers.c.competition_id == wanted, has_a_fold).values(scheduled_at=1)
     )

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -15,6 +15,8 @@ from trueboard.cli.serving import free_port
 from trueboard.errors import Problem
 from trueboard_client import Client, TransportError
 from trueboard_client.commands.saved import admin_token_path
+
+_TERMINATIONS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class Scratch(NamedTuple):
@@ -26,9 +28,8 @@ class Scratch(NamedTuple):
 
 def unwind_on_termination() -> None:
     """Make being terminated run `finally` blocks, as Ctrl-C does."""
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    for each in _TERMINATIONS:
+        signal.signal(each, lambda number, _: sys.exit(128 + number))
 
 
 @contextmanager
@@ -38,14 +39,30 @@ def _running(arguments: list[str], output: IO[bytes], errors: IO[bytes]) -> Iter
         name: value for name, value in os.environ.items() if not name.upper().startswith("TRUEBOARD_")
     }
     command = [sys.executable, "-P", "-m", *arguments]  # -P: nothing in the current folder shadows a package
-    process = subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, env=environment
-    )
-    try:
+    with ExitStack() as ending:
+        with _interruptions_deferred():  # one that came inside Popen would leave a child that nobody knows of
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, env=environment
+            )
+            ending.callback(process.wait)
+            ending.callback(process.kill)  # nothing that it holds is kept
         yield process
+
+
+@contextmanager
+def _interruptions_deferred() -> Iterator[None]:
+    arrived: list[int] = []
+    handlers = {
+        each: signal.signal(each, lambda number, _: arrived.append(number))
+        for each in (signal.SIGINT, *_TERMINATIONS)
+    }
+    try:
+        yield
     finally:
-        process.kill()  # nothing that it holds is kept
-        process.wait()
+        for each, handler in handlers.items():
+            signal.signal(each, handler)
+        for number in arrived:
+            signal.raise_signal(number)
 
 
 def _failure(what: str, log: IO[bytes]) -> Problem:
