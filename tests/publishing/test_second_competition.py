@@ -16,7 +16,8 @@ from tests.servers import Server
 from trueboard.competitions import creation, service
 from trueboard.competitions.pools import pool_of
 from trueboard.competitions.publishing import history
-from trueboard.errors import Forbidden, Invalid
+from trueboard.competitions.schemas import CompetitionEdit
+from trueboard.errors import Conflict, Forbidden, Invalid
 from trueboard.leaderboard import results
 from trueboard.schemas import Window
 from trueboard.storage import tables
@@ -215,7 +216,7 @@ def test_only_published_rows_make_no_pool(host, table):
 def forget_the_records(host):
     """The first schema had none."""
     with host.backend.database.write() as connection:
-        for each in (tables.row_record_parts, tables.row_records):
+        for each in (tables.row_record_parts, tables.row_records, tables.shared_rows):
             connection.execute(delete(each))
 
 
@@ -228,6 +229,29 @@ def test_a_competition_from_before_there_were_records_is_protected(host, table, 
         host.delete("first")
     host.create("second", table, train_fraction=0.5)
     assert sides(host, "second") == before
+
+
+@pytest.mark.parametrize("closed, still_open", [("first", "second"), ("second", "first")])
+def test_two_competitions_from_before_there_were_records_are_known_to_share_rows(
+    host, table, closed, still_open
+):
+    host.create("first", table, train_fraction=0.5, publish_results=True)
+    host.create("second", table[:400], train_fraction=0.5, publish_results=True)
+    host.create("unrelated", table[["label"]].sample(frac=1, random_state=0))
+    host.close(closed)
+    competition = service.find(host.backend, closed)
+
+    def allow_late_work():
+        return service.edit(host.backend, competition, CompetitionEdit(late=True))
+
+    forget_the_records(host)
+    with pytest.raises(Conflict, match=f"still hidden in '{still_open}'\\."):
+        allow_late_work()
+    forget_the_records(host)
+    with pytest.raises(Forbidden, match="hides the same rows"):
+        results.require_results(host.backend, competition, is_admin=False)
+    host.close(still_open)
+    assert allow_late_work().ledger.late
 
 
 def test_a_database_of_the_first_schema_keeps_its_division(tmp_path):

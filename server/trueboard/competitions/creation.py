@@ -13,7 +13,7 @@ from sqlalchemy import Connection, exc, insert, select
 from trueboard.backend import Backend
 from trueboard.competitions import cautions, enrolment, pools, schedule, service, withholding
 from trueboard.competitions.drafting import Draft, Upload, draft
-from trueboard.competitions.publishing import history
+from trueboard.competitions.publishing import backfill, history
 from trueboard.competitions.publishing.division import divide
 from trueboard.competitions.publishing.inspection import Inspection, inspect
 from trueboard.competitions.schemas import CreatedCompetition, NewCompetition
@@ -89,7 +89,7 @@ def create(
     has_files = solution is not None or bool(data)
     with _ONE_FILE_AT_A_TIME if has_files else nullcontext():
         if has_files:
-            history.complete(backend)
+            backfill.record_all(backend)
         for _ in range(_ATTEMPTS):
             checked = check(backend, settings, solution, data)
             try:

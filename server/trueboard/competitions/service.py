@@ -13,7 +13,7 @@ from trueboard.backend import Backend
 from trueboard.competitions import schedule
 from trueboard.competitions.late import competitions_at_risk
 from trueboard.competitions.pools import pool_key, pool_of
-from trueboard.competitions.publishing import history
+from trueboard.competitions.publishing import backfill
 from trueboard.competitions.release import releasing
 from trueboard.competitions.rules import Rules
 from trueboard.competitions.schemas import (
@@ -220,6 +220,8 @@ def public(competition: Competition) -> PublicCompetition:
 
 
 def edit(backend: Backend, competition: Competition, changes: CompetitionEdit) -> Competition:
+    if changes.late:
+        backfill.record_all(backend)
     with releasing(backend, competition.id, competition.rules) as locked:
         ledger, connection = locked.ledger, locked.store.connection
         if "deadline" in changes.model_fields_set:
@@ -259,7 +261,7 @@ def close(backend: Backend, competition: Competition) -> Competition:
 
 
 def remove(backend: Backend, competition: Competition) -> None:
-    history.complete(backend, only=competition.id)
+    backfill.record_all(backend)
     with backend.database.write() as connection:
         lock(connection, competition.id)
         connection.execute(delete(competitions).where(competitions.c.id == competition.id))
@@ -272,7 +274,7 @@ def remove_file(backend: Backend, competition: Competition, name: str) -> None:
     if name in json.loads(competition.deleted_files):
         return
     data_file(backend, competition, name)
-    history.complete(backend, only=competition.id)  # what it published must be remembered
+    backfill.record_all(backend)  # what it published must be remembered
     this_one = competitions.c.id == competition.id
     with backend.database.write() as connection:
         lock(connection, competition.id)

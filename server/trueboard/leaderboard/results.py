@@ -3,7 +3,7 @@
 from sqlalchemy import and_, func, select
 
 from trueboard.backend import Backend
-from trueboard.competitions.publishing.history import open_competitions_hiding_rows_of
+from trueboard.competitions.late import is_hidden_elsewhere
 from trueboard.competitions.service import Competition
 from trueboard.errors import Conflict, Forbidden
 from trueboard.leaderboard.checks import checks_by_team
@@ -18,13 +18,11 @@ def require_results(
     if not is_admin and not (competition.is_closed and competition.rules.publish_results):
         when = " until the competition closes" if competition.rules.publish_results else ""
         raise Forbidden(f"Exact scores are for the host alone{when}.", "results_private")
-    if not is_admin:
-        with backend.database.read() as connection:
-            if open_competitions_hiding_rows_of(connection, competition.id):
-                raise Forbidden(
-                    "Exact scores are for the host alone while another competition that hides the same rows is open.",
-                    "results_private",
-                )
+    if not is_admin and is_hidden_elsewhere(backend, competition.id):
+        raise Forbidden(
+            "Exact scores are for the host alone while another competition that hides the same rows is open.",
+            "results_private",
+        )
     if not competition.is_closed and not peek:
         raise Conflict(
             "The competition is open. Close it, or look with ?peek=true (--peek) and tell no participant what you see.",

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from trueboard.backend import Backend
-from trueboard.competitions.publishing.history import open_competitions_hiding_rows_of
+from trueboard.competitions.late import is_hidden_elsewhere
 from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import HELDBACK, Part
 from trueboard.core.statistics.versus import compare
@@ -85,12 +85,11 @@ def versus(
 
 def _require_rows_not_hidden_elsewhere(backend: Backend, competition: Competition) -> None:
     """A comparison tells more of the held-back rows than the final board does."""
-    with backend.database.read() as connection:
-        if competition.is_closed and open_competitions_hiding_rows_of(connection, competition.id):
-            raise Forbidden(
-                "Comparisons are for the host alone while another competition that hides the same rows is open.",
-                "results_private",
-            )
+    if competition.is_closed and is_hidden_elsewhere(backend, competition.id):
+        raise Forbidden(
+            "Comparisons are for the host alone while another competition that hides the same rows is open.",
+            "results_private",
+        )
 
 
 def _require_on_time(backend: Backend, competition: Competition, ids: tuple[int, int]) -> None:

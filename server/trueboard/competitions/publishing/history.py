@@ -1,19 +1,17 @@
 """The records of all competitions that this server has made from a file. They outlive their competitions."""
 
-import contextlib
 import io
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from sqlalchemy import Connection, and_, exc, func, insert, or_, select
+from sqlalchemy import Connection, and_, func, insert, or_, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.pools import pool_of
 from trueboard.competitions.publishing.data_files import tables_in
 from trueboard.competitions.publishing.records import Record, record_of
 from trueboard.competitions.rules import Rules
-from trueboard.errors import NotFound
 from trueboard.sizes import MB
 from trueboard.storage import blobs
 from trueboard.storage.database import Now
@@ -37,8 +35,13 @@ class Earlier:
 
 @dataclass(frozen=True)
 class History:
-    earlier: list[Earlier]
+    unrecorded: list[Earlier]  # made before there were records, and read from their pools and files
+    recorded: list[Earlier]
     next_number: int  # two creates that have not seen each other both claim it, and one of them starts again
+
+    @property
+    def earlier(self) -> list[Earlier]:
+        return [*self.unrecorded, *self.recorded]
 
 
 def read(backend: Backend) -> History:
@@ -54,7 +57,7 @@ def read(backend: Backend) -> History:
         Earlier(row.competition_id, row.slug, bool(row.is_open), partial(_load, backend, row.number))
         for row in rows
     ]
-    return History([*unrecorded, *recorded], number)
+    return History(unrecorded, recorded, number)
 
 
 def store(
@@ -84,17 +87,6 @@ def open_competitions_hiding_rows_of(connection: Connection, competition_id: str
         .where(shared_rows.c.competition_id == competition_id, _IS_OPEN)
     )
     return sorted(connection.scalars(query))
-
-
-def complete(backend: Backend, only: str | None = None) -> None:
-    """Record the competitions from before there were records, while their pools and files are still here."""
-    with backend.database.read() as connection:
-        missing = [each for each in _unrecorded(backend, connection) if only in (None, each.id)]
-    for each in missing:
-        with contextlib.suppress(exc.IntegrityError, NotFound):  # another request was quicker
-            record = each.load().to_bytes()
-            with backend.database.write() as connection:
-                store(connection, _next_number(connection), each.id, each.slug, record)
 
 
 def _next_number(connection: Connection) -> int:

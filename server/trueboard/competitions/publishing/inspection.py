@@ -14,7 +14,7 @@ from trueboard.competitions.publishing.history import Earlier
 from trueboard.competitions.publishing.matching import Groups, Match, by_ids, row_keys, sampled
 from trueboard.competitions.publishing.records import Record, record_of
 from trueboard.competitions.publishing.sheets import Sheet
-from trueboard.competitions.publishing.traces import trace_of
+from trueboard.competitions.publishing.traces import Trace, trace_of
 from trueboard.errors import Invalid
 from trueboard.files.cells import quoted
 
@@ -112,35 +112,32 @@ def _about_repeats(record: Record) -> Iterator[Caution]:
 
 def _compare_pools(found: Inspection, other: Record, earlier: Earlier) -> None:
     record = found.record
-    pool, labels = (
-        Sheet(record.features.names, [column[: record.hidden] for column in record.features.columns]),
-        record.labels[: record.hidden],
-    )
     trace = trace_of(other, record.features, record.labels)
-    if trace is None:
-        shares = _same_by_ids(other, Sheet(["id", *pool.names], [record.ids, *pool.columns]), record)
-    else:
-        in_pool = np.arange(len(record.labels)) < record.hidden
-        _, was_published = trace.sides(np.zeros_like(in_pool), ~in_pool)
-        shares = bool(trace.has_hidden_twin[in_pool].any())
-        if known := np.count_nonzero(in_pool & was_published & ~trace.has_hidden_twin):
-            text = f"{earlier.slug!r} published the labels of {known:,} of the pool's {record.hidden:,} rows."
-            found.cautions.append(
-                Caution(f"{text} Whoever kept its files can look them up.", is_serious=True)
-            )
-        if (column := other.features.find(record.target)) is not None and np.isin(
-            labels[:1000], other.features.columns[column]
-        ).all():
-            text = f"{earlier.slug!r} published {record.target!r} as a feature of the same rows."
-            found.cautions.append(
-                Caution(f"{text} Whoever kept its files has these labels.", is_serious=True)
-            )
-    if shares:
+    if _shares_rows(record, other, trace):
         found.sharing.append(earlier)
+    if trace is None:
+        return
+    in_pool = np.arange(len(record.labels)) < record.hidden
+    _, was_published = trace.sides(np.zeros_like(in_pool), ~in_pool)
+    if known := np.count_nonzero(in_pool & was_published & ~trace.has_hidden_twin):
+        text = f"{earlier.slug!r} published the labels of {known:,} of the pool's {record.hidden:,} rows."
+        found.cautions.append(Caution(f"{text} Whoever kept its files can look them up.", is_serious=True))
+    column, labels = other.features.find(record.target), record.labels[: record.hidden][:1000]
+    if column is not None and np.isin(labels, other.features.columns[column]).all():
+        text = f"{earlier.slug!r} published {record.target!r} as a feature of the same rows."
+        found.cautions.append(Caution(f"{text} Whoever kept its files has these labels.", is_serious=True))
 
 
-def _same_by_ids(other: Record, pool: Sheet, record: Record) -> bool:
-    """The same ids, or else the same order, with mostly the same labels."""
+def hide_the_same_rows(record: Record, other: Record) -> bool:
+    return _shares_rows(record, other, trace_of(other, record.features, record.labels))
+
+
+def _shares_rows(record: Record, other: Record, trace: Trace | None) -> bool:
+    """By their features, or else by the same ids or the same order with mostly the same labels."""
+    if trace is not None:
+        return bool(trace.has_hidden_twin[: record.hidden].any())
+    features = [column[: record.hidden] for column in record.features.columns]
+    pool = Sheet(["id", *record.features.names], [record.ids, *features])
     matches = [match.sample for index, match in by_ids(other, pool) if index == 0]
     if other.hidden == record.hidden:
         rows = sampled(np.arange(record.hidden))
