@@ -22,6 +22,7 @@ _PERIOD_UNITS = {
     "min": ("m", 16),
     "s": ("s", 19),
 }
+_VALUES_AT_ONCE = 4_000_000
 _HEX_DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 
@@ -45,18 +46,26 @@ def _read(source: Any, bounds: Bounds) -> tuple[list[str], list[Cells]]:
     facts = file.metadata
     bounds.check_columns(facts.num_columns)
     schema = file.schema_arrow
-    if not len(schema) or any(pa.types.is_nested(field.type) for field in schema):
-        raise InvalidFile("A Parquet table needs at least one column, and none of lists or structs.")
-    stored = sum(facts.row_group(index).total_byte_size for index in range(facts.num_row_groups))
-    row_bytes = sum(max(2, column.length or 0) for column in file.schema)
-    bounds.check_size(max(stored, facts.num_rows * row_bytes))
+    if not len(schema) or any(pa.types.is_nested(_item_type(field.type)) for field in schema):
+        raise InvalidFile(
+            "A Parquet table needs at least one column, and none of structs or of lists of lists."
+        )
+    groups = [facts.row_group(index) for index in range(facts.num_row_groups)]
+    bounds.check_size(sum(group.total_byte_size for group in groups))
+    values = [  # a column of lists has more of them than rows
+        sum(group.column(index).num_values for group in groups) if _is_list(kind) else facts.num_rows
+        for index, kind in enumerate(schema.types)
+    ]
+    widths = [max(2, column.length or 0) for column in file.schema]
+    bounds.check_size(sum(count * width for count, width in zip(values, widths, strict=True)))
     bounds.check_rows(facts.num_rows)
 
     # Text stays in its dictionary until its expanded size is known.
     file = pyarrow.parquet.ParquetFile(source, metadata=facts, read_dictionary=list(range(len(schema))))
     chunks: list[list[Any]] = [[] for _ in schema]
     size = rows = 0
-    for batch in file.iter_batches(batch_size=max(1, 4_000_000 // len(schema)), use_threads=False):
+    rows_at_once = max(1, _VALUES_AT_ONCE * facts.num_rows // max(1, sum(values)))
+    for batch in file.iter_batches(batch_size=rows_at_once, use_threads=False):
         bounds.check_rows(rows := rows + len(batch))
         for field, column, kept in zip(schema, batch.columns, chunks, strict=True):
             bounds.check_size(size := size + len(column) + _expanded_size(column))
@@ -64,6 +73,14 @@ def _read(source: Any, bounds: Bounds) -> tuple[list[str], list[Cells]]:
             text.validate(full=True)
             kept.append(pc.utf8_trim_whitespace(text))
     return _index_first(schema, [pa.chunked_array(kept, pa.string()) for kept in chunks])
+
+
+def _is_list(kind: Any) -> bool:
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+
+
+def _item_type(kind: Any) -> Any:
+    return kind.value_type if _is_list(kind) else kind
 
 
 def _index_first(schema: Any, columns: list[Cells]) -> tuple[list[str], list[Cells]]:
@@ -96,7 +113,21 @@ def _as_text(field: Any, column: Any) -> Any:
         return pc.if_else(column.is_valid(), _uuids(column), None)
     if kind == "pandas.period":
         return pc.if_else(column.is_valid(), _periods(field.name, column, json.loads(details)["freq"]), None)
-    return column.cast(pa.string())
+    return _as_json_lists(column) if _is_list(column.type) else column.cast(pa.string())
+
+
+def _as_json_lists(column: Any) -> Any:
+    """As the same table's JSON would give them."""
+    items = column.flatten()
+    is_text = not (pa.types.is_primitive(items.type) or pa.types.is_null(items.type))
+    items = items.cast(pa.string())
+    if is_text:
+        items = pc.binary_join_element_wise(
+            '"', pc.replace_substring_regex(items, r'["\\]', r"\\\0"), '"', ""
+        )
+    starts = np.append(0, np.cumsum(pc.list_value_length(column).fill_null(0))).astype(np.int32)
+    lists = pa.ListArray.from_arrays(starts, items.fill_null("null"), mask=column.is_null())
+    return pc.binary_join_element_wise("[", pc.binary_join(lists, ", "), "]", "")
 
 
 def _uuids(column: Any) -> Any:
@@ -120,6 +151,9 @@ def _periods(name: str, column: Any, frequency: str) -> Any:
 
 
 def _expanded_size(column: Any) -> int:
+    if _is_list(column.type):
+        items = column.flatten()
+        return 4 * len(items) + _expanded_size(items)
     if pa.types.is_dictionary(column.type):
         lengths = pc.binary_length(column.dictionary.cast(pa.string()))
         return int(pc.sum(lengths.take(column.indices)).as_py() or 0)
