@@ -15,6 +15,7 @@ from trueboard_client.course import CourseCalls
 from trueboard_client.errors import TrueboardError
 
 _MODEL = "application/onnx"
+_LIST_SETTINGS = ("also", "targets", "release_times")
 
 
 class Client(CourseCalls):
@@ -198,7 +199,7 @@ class Client(CourseCalls):
         slug: str,
         solution: FilePath | None = None,
         *,
-        data: Sequence[FilePath] = (),
+        data: FilePath | Sequence[FilePath] = (),
         dry_run: bool = False,
         **settings: Unpack[keywords.Settings],
     ) -> models.CreatedCompetition:
@@ -207,12 +208,13 @@ class Client(CourseCalls):
         With `dry_run`, the answer and its warnings are the same, and nothing is created.
         """
         route = "/competitions/dry-run" if dry_run else "/competitions"
-        content_type, content = _as_json(given({"slug": slug, **settings}))
+        listed = {name: _as_list(value) for name, value in settings.items() if name in _LIST_SETTINGS}
+        content_type, content = _as_json(given({"slug": slug, **settings, **listed}))
         with ExitStack() as stack:
             body: dict[str, Any] = {"content": content, "headers": {"Content-Type": content_type}}
             if solution is not None or data:
                 parts = [("solution", Path(solution))] if solution is not None else []
-                parts += [("data", Path(path)) for path in data]
+                parts += [("data", Path(path)) for path in _as_list(data)]
                 files = [(field, (path.name, stack.enter_context(path.open("rb")))) for field, path in parts]
                 body = {"data": {"settings": content.decode()}, "files": files}
             answer = self._connection.json("POST", route, repeatable=False, timeout=900, **body)
@@ -288,6 +290,11 @@ class Client(CourseCalls):
                     )
                 return features
         raise TrueboardError(f"{competition.slug} has no test.csv to run a model on. Submit its predictions.")
+
+
+def _as_list(value: Any) -> Any:
+    """One name, path or time may stand for a list of one."""
+    return [value] if isinstance(value, str | os.PathLike | datetime) else value
 
 
 def _in_batch(predictions: Any) -> dict[str, Any]:

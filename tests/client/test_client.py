@@ -40,6 +40,14 @@ def test_every_kind_of_object_is_the_same_submission(server, tmp_path):
         team.submit(slug, GaussianNB())
 
 
+def test_one_name_or_path_stands_for_a_list_of_one(server, tmp_path):
+    solution, notes = tmp_path / "solution.csv", tmp_path / "notes.txt"
+    solution.write_text("id,y\n" + "".join(f"{row},{row / 7}\n" for row in range(40)))
+    notes.write_text("Good luck!")
+    made = server.admin.competition(server.create(solution, metric="rmse", also="mae", data=str(notes)))
+    assert made.also == ["mae"] and [file.name for file in made.files] == ["notes.txt"]
+
+
 @pytest.mark.parametrize(
     ("load", "estimator", "settings", "oracle"),
     [

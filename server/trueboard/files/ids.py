@@ -12,6 +12,7 @@ from trueboard.errors import InvalidFile
 from trueboard.files.cells import Cells, complaint, matches, quoted, require_short_text, without_zero_fraction
 from trueboard.files.fingerprints import fingerprints
 
+WAYS_TO_CONFIRM_ORDER = '(--pool-order, ?order=pool, or order="pool" in Python)'
 _PLAIN_INTEGER = r"^(0|-?[1-9]\d{0,18})$"
 
 

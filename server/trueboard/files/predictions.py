@@ -21,6 +21,7 @@ from trueboard.files.bounds import TooManyRows
 from trueboard.files.cells import Cells, complaint, require_above, row_numbers, to_numbers
 from trueboard.files.classes import Classes
 from trueboard.files.columns import Columns, Shape, choose_columns
+from trueboard.files.ids import WAYS_TO_CONFIRM_ORDER
 from trueboard.files.json_tables import is_json
 from trueboard.files.tables import read_table
 from trueboard.sizes import LARGEST_BODY, LARGEST_JSON, MB, MOST_COLUMNS, MOST_IN_BATCH, MOST_JSON_LISTS
@@ -159,8 +160,8 @@ class PredictionReader:
             )
         if not self.in_order:
             raise InvalidFile(
-                f"The predictions have no ids. Add them, as a column called {self.shape.id_column!r}, or say with "
-                "?order=pool (--pool-order) that the rows are in the order of the sample submission."
+                f"The predictions have no ids. Add them, as a column called {self.shape.id_column!r}, or confirm "
+                f"that the rows are in the order of the sample submission {WAYS_TO_CONFIRM_ORDER}."
             )
 
     def _arranged(self, columns: Columns) -> Predictions:

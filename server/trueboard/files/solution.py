@@ -23,7 +23,7 @@ from trueboard.files.cells import (
 from trueboard.files.columns import likeliest_ids
 from trueboard.files.doubts import about_classes, about_rows, about_swallowed_rows
 from trueboard.files.headings import names_an_id
-from trueboard.files.ids import Ids, sorted_ids
+from trueboard.files.ids import WAYS_TO_CONFIRM_ORDER, Ids, sorted_ids
 from trueboard.files.labels import SolutionOptions as SolutionOptions
 from trueboard.files.labels import labels_digest, named_column, read_labels
 from trueboard.files.layout import NUMBER
@@ -150,7 +150,7 @@ def _about_columns(table: Table, id_index: int | None, others_used: list[int | N
     if id_index is None:
         yield (
             f"The solution has no ids, so its rows that are not blank got the ids 0 to {len(table) - 1} in order. "
-            "Predictions without ids need --pool-order (?order=pool)."
+            f"Whoever sends predictions without ids must confirm their order {WAYS_TO_CONFIRM_ORDER}."
         )
     if unused := [table.names[index] for index in table.named(besides=[id_index, *others_used])]:
         yield f"These columns of the solution play no part in the scores, and are not published: {quoted(unused)}."

@@ -151,6 +151,7 @@ class Checked(Folded):
     def _how(self) -> str:
         return (
             "Live scores are exact and come at once, so they can be overfitted and have no certificate. "
+            f"They start on {self._first_live:,} {self.terms.metric.unit}s. "
             f"Each of {len(self.folds)} checks scores every team's entry on "
             f"{self.fold_size:,} fresh {self.terms.metric.unit}s."
         )
