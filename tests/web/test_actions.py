@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.pools import model, solution_file
 from tests.web.test_browser import go, sign_in_as_host, type_in
-from tests.web.visitors import Visitor, alert, host_of, words
+from tests.web.visitors import Visitor, alert, host_of, value_of, words
 
 BODY = "prediction\n" + "1\n" * 800
 
@@ -95,3 +95,13 @@ def test_a_host_is_told_of_releases_that_an_earlier_deadline_cuts_off(server):
     server.admin.edit_competition(slug, deadline="2998-01-01T00:00Z")
     shown = words(host_of(server).get(f"/competitions/{slug}/host").text)
     assert "before 1 scheduled release, from 1 Jan 2999" in shown and "takes its place" in shown
+
+
+def test_an_older_tab_that_was_refused_once_still_leaves_a_newer_deadline_alone(server):
+    slug, host = server.create(), host_of(server)
+    server.admin.edit_competition(slug, deadline="2999-01-01T00:00Z")
+    edit = f"/competitions/{slug}/host/edit"
+    refused = host.post(edit, data={"team_quota": "0"})
+    assert alert(refused)[0] == 422
+    host.post(edit, data={"team_quota": "9", "shown_deadline": value_of(refused, "shown_deadline")})
+    assert (server.admin.competition(slug).team_quota, server.admin.competition(slug).deadline.year) == (9, 2999)
