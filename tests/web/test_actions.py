@@ -104,4 +104,7 @@ def test_an_older_tab_that_was_refused_once_still_leaves_a_newer_deadline_alone(
     refused = host.post(edit, data={"team_quota": "0"})
     assert alert(refused)[0] == 422
     host.post(edit, data={"team_quota": "9", "shown_deadline": value_of(refused, "shown_deadline")})
-    assert (server.admin.competition(slug).team_quota, server.admin.competition(slug).deadline.year) == (9, 2999)
+    assert (server.admin.competition(slug).team_quota, server.admin.competition(slug).deadline.year) == (
+        9,
+        2999,
+    )

@@ -22,7 +22,9 @@ def test_a_refusal_on_a_page_names_no_flag_query_or_command(server):
         "mechanism": "rounds",
         "rounds.release_times": "2999-01-01",
     }
-    assert alert(host_of(server).post("/host/new", data=fields))[1].startswith("release_times, item 1: needs")
+    assert alert(host_of(server).post("/host/new", data=fields))[1] == (
+        "release_times, item 1: must be a date and time, such as 2030-01-31 17:00."
+    )
     assert "Unprocessable" not in Visitor(server).get(f"/competitions/{slug}?page=x").text
 
 
@@ -67,3 +69,33 @@ def test_compare_shows_the_attackers_final_model_and_not_a_lucky_probe(server):
         words(Visitor(server).get(f"/compare?slug={slug}").text),
     )
     assert f"The attacker's final model {final.score:.5f} {final.test_score:.5f}" in shown
+
+
+def test_a_hosts_forms_are_refused_in_the_words_of_their_labels(server, tmp_path):
+    slug, host = server.create(solution_file(tmp_path, "pqpq")), host_of(server)
+    here = f"/competitions/{slug}/host"
+
+    def roster(text):
+        return host.post(f"{here}/roster", files={"file": ("roster.csv", text)})
+
+    assert "with “Names”. The file has 'a', 'team_column'" in alert(roster("a,team_column\n1,2\n"))[1]
+    roster("name,id,team\nAda,1,A\n")
+    again = words(roster("name,id,team\nAda,1,B\n").text)
+    assert "another team for 'Ada'" in again and "trueboard teams" not in again
+    one_row = "\n".join(solution_file(tmp_path, "pqpq").read_text().splitlines()[:2])
+    refused = host.post(f"{here}/correct", files={"solution": ("fixed.csv", one_row)})
+    assert "say so with “It lists only the rows to change”" in alert(refused)[1]
+    assert alert(host.post(f"{here}/edit", data={"team_quota": "ten", "shown_title": "Old"}))[1] == (
+        "title: must not be empty; “Submissions a team”: must be a whole number."
+    )
+    fields = {"slug": "typed", "source": "synthetic", "mechanism": "rounds", "rounds.rounds": "0"}
+    assert alert(host.post("/host/new", data=fields))[1] == "rounds: must be greater than or equal to 1."
+    assert "?peek" not in alert(host.get(f"/competitions/{slug}/results.csv"))[1]
+
+
+def test_a_page_says_in_words_when_the_daily_quota_resets(server):
+    slug = server.create(daily_quota=1)
+    team = server.team(slug)
+    team.submit(slug, model(0))
+    refused = Visitor(server).as_team(slug, team.token).upload(slug, "prediction\n" + "1\n" * 800)
+    assert alert(refused)[1].endswith("The quota resets at midnight UTC.")

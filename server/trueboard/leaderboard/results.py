@@ -25,7 +25,7 @@ def require_results(
         )
     if not competition.is_closed and not peek:
         raise Conflict(
-            "The competition is open. Close it, or look with ?peek=true (--peek) and tell no participant what you see.",
+            "The competition is open. Close it, or peek (?peek=true, --peek) and tell no participant what you see.",
             "competition_open",
         )
 

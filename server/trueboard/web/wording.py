@@ -15,7 +15,24 @@ _FOR_OTHERS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"; `trueboard [^`]*`[^.]*", ""),
     (r" `trueboard [^`]*`[^.]*\.", ""),
     (r"\b([a-z_]+)\.(\d+): ", lambda found: f"{found[1]}, item {int(found[2]) + 1}: "),
+    (r"\bmechanism\.([a-z_]+): ", r"\1: "),
+    (r"Input should be a valid integer[^;.]*", "must be a whole number"),
+    (r"Input should be a valid number[^;.]*", "must be a number, such as 0.5"),
+    (r"Input should be ", "must be "),
+    (r"String should have at least 1 character", "must not be empty"),
+    # The forms take times in UTC, without an offset.
+    (
+        r"(needs|must be a date and time with) its UTC offset[^;.]*",
+        "must be a date and time, such as 2030-01-31 17:00",
+    ),
+    (r"(?<=resets at )\d{4}-[\d-]{5}T00:00:00Z", "midnight UTC"),
 ]
+# By form, the labels of the settings that its refusals name. The form that creates shows each name beside its label.
+_LABELS = {
+    "roster": {"name_column": "Names", "id_column": "Ids", "team_column": "Teams"},
+    "correct": {"some_rows": "It lists only the rows to change"},
+    "edit": {"team_quota": "Submissions a team", "daily_quota": "Submissions a team a day"},
+}
 
 
 def score(value: float | None, digits: int = _DIGITS, rounding: str = ROUND_HALF_EVEN) -> str:
@@ -32,13 +49,17 @@ def digits_for(scores: Iterable[float | None]) -> int:
     return enough_digits(scores, score, _DIGITS)
 
 
-def plain(message: str) -> str:
+def plain(message: str, form: str = "") -> str:
     """A message without the parts that are for a terminal or a program.
 
     Messages name a setting and then its flag or query in brackets, and give a command a sentence or clause of its own.
     """
     for pattern, kept in _FOR_OTHERS:
         message = re.sub(pattern, kept, message)
+    for name, label in _LABELS.get(form, {}).items():
+        message = re.sub(
+            rf"(?<!['\w]){name}(?!['\w])", f"“{label}”", message
+        )  # a file's own words are quoted
     return message
 
 
