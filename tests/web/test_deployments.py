@@ -54,7 +54,7 @@ def test_the_daily_quota_resets_at_midnight(open_page, tmp_path):
         join(page, slug, "forest")
         submit(page, tmp_path, [1] * 800, "first")
         submit(page, tmp_path, [-1] * 800, "second")
-        expect(page.get_by_role("alert")).to_contain_text("resets at 2999-01-02")
+        expect(page.get_by_role("alert")).to_contain_text("resets at midnight UTC")
         clock.now = datetime(2999, 1, 2, tzinfo=UTC)
         submit(page, tmp_path, [-1] * 800, "second")
         expect(page.get_by_role("status")).to_contain_text("Submission 2")

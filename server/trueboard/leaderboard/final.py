@@ -1,10 +1,10 @@
 """The final board, ranked on the held-back set once the competition has closed."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, and_, case, func, select, union_all
+from sqlalchemy import ColumnElement, Row, and_, bindparam, case, func, select, union_all
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
@@ -15,8 +15,20 @@ from trueboard.leaderboard import breakdown, live, paired
 from trueboard.leaderboard.checks import drop_in_score
 from trueboard.leaderboard.schemas import Check, FinalBaseline, FinalStanding, Standing, paged_with_baselines
 from trueboard.schemas import EVERYTHING, Page, Window
+from trueboard.storage.statements import Statement
 from trueboard.storage.tables import submissions, teams
 from trueboard.submissions import stored
+
+_IN_COMPETITION = submissions.c.competition_id == bindparam("competition_id")
+_OWNER = select(submissions.c.team_id).where(_IN_COMPETITION, submissions.c.id == bindparam("entry"))
+_PICKS = Statement(
+    select(func.count()).where(
+        _IN_COMPETITION,
+        submissions.c.team_id == _OWNER.correlate(None).scalar_subquery(),
+        ~submissions.c.blind,
+        ~submissions.c.late,
+    )
+)
 
 
 def board(backend: Backend, competition: Competition, window: Window) -> Page[FinalBaseline | FinalStanding]:
@@ -166,13 +178,11 @@ def _closing_checks(backend: Backend, competition: Competition, entries: Sequenc
     if rows is None or not rules.random_split or not entries or rules.scoring.why_unavailable:
         return {}
 
-    picks = cache(lambda: _picks(backend, competition, entries))
-
     def work_out(entry: int) -> list[Check]:
         """Empty where its predictions were not kept."""
         for _, evaluation in stored.evaluations(backend, competition, [entry]):
             live_loss = evaluation.loss(rows)
-            held_up, rise = drops.judge(evaluation, rows, HELDBACK, picks()[entry])
+            held_up, rise = drops.judge(evaluation, rows, HELDBACK, _picks(backend, competition, entry))
             check = Check(
                 round=None,
                 submission_id=entry,
@@ -194,16 +204,8 @@ def _closing_checks(backend: Backend, competition: Competition, entries: Sequenc
     }
 
 
-def _picks(backend: Backend, competition: Competition, entries: Sequence[int]) -> dict[int, int]:
-    """For each entry, how many scored submissions its team had."""
-    scored = select(func.count()).where(
-        submissions.c.team_id == teams.c.id,
-        submissions.c.competition_id == competition.id,
-        ~submissions.c.blind,
-        ~submissions.c.late,
-    )
-    query = select(teams.c.shown_id, scored.scalar_subquery()).where(
-        teams.c.competition_id == competition.id, teams.c.shown_id.between(min(entries), max(entries))
-    )
+def _picks(backend: Backend, competition: Competition, entry: int) -> int:
+    """How many scored submissions the entry's team had."""
     with backend.database.read() as connection:
-        return {row[0]: row[1] for row in connection.execute(query)}
+        count: int = _PICKS.first(connection, competition_id=competition.id, entry=entry)[0]
+    return count

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import IO, NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from trueboard.errors import NotFound
 from trueboard.sizes import MB
@@ -14,6 +14,11 @@ from trueboard.storage.tables import blobs
 
 _PART = 4 * MB
 _ADD = Statement(insert(blobs))
+_READ = Statement(
+    select(blobs.c.content).filter_by(
+        competition_id=bindparam("competition_id"), name=bindparam("name"), part=bindparam("part")
+    )
+)
 
 
 class Part(NamedTuple):
@@ -52,12 +57,11 @@ def store(connection: Connection, competition_id: str, name: str, source: IO[byt
 
 def parts(database: Database, competition_id: str, name: str) -> Iterator[bytes]:
     """No connection is held between parts, so a slow download blocks nobody."""
-    query = select(blobs.c.content).where(blobs.c.competition_id == competition_id, blobs.c.name == name)
     for part in count():
         with database.read() as connection:
-            content = connection.scalar(query.where(blobs.c.part == part))
-        if content is None:
+            row = _READ.first(connection, competition_id=competition_id, name=name, part=part)
+        if row is None:
             raise NotFound("The competition has been deleted.")
-        yield content
-        if len(content) < _PART:
+        yield row[0]
+        if len(row[0]) < _PART:
             return

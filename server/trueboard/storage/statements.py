@@ -1,4 +1,4 @@
-"""The few statements that every submission runs, sent straight to the driver.
+"""The few statements that run for every submission, sent straight to the driver.
 
 SQLAlchemy takes several times as long to execute one of them as SQLite does.
 """

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.pools import pool_of
@@ -11,9 +11,14 @@ from trueboard.core.answer_key import AnswerKey, Evaluation
 from trueboard.errors import Conflict, Forbidden, NotFound
 from trueboard.files.stored import predictions_csv
 from trueboard.storage import predictions
+from trueboard.storage.statements import Statement
 from trueboard.storage.tables import submissions
 
-_IDS_IN_A_QUERY = 5000
+_NAME = Statement(
+    select(submissions.c.predictions).filter_by(
+        competition_id=bindparam("competition_id"), id=bindparam("id")
+    )
+)
 
 
 def require_no_model(competition: Competition) -> None:
@@ -37,19 +42,12 @@ def evaluations(
     """One at a time, and without those whose predictions were not kept. The caller decides what may be shown."""
     competition.rules.require_plugins()
     key = key or pool_of(backend, competition.id, competition.rules, competition.ledger.corrections).holdout
-    wanted = sorted(ids)
-    query = select(submissions.c.id, submissions.c.predictions).filter_by(competition_id=competition.id)
-    for start in range(0, len(wanted), _IDS_IN_A_QUERY):
+    for submission_id in sorted(ids):
         with backend.database.read() as connection:
-            rows = connection.execute(
-                query.where(submissions.c.id.in_(wanted[start : start + _IDS_IN_A_QUERY]))
-            ).all()
-        for submission_id, name in rows:
-            if name is not None:
-                yield (
-                    submission_id,
-                    key.evaluate(key.restore(predictions.load(backend.database, competition.id, name))),
-                )
+            row = _NAME.first(connection, competition_id=competition.id, id=submission_id)
+        if row and row[0] is not None:
+            content = predictions.load(backend.database, competition.id, row[0])
+            yield submission_id, key.evaluate(key.restore(content))
 
 
 def evaluation(backend: Backend, competition: Competition, submission_id: int) -> Evaluation:
