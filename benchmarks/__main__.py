@@ -11,6 +11,7 @@ _SPEED = [
     "course",
     "pages",
     "large_pool",
+    "creating",
     "replicas",
     "refusals",
     "holdout",

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -116,7 +117,8 @@ def by_ids(record: Record, sheet: Sheet) -> Iterator[tuple[int, Match]]:
     """The hidden rows by each column that could hold their ids."""
     variety = [_variety(column) for column in sheet.columns]
     likely = [index for index in range(len(variety)) if variety[index] > 0.45]
-    shared = {index: _overlap(record.ids, sheet.columns[index]) for index in likely[:_MOST_RENAMED]}
+    ids = _Column(record.ids)
+    shared = {index: _overlap(ids, _Column(sheet.columns[index])) for index in likely[:_MOST_RENAMED]}
     for index in sorted(shared, key=lambda index: -shared[index])[:_MOST_ID_COLUMNS]:
         places = places_in(record.ids, sheet.columns[index])
         match = Match(places, np.arange(len(sheet))).where(places >= 0)
@@ -170,19 +172,16 @@ def _paired(features: Sheet, sheet: Sheet) -> Pairs:
     pairs = {
         own: other
         for own, other in _by_name(features, sheet)
-        if _overlap(features.columns[own], sheet.columns[other]) > 0.3
+        if _overlap(_Column(features.columns[own]), _Column(sheet.columns[other])) > 0.3
     }
     taken = set(pairs.values())
     own_left = [index for index in range(len(features.columns)) if index not in pairs]
     others_left = [index for index in range(len(sheet.columns)) if index not in taken]
     if own_left and others_left:
         own_left, others_left = own_left[:_MOST_RENAMED], others_left[:_MOST_RENAMED]
-        likeness = np.array(
-            [
-                [_likeness(features.columns[own], sheet.columns[other]) for other in others_left]
-                for own in own_left
-            ]
-        )
+        own_columns = (_Column(features.columns[own]) for own in own_left)
+        other_columns = [_Column(sheet.columns[other]) for other in others_left]
+        likeness = np.array([[_likeness(own, other) for other in other_columns] for own in own_columns])
         for place, own in enumerate(own_left):
             best = int(likeness[place].argmax())
             if likeness[place, best] > 0.9 and likeness[:, best].argmax() == place:
@@ -190,17 +189,35 @@ def _paired(features: Sheet, sheet: Sheet) -> Pairs:
     return [(features.columns[own], sheet.columns[other]) for own, other in pairs.items()]
 
 
-def _overlap(one: Hashes, other: Hashes) -> float:
+class _Column:
+    """A column that is compared with several others, and is sorted only once for them all."""
+
+    def __init__(self, cells: Hashes) -> None:
+        self.cells = cells
+
+    @cached_property
+    def sample(self) -> tuple[Hashes, Rows]:
+        """Values, and how often each was drawn."""
+        return np.unique(sampled(self.cells), return_counts=True)
+
+    @cached_property
+    def _sorted(self) -> Hashes:
+        return np.sort(self.cells)
+
+    def has(self, values: Hashes) -> Rows:
+        return np.asarray(self._sorted.take(self._sorted.searchsorted(values), mode="clip") == values)
+
+
+def _overlap(one: _Column, other: _Column) -> float:
     """The share of the shorter column's cells that occur in the longer."""
-    shorter, longer = sorted((one, other), key=len)
-    seen = np.unique(sampled(shorter), return_counts=True)
-    places = places_in(seen[0], longer)
-    return float(seen[1][np.bincount(places + 1, minlength=len(seen[0]) + 1)[1:] > 0].sum() / seen[1].sum())
+    shorter, longer = sorted((one, other), key=lambda column: len(column.cells))
+    values, counts = shorter.sample
+    return float(counts[longer.has(values)].sum() / counts.sum())
 
 
-def _likeness(one: Hashes, other: Hashes) -> float:
+def _likeness(one: _Column, other: _Column) -> float:
     """Near 1 for the same values in about the same shares. Where few values repeat, shares say nothing."""
-    groups = Groups.of(one[:_SAMPLE], other[:_SAMPLE])
+    groups = Groups.of(one.cells[:_SAMPLE], other.cells[:_SAMPLE])
     own, others = groups.sizes(groups.recorded), groups.sizes(groups.found)
     varied = [np.count_nonzero(sizes) > 0.2 * sizes.sum() for sizes in (own, others)]
     if all(varied):
