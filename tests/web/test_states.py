@@ -1,7 +1,13 @@
 """Every state of a submission, a team and a competition has true words."""
 
+import re
+
+import pytest
+
 from tests.pools import model, solution_file
 from tests.web.visitors import Visitor, alert, host_of, tokens_in, value_of, words
+
+BODY = "prediction\n" + "1\n" * 800
 
 
 def test_under_rounds_each_entry_says_whether_it_will_be_scored(server, trueboard):
@@ -72,3 +78,111 @@ def test_a_host_deletes_a_file_and_a_competition(any_server, trueboard, tmp_path
     assert "Nothing was deleted" in alert(host.post(f"{here}/host/delete", data={"slug": "another"}))[1]
     assert f"{slug} is deleted" in words(host.post(f"{here}/host/delete", data={"slug": slug}).text)
     assert any_server.http.get(here).status_code == 404
+
+
+def _signed_in(server, slug):
+    """A team's client, its browser, and a function that reads its page."""
+    team = server.team(slug)
+    browser = Visitor(server).as_team(slug, team.token)
+    return team, browser, lambda: words(browser.get(f"/competitions/{slug}/team").text)
+
+
+def test_a_disqualified_team_is_offered_and_promised_nothing(server):
+    slug = server.create(mechanism="rounds")
+    team, _, page = _signed_in(server, slug)
+    team.submit(slug, model(0))
+    offers = [
+        "Blind:",
+        "Save the finals",
+        "decides your final rank",
+        "will score this one",
+        "Invite a member",
+    ]
+    assert [each for each in offers if each in page()] == offers
+    server.admin.disqualify(slug, 1)
+    assert "has disqualified this team" in page() and not [each for each in offers if each in page()]
+
+
+def test_a_blind_submission_is_advised_only_to_a_team_with_quota_left(server):
+    slug = server.create(max_submissions=1, team_quota=1)
+    (team, _, spent), (_, _, fresh) = _signed_in(server, slug), _signed_in(server, slug)
+    team.submit(slug, model(0))
+    assert "The budget is spent" in spent() and "can still be" not in spent()
+    assert "A blind submission can still be" in fresh()
+
+
+def test_a_repeat_says_what_still_stands_and_saved_picks_say_that_they_stay(server):
+    slug = server.create(mechanism="gaussian", max_submissions=5)
+    team, browser, page = _signed_in(server, slug)
+    browser.upload(slug, BODY)
+    team.submit(slug, model(0))
+    team.pick_finals(slug, [2])
+    assert "The live board shows submission 2. Your final is submission 2." in words(
+        browser.upload(slug, BODY).text
+    )
+    assert "They stay your finals, even if a later submission does better" in page()
+
+
+def test_a_repeat_after_a_check_gives_the_score_on_the_board(server):
+    slug = server.create(mechanism="checked", synthetic={"test_size": 7001, "heldback_size": 999})
+    team, browser, _ = _signed_in(server, slug)
+    browser.upload(slug, body := "prediction\n" + "1\n" * 8000)
+    server.admin.release(slug)
+    [line] = team.leaderboard(slug)
+    assert f"Its score is {line.score:.5f}" in words(browser.upload(slug, body).text)
+
+
+def test_rounds_say_what_the_next_release_does_and_when_none_is_left(server):
+    slug = server.create(mechanism={"kind": "rounds", "rounds": 2})
+    _, browser, page = _signed_in(server, slug)
+
+    def board():
+        return words(browser.get(f"/competitions/{slug}").text)
+
+    assert "Scores appear with the first release" in board()
+    server.team(slug).submit(slug, model(0))
+    server.admin.release(slug)
+    server.admin.disqualify(slug, 2)
+    browser.upload(slug, BODY)
+    assert "Scores appear with the next release" in board() and "No release is left" not in page()
+    server.admin.release(slug)
+    assert "No release is left, so a new submission gets no score" in page()
+    assert "its gap can be smaller" in host_of(server).get(f"/compare?slug={slug}").text
+    assert "The best is that of any release" in page()
+
+
+@pytest.mark.parametrize("checks", [0, 1])
+def test_no_check_is_promised_when_none_can_come(server, checks):
+    slug, visitor = server.create(mechanism={"kind": "checked", "rounds": 1}), Visitor(server)
+    server.team(slug).submit(slug, model(0))
+    assert "No check has run yet" in visitor.get(f"/competitions/{slug}").text
+    if checks:
+        server.admin.release(slug)
+        server.team(slug).submit(slug, model(1))
+    else:
+        server.admin.close_competition(slug)
+    shown = words(visitor.get(f"/competitions/{slug}").text)
+    assert ("not checked" if checks else "No check ran before the close") in shown
+    assert not re.search(r"(run|checked) yet|will be certified", shown)
+
+
+def test_late_work_is_not_held_to_the_total_quota_and_an_admitted_entry_has_a_rank(server):
+    slug = server.create(team_quota=1)
+    team, browser, page = _signed_in(server, slug)
+    team.submit(slug, model(0))
+    server.admin.close_competition(slug)
+    server.admin.edit_competition(slug, late=True)
+    assert "left in all" not in page()
+    assert "It is late, so it has no rank" in words(browser.upload(slug, BODY).text)
+    server.admin.admit(slug, 2)
+    shown = words(browser.upload(slug, BODY).text)
+    assert "The host admitted it late" in shown and "has no rank" not in shown
+
+
+def test_a_final_rank_that_is_shared_says_so(server):
+    slug = server.create()
+    teams = [_signed_in(server, slug) for _ in "12"]
+    for team, _, _ in teams:
+        team.submit(slug, model(0))
+    server.admin.close_competition(slug)
+    assert all("Your final rank is 1 (tied)" in page() for _, _, page in teams)

@@ -8,16 +8,17 @@ from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies
 from trueboard.errors import Invalid, Problem
-from trueboard.leaderboard import final
+from trueboard.leaderboard import final, live
 from trueboard.leaderboard.checks import checks_by_team
 from trueboard.leaderboard.schemas import FinalStanding
-from trueboard.schemas import LARGEST_ID, Window, validated
+from trueboard.schemas import EVERYTHING, LARGEST_ID, Window, validated
 from trueboard.submissions import service as submissions
 from trueboard.submissions import uploads
 from trueboard.submissions.schemas import Envelope, Submission
 from trueboard.teams import people
 from trueboard.teams import service as teams
 from trueboard.teams.schemas import Finals, Invitation
+from trueboard.web.board import tied_ranks
 from trueboard.web.forms import Fields, Refusal, TheFields, chosen_file, retry_key_of, text_fields
 from trueboard.web.paging import PAGE_SIZE
 from trueboard.web.rendering import redirect
@@ -58,8 +59,10 @@ def _page(
         before=before,
         older=page.next,
         repeat=repeat,
+        shown_id=_shown_id(visit, visit.team.name) if repeat else None,
         quotas_left=submissions.quotas_left(backend, visit.competition, member),
         outcome=outcome,
+        is_tied=outcome and outcome.shared_rank in tied_ranks(final.ranked(backend, visit.competition)),
         checks=outcome.checks
         if outcome
         else checks_by_team(backend, visit.competition).get(member.team_id, []),
@@ -78,6 +81,11 @@ def _own(visit: CompetitionVisit, ids: Iterable[int]) -> list[Submission]:
         for found in submissions.own_submissions(*owner, Window(limit=1, after=wanted - 1)).items
         if found.id == wanted
     ]
+
+
+def _shown_id(visit: CompetitionVisit, name: str) -> int | None:
+    standings = live.without_ranks(visit.backend, visit.competition, EVERYTHING).items
+    return next((each.submission_id for each in standings if each.team == name), None)
 
 
 def _final_line(visit: CompetitionVisit, name: str) -> FinalStanding | None:
