@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.pools import model, solution_file
 from tests.web.test_browser import go, sign_in_as_host, type_in
-from tests.web.visitors import Visitor, alert, host_of, value_of, words
+from tests.web.visitors import Visitor, alert, host_of, tokens_in, value_of, words
 
 BODY = "prediction\n" + "1\n" * 800
 
@@ -108,3 +108,21 @@ def test_an_older_tab_that_was_refused_once_still_leaves_a_newer_deadline_alone(
         9,
         2999,
     )
+
+
+def test_reloading_a_teams_new_token_keeps_it_working(server):
+    slug, host = server.create(), host_of(server)
+    server.team(slug, "forest")
+    here = f"/competitions/{slug}/host"
+    form = {name: value_of(host.get(here), name) for name in ("retry_key", "asked_at")}
+    [first], [second] = (tokens_in(host.post(f"{here}/teams/1/token", data=form)) for _ in "12")
+    assert first == second and server.client(first).team(slug).name == "forest"
+
+
+def test_a_host_renames_a_team_and_finds_one_by_roster_id(server):
+    slug, host = server.create(), host_of(server)
+    here = f"/competitions/{slug}/host"
+    host.post(f"{here}/roster", files={"file": ("roster.csv", "name,id\nforest,s17\nridge,s28\n")})
+    host.post(f"{here}/teams/2", data={"name": "lasso"})
+    found = host.get(here, params={"q": "s28"}).text
+    assert "Disqualify lasso" in found and "Disqualify forest" not in found

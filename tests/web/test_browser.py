@@ -224,3 +224,20 @@ def test_no_page_is_wider_than_a_phone(open_page, server):
     for path in ["/", "/docs", "/host/new", f"/compare?slug={slug}", *(here + each for each in endings)]:
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") == 340, path
+
+
+def test_a_phone_shows_an_intervals_numbers_whole_names_and_the_release_near_the_top(
+    open_page, server, tmp_path
+):
+    solution = solution_file(tmp_path, range(40))
+    slug = server.create(solution, metric="mae", mechanism="rounds", loss_bound=1_000_000)
+    for number in range(20):
+        server.team(slug, f"forest{number}").submit(slug, [876_543.21 + number] * 40, order="pool")
+    server.admin.release(slug)
+    page = open_page(server, viewport={"width": 375, "height": 700})
+    page.goto(f"/competitions/{slug}")
+    expect(page.locator("#standings td.bar small").first).to_be_visible()
+    assert page.locator("#standings bdi").first.evaluate("name => name.getClientRects().length") == 1
+    page.goto(f"/competitions/{slug}/host")
+    sign_in_as_host(page, server)
+    assert page.get_by_role("button", name="Release round 2").bounding_box()["y"] < 1000

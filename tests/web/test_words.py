@@ -1,5 +1,7 @@
 """Pages speak in their own terms, and tell different scores apart."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -13,7 +15,7 @@ def test_a_refusal_on_a_page_names_no_flag_query_or_command(server):
     team.submit(slug, model(0))
     body = "prediction\n" + "1\n" * 800
     _, spent = alert(Visitor(server).as_team(slug, team.token).upload(slug, body))
-    assert "A blind submission needs none" in spent
+    assert spent.endswith("A blind submission needs none, and can be one of your finals.")
     missing = Visitor(server).get("/competitions/absent")
     assert alert(missing) == (404, "There is no competition 'absent'. A private one needs your token.")
     fields = {
@@ -69,6 +71,7 @@ def test_compare_shows_the_attackers_final_model_and_not_a_lucky_probe(server):
         words(Visitor(server).get(f"/compare?slug={slug}").text),
     )
     assert f"The attacker's final model {final.score:.5f} {final.test_score:.5f}" in shown
+    assert "The attacker sent random guesses, and then a final model" in shown
 
 
 def test_a_hosts_forms_are_refused_in_the_words_of_their_labels(server, tmp_path):
@@ -99,3 +102,33 @@ def test_a_page_says_in_words_when_the_daily_quota_resets(server):
     team.submit(slug, model(0))
     refused = Visitor(server).as_team(slug, team.token).upload(slug, "prediction\n" + "1\n" * 800)
     assert alert(refused)[1].endswith("The quota resets at midnight UTC.")
+
+
+def test_pages_ask_for_the_order_to_be_confirmed_without_a_flag(server, tmp_path):
+    slug = server.create(solution_file(tmp_path, "rsrs"))
+    refused = Visitor(server).as_team(slug, server.team(slug).token).upload(slug, "label\nr\nr\ns\ns\n")
+    assert alert(refused)[1].endswith("in the order of the sample submission.")
+    files = {"solution": ("solution.csv", "label\n" + "r\ns\n" * 20)}
+    review = host_of(server).post("/host/new", data={"slug": "no-ids"}, files=files)
+    assert "must confirm their order." in words(review.text)
+
+
+def test_the_labelled_table_is_offered_outside_any_folded_section(server):
+    unfolded = re.sub(r"<details.*?</details>", "", host_of(server).get("/host/new").text, flags=re.DOTALL)
+    assert 'name="target"' in unfolded and 'name="train_fraction"' in unfolded
+
+
+def test_a_gap_in_rmse_is_not_set_against_a_width_in_mse(server, tmp_path):
+    solution = solution_file(tmp_path, np.linspace(0, 1, 400))
+    slug = server.create(solution, metric="rmse", mechanism="gaussian", max_submissions=2, loss_bound=1)
+    server.team(slug).submit(slug, [0.5] * 400, order="pool")
+    server.admin.close_competition(slug)
+    assert "so the width does not bound it" in host_of(server).get(f"/competitions/{slug}/results").text
+
+
+def test_the_axis_is_the_same_on_every_page_of_a_board(server):
+    slug = server.create(mechanism="gaussian", max_submissions=5)
+    for seed in range(3):
+        server.team(slug, f"team {seed}").submit(slug, model(seed))
+    pages = [Visitor(server).get(f"/competitions/{slug}?q={name}").text for name in ("", "0", "1", "2")]
+    assert len({re.search(r"<tfoot>.*</tfoot>", page, re.DOTALL)[0] for page in pages}) == 1
