@@ -7,20 +7,27 @@
 Keep gate.db between runs. The data are the handwritten digits of Alpaydin and Kaynak (UCI).
 """
 
+import argparse
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
+parser = argparse.ArgumentParser()
+parser.add_argument("depth", type=int, help="the depth of the tree")
+depth = parser.parse_args().depth
+
 X_train, X_test, y_train, y_test = train_test_split(
     *load_digits(return_X_y=True), train_size=0.5, random_state=0
 )
-model = DecisionTreeClassifier(max_depth=int(sys.argv[1]), random_state=0).fit(X_train, y_train)
+model = DecisionTreeClassifier(max_depth=depth, random_state=0).fit(X_train, y_train)
 
-for name, digits in {"labels.csv": y_test, "predictions.csv": model.predict(X_test)}.items():
-    Path(name).write_text("id,digit\n" + "".join(f"{row},{digit}\n" for row, digit in enumerate(digits)))
-
-sys.exit(subprocess.call(["trueboard", "gate", "labels.csv", "predictions.csv", "--path", "gate.db"]))
+with tempfile.TemporaryDirectory() as folder:
+    labels, predictions = Path(folder, "labels.csv"), Path(folder, "predictions.csv")
+    for path, digits in {labels: y_test, predictions: model.predict(X_test)}.items():
+        path.write_text("id,digit\n" + "".join(f"{row},{digit}\n" for row, digit in enumerate(digits)))
+    sys.exit(subprocess.call(["trueboard", "gate", labels, predictions, "--path", "gate.db"]))

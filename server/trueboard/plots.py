@@ -36,6 +36,7 @@ class Panel(NamedTuple):
     metric: str
     higher_is_better: bool
     results: Sequence[Scored]  # in the order of submission
+    max_gap: float | None = None  # it counts every release, and a result holds only its last
 
     def column(self, name: str) -> Values:
         """A score that was never released is NaN, which is not drawn."""
@@ -159,9 +160,8 @@ def _heading(axes: Axes, panel: Panel, palette: _Palette) -> None:
     lines = textwrap.wrap(title, 34, max_lines=2, placeholder="…")
     axes.set_title("\n".join(lines), loc="left", pad=19, fontsize=10.5, weight="bold")
     # Test scores alone flatter a mechanism that resists overfitting by releasing noise.
-    gaps = np.abs(panel.column("score") - panel.column("population_score"))
-    if not np.isnan(gaps).all():
-        caption = f"a released score was off by {np.nanmax(gaps):.2g}"
+    if panel.max_gap is not None:
+        caption = f"a released score was off by {panel.max_gap:.2g}"
         axes.annotate(caption, (0, 1), (0, 6), "axes fraction", "offset points", color=palette.faint)
 
 

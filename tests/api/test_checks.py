@@ -214,13 +214,13 @@ def test_checks_are_spread_before_the_deadline_and_a_manual_one_takes_the_next_o
     assert game.admin.edit_competition(game.slug, deadline=None).next_release is None
 
 
-@pytest.mark.parametrize(("mechanism", "spent"), [("checked", 0), ("rounds", 1)])
-def test_with_no_entries_a_check_keeps_its_fold_and_a_round_ends_on_time(any_server, mechanism, spent):
+@pytest.mark.parametrize("mechanism", ["checked", "rounds"])
+def test_a_scheduled_release_with_no_entries_keeps_its_fold(any_server, mechanism):
     game = Game(any_server, mechanism, release_times=["2998-01-01T00:00Z", "2999-01-01T00:00Z"])
     game.set_clock(scheduled_at=1)
-    assert game.admin.competition(game.slug).released_rounds == spent
+    assert game.admin.competition(game.slug).released_rounds == 0
     game.send("one", EVERY_TENTH)
-    assert game.admin.release(game.slug).round == spent + 1
+    assert game.admin.release(game.slug).round == 1
 
 
 def test_the_next_check_is_later_even_a_microsecond_before_the_deadline():

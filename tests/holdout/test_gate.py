@@ -106,3 +106,14 @@ def test_the_command_tells_a_failed_model_from_an_error(tmp_path):
         (gate(LABELS, "--budget", "500"), (2, "budget 100, not 500")),
     ]:
         assert status == wanted and part in words
+
+
+@pytest.mark.parametrize("kind", [int, float])
+def test_python_and_the_command_share_a_gate_of_numbers(tmp_path, kind):
+    labels = (np.arange(120) % 12).astype(kind)  # as text, 10 would come before 2
+    (tmp_path / "labels.csv").write_text("id,y\n" + "".join(f"{row},{row % 12}\n" for row in range(120)))
+    holdout = Holdout(labels, metric="accuracy", mechanism="gate", path=tmp_path / "g.db")
+    holdout.beats(np.roll(labels, 1))
+    done = run_trueboard(["gate", "labels.csv", "labels.csv", "--path", "g.db"], dict(os.environ), tmp_path)
+    assert done.stdout == "Passed: this model is the champion. Tests left: 99.\n", done.stderr
+    assert holdout.is_champion(labels)

@@ -78,10 +78,12 @@ def test_the_comparison_follows_the_earliest_best_test_score(higher_is_better, e
     scores = [(0.45, 0.501), (0.301, 0.502), (0.601, 0.503), (0.301, 0.504), (0.601, 0.505)]
     points = [Point(test, test, population, None) for test, population in scores]
     texts = set(
-        ElementTree.fromstring(plots.comparison([plots.Panel("", "m", higher_is_better, points)])).itertext()
+        ElementTree.fromstring(
+            plots.comparison([plots.Panel("", "m", higher_is_better, points, 0.25)])
+        ).itertext()
     )
     assert texts & {f"{value:.3f}" for pair in scores[1:] for value in pair} == ends
-    assert "a released score was off by 0.2" in texts
+    assert "a released score was off by 0.25" in texts
 
 
 @pytest.mark.parametrize("count", [0, 1, 20_000])

@@ -147,7 +147,8 @@ def test_rounds_say_what_the_next_release_does_and_when_none_is_left(server):
     assert "Scores appear with the next release" in board() and "No release is left" not in page()
     server.admin.release(slug)
     assert "No release is left, so a new submission gets no score" in page()
-    assert "its gap can be smaller" in host_of(server).get(f"/compare?slug={slug}").text
+    gap = server.admin.results(slug, peek=True).max_gap
+    assert f"off by {gap:.2g}<" in host_of(server).get(f"/compare.svg?slug={slug}").text
     assert "The best is that of any release" in page()
 
 

@@ -47,7 +47,7 @@ def join(
     for known in (token, saved_team_token(url, home, slug, team) if team else None):
         existing = _holder(url, slug, known) if known else None
         if known and existing and (team is None or existing.name.casefold() == team.strip().casefold()):
-            name, token, verb = existing.name, known, "Rejoined"
+            name, token, verb = existing.name, known, "Signed in to"
             break
     else:
         if team is None:

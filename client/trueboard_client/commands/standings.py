@@ -51,7 +51,9 @@ def print_final(standings: Sequence[FinalStanding]) -> None:
             "entry": [str(each.submission_id) for each in standings],
         }
     )
-    if missing := sum(each.error_bar is None and not each.baseline for each in standings):
+    if any(each.late for each in standings):
+        say("\nA late entry has no error bar, since it may have been tuned on the held-back rows.")
+    if missing := sum(each.error_bar is None and not (each.baseline or each.late) for each in standings):
         say(f"\n{missing:,} of these have no error bar: it needs stored predictions.")
     return _explain(standings, "Error bars and possible ranks are approximate, at 95%.")
 

@@ -98,7 +98,10 @@ def save_plot(path: Path, runs: list[tuple[Competition, Results]]) -> None:
     from trueboard.plots import Panel, comparison
 
     require_plot_type(path)
-    panels = [Panel(each.title, each.metric, each.higher_is_better, stored.items) for each, stored in runs]
+    panels = [
+        Panel(each.title, each.metric, each.higher_is_better, stored.items, stored.max_gap)
+        for each, stored in runs
+    ]
     path.write_bytes(comparison(panels, path.suffix[1:].lower()))
     progress(f"Saved the plot as {path}")
 

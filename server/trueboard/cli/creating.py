@@ -1,14 +1,13 @@
 """`create` and `edit`."""
 
 import csv
-import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option, Typer, confirm
 
-from trueboard.cli import options
+from trueboard.cli import asking, options
 from trueboard.errors import Invalid
 from trueboard_client.commands.output import describe, print_json, progress, say
 from trueboard_client.commands.saved import host_client
@@ -183,7 +182,7 @@ def create(
         daily_quota=daily_quota,
         publish_results=publish_results,
     )
-    if not (dry_run or yes) and sys.stdin is not None and sys.stdin.isatty():
+    if not (dry_run or yes) and asking.can_ask():
         _ask_if_serious(send(dry_run=True))
     created = send(dry_run=dry_run)
     if as_json:

@@ -1,14 +1,12 @@
 """What a host does with entries: baselines, late work, corrections and copies."""
 
-import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer, confirm
+from typer import Argument, Option, Typer
 
-from trueboard.cli import options
-from trueboard.errors import Invalid
+from trueboard.cli import asking, options
 from trueboard_client.commands.output import cell, print_json, print_table, say
 from trueboard_client.commands.saved import host_client
 
@@ -106,9 +104,9 @@ def correct(
         print_table(["id", "now", "corrected"], ([each.id, each.old, each.new] for each in report.rows))
         say(f"\nLabels to change: {report.changed:,}. Submissions: {report.submissions:,}. {report.effect}")
     if report.changed and not dry_run:
-        is_asked = not yes and sys.stdin is not None and sys.stdin.isatty()
-        if is_asked and not confirm(f"Correct {report.changed:,} of the labels of {slug}?", err=True):
-            raise Invalid("Nothing was corrected.")
+        if not yes:
+            question = f"Correct {report.changed:,} of the labels of {slug}?"
+            asking.require_consent(question, "Nothing was corrected.")
         report = send(after=report.after)
     if as_json:
         return print_json(report)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option, Typer, prompt
 
-from trueboard.cli import options
+from trueboard.cli import asking, options
 from trueboard.errors import Invalid
 from trueboard_client.commands.output import print_json, say
 from trueboard_client.commands.saved import host_client
@@ -41,12 +41,15 @@ def release(
 @app.command()
 def close(
     slug: options.Slug,
+    yes: asking.Yes = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """End a competition for good."""
+    if not yes:
+        asking.require_consent(f"Close {slug}? It cannot be opened again.", "Nothing was closed.")
     competition = host_client(url, home, admin_token).close_competition(slug)
     print_json(competition) if as_json else say(
         f"{slug} is closed. `trueboard final {slug}` shows the final board."
@@ -57,7 +60,7 @@ def close(
 def delete(
     slug: options.Slug,
     file: Annotated[str | None, Option(help="Delete only the data file of this name.")] = None,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: asking.Yes = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,

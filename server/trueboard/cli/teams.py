@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer, confirm
+from typer import Argument, Option, Typer
 
-from trueboard.cli import options
+from trueboard.cli import asking, options
 from trueboard.errors import Invalid, NotFound
 from trueboard_client import Client, models
 from trueboard_client.commands.output import harmless, print_json, print_table, progress, say
@@ -67,7 +67,7 @@ def import_roster(
     for note in made.notes:
         progress(note)
     progress(
-        f"People added: {len(made):,}, in {len({each.id for each in made}):,} teams. Registration is closed. "
+        f"People added: {len(made):,}. Teams: {len({each.id for each in made}):,}. Registration is closed. "
         "Keep the tokens: they are not shown again."
     )
 
@@ -156,9 +156,8 @@ def reissue(
     client = host_client(url, home, admin_token)
     if who is None:
         print_tokens = _printer(as_json)
-        is_asked = not yes and sys.stdin is not None and sys.stdin.isatty()
-        if is_asked and not confirm(f"Replace every token of {slug}?", err=True):
-            raise Invalid("No token was replaced.")
+        if not yes:
+            asking.require_consent(f"Replace every token of {slug}?", "No token was replaced.")
         return print_tokens(client.reissue_all_tokens(slug))
     team, person = _find(client, slug, who)
     issued = client.reissue_member_token(slug, person.id) if person else client.reissue_token(slug, team.id)

@@ -31,9 +31,7 @@ class Locked:
         teams, number = store.teams(), ledger.released_rounds + 1
         lines = {team.id: team.line for team in teams if team.counts.submissions}
         barred = {team.id for team in teams if team.disqualified}
-        # An announced round ends on time, with entries or without. A check can wait for some.
-        on_time = automatic and not mechanism.has_checks
-        verdicts = self.track.release(lines, store.fold_scores(number), barred, even_if_empty=on_time)
+        verdicts = self.track.release(lines, store.fold_scores(number), barred)
         store.save_verdicts(
             number, verdicts.values(), self.rules.metric, as_scores=not mechanism.scores_at_once
         )

@@ -99,8 +99,6 @@ class Track:
         lines: Mapping[int, Line],
         measured: Mapping[int, Mapping[int, FoldScore]],
         barred: Collection[int] = (),
-        *,
-        even_if_empty: bool = False,
     ) -> dict[int, Verdict]:
         """Spend the next fold on every team's entry, and give the verdicts by team.
 
@@ -113,7 +111,7 @@ class Track:
             for team, line in lines.items()
             if team not in barred and (entry := self.entry_of(line)) is not None
         }
-        if not (entries or even_if_empty):
+        if not entries:
             raise NoEntries
         fold = self.progress.released_rounds
         self.progress.released_rounds += 1

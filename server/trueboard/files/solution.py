@@ -161,7 +161,7 @@ def _refuse_second_header(table: Table, id_index: int) -> None:
     if len(table) > 10 and not cells[0].as_py().isdigit() and matches(cells[1:], r"^\d+$").all():
         first = quoted([column[0].as_py() for column in table.columns])
         raise InvalidFile(
-            f"Both {table.listing} and {first} look like the header. Name the id column with --id-column."
+            f"Both {table.listing} and {first} look like the header. Name the id column with id_column (--id-column)."
         )
 
 

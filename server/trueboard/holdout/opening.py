@@ -161,9 +161,9 @@ def _metric(settings: Settings, labels: Labels, rows: RowFacts) -> Metric:
 def _facts(planned: Plan) -> bytes:
     """All that may never change. Of the labels, only a digest is kept."""
     labels, terms = planned.labels, planned.mechanism.terms
-    metric = terms.metric
+    metric, classes = terms.metric, list(map(_as_in_a_file, labels.classes or ()))
     facts = {
-        "labels": [_digest(labels.values), labels.classes],
+        "labels": [_digest(labels.values), classes],
         "metric": metric.name,
         "mechanism": planned.spec.kind,
         "budget": planned.budget,
@@ -178,9 +178,14 @@ def _facts(planned: Plan) -> bytes:
             name: None if values is None else _digest(values)[:16]
             for name, values in vars(planned.rows).items()
         },
-        "positive_class": labels.classes[metric.positive] if labels.classes else None,
+        "positive_class": classes[metric.positive] if classes else None,
     }
     return json.dumps(facts, default=str).encode()
+
+
+def _as_in_a_file(name: Any) -> str:
+    """So that `trueboard gate`, which reads classes as text, can share a file with Python."""
+    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
 
 
 def _digest(values: Any) -> str:

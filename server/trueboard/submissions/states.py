@@ -13,7 +13,7 @@ REMARKS: dict[State, str] = {
     "blind": "blind, so it has no score",
     "late": "late, so it has no rank",
     "waiting": "the next release will score this one",
-    "replaced": "replaced by a later entry before a release",
+    "replaced": "replaced by a later entry",
     "no_release_left": "no release is left to score it",
 }
 

@@ -78,15 +78,14 @@ async def comparison(visit: Visit, competitions: Sequence[Competition], columns:
     def draw() -> bytes:
         from trueboard import plots
 
-        panels = [
-            plots.Panel(
-                each.title,
-                each.rules.metric_name,
-                each.rules.metric.higher_is_better,
-                _own_scores(exact_scores(visit, each, peek=visit.is_host)),
+        panels = []
+        for each in competitions:
+            exact, rules = exact_scores(visit, each, peek=visit.is_host), each.rules
+            panels.append(
+                plots.Panel(
+                    each.title, rules.metric_name, rules.metric.higher_is_better, exact.points, exact.max_gap
+                )
             )
-            for each in competitions
-        ]
         return plots.comparison(panels, columns=columns, theme=theme)
 
     versions = [
