@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, and_, bindparam, case, func, select, union_all
+from sqlalchemy import ColumnElement, Row, and_, case, func, select, union_all
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
@@ -15,20 +15,9 @@ from trueboard.leaderboard import breakdown, live, paired
 from trueboard.leaderboard.checks import drop_in_score
 from trueboard.leaderboard.schemas import Check, FinalBaseline, FinalStanding, Standing, paged_with_baselines
 from trueboard.schemas import EVERYTHING, Page, Window
-from trueboard.storage.statements import Statement
+from trueboard.storage.store import Store
 from trueboard.storage.tables import submissions, teams
 from trueboard.submissions import stored
-
-_IN_COMPETITION = submissions.c.competition_id == bindparam("competition_id")
-_OWNER = select(submissions.c.team_id).where(_IN_COMPETITION, submissions.c.id == bindparam("entry"))
-_PICKS = Statement(
-    select(func.count()).where(
-        _IN_COMPETITION,
-        submissions.c.team_id == _OWNER.correlate(None).scalar_subquery(),
-        ~submissions.c.blind,
-        ~submissions.c.late,
-    )
-)
 
 
 def board(backend: Backend, competition: Competition, window: Window) -> Page[FinalBaseline | FinalStanding]:
@@ -205,7 +194,5 @@ def _closing_checks(backend: Backend, competition: Competition, entries: Sequenc
 
 
 def _picks(backend: Backend, competition: Competition, entry: int) -> int:
-    """How many scored submissions the entry's team had."""
     with backend.database.read() as connection:
-        count: int = _PICKS.first(connection, competition_id=competition.id, entry=entry)[0]
-    return count
+        return Store(connection, competition.id).scored_by_team_of(entry)

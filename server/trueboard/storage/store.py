@@ -1,4 +1,4 @@
-"""What a submission or a release reads and writes under the competition's lock, as typed records."""
+"""What is read and written once for each submission or release, as typed records."""
 
 import json
 import zlib
@@ -8,7 +8,7 @@ from dataclasses import fields
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from trueboard.core.arrays import Array
 from trueboard.core.lines import Line
@@ -52,6 +52,15 @@ _SAVE_TEAM = Statement(update(teams).where(*_THIS_TEAM))
 _EARLIER = select(submissions.c.digest, *PUBLIC_COLUMNS)
 _WITH_DIGEST = Statement(_EARLIER.where(submissions.c.digest == bindparam("digest")))
 _WITH_DIGESTS = _EARLIER.where(submissions.c.digest.in_(bindparam("digests", expanding=True)))
+_IN_COMPETITION = submissions.c.competition_id == bindparam("competition")
+_THIS_SUBMISSION = (_IN_COMPETITION, submissions.c.id == bindparam("submission"))
+_PREDICTIONS = Statement(select(submissions.c.predictions).where(*_THIS_SUBMISSION))
+_OWNER = select(submissions.c.team_id).where(*_THIS_SUBMISSION).correlate(None).scalar_subquery()
+_SCORED = Statement(
+    select(func.count()).where(
+        _IN_COMPETITION, submissions.c.team_id == _OWNER, ~submissions.c.blind, ~submissions.c.late
+    )
+)
 _KEY = Statement(
     select(idempotency_keys.c.request_digest, idempotency_keys.c.submission_ids).where(
         idempotency_keys.c.competition_id == bindparam("competition"),
@@ -104,6 +113,15 @@ class Store:
     def add_submissions(self, records: Iterable[tuple[PublicRecord, SecretRecord]]) -> None:
         rows = [{**self._own, **public._asdict(), **secret._asdict()} for public, secret in records]
         _ADD_SUBMISSION.run(self.connection, rows)
+
+    def predictions_name(self, submission_id: int) -> str | None:
+        """None if its predictions were not kept."""
+        row = _PREDICTIONS.first(self.connection, competition=self._id, submission=submission_id)
+        return row[0] if row else None
+
+    def scored_by_team_of(self, submission_id: int) -> int:
+        """How many scored submissions its team has had."""
+        return int(_SCORED.first(self.connection, competition=self._id, submission=submission_id)[0])
 
     def add_fold_scores(self, team_id: int, measured: Mapping[int, Sequence[FoldScore]], spent: int) -> None:
         """Each submission's scores on the folds after the `spent` ones."""

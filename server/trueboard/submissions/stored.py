@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
 from trueboard.backend import Backend
 from trueboard.competitions.pools import pool_of
@@ -11,14 +11,8 @@ from trueboard.core.answer_key import AnswerKey, Evaluation
 from trueboard.errors import Conflict, Forbidden, NotFound
 from trueboard.files.stored import predictions_csv
 from trueboard.storage import predictions
-from trueboard.storage.statements import Statement
+from trueboard.storage.store import Store
 from trueboard.storage.tables import submissions
-
-_NAME = Statement(
-    select(submissions.c.predictions).filter_by(
-        competition_id=bindparam("competition_id"), id=bindparam("id")
-    )
-)
 
 
 def require_no_model(competition: Competition) -> None:
@@ -44,9 +38,9 @@ def evaluations(
     key = key or pool_of(backend, competition.id, competition.rules, competition.ledger.corrections).holdout
     for submission_id in sorted(ids):
         with backend.database.read() as connection:
-            row = _NAME.first(connection, competition_id=competition.id, id=submission_id)
-        if row and row[0] is not None:
-            content = predictions.load(backend.database, competition.id, row[0])
+            name = Store(connection, competition.id).predictions_name(submission_id)
+        if name is not None:
+            content = predictions.load(backend.database, competition.id, name)
             yield submission_id, key.evaluate(key.restore(content))
 
 
