@@ -8,6 +8,7 @@ import sys
 import threading
 from unittest import mock
 
+from tests.servers import clean_environment
 from trueboard.cli import main
 
 _NEED_A_PROCESS = ("serve", "demo")  # they handle signals
@@ -28,6 +29,23 @@ def run_trueboard(arguments, environment, folder, stdin=""):
         )
     with mock.patch.dict(os.environ, environment, clear=True), contextlib.chdir(folder):
         return run_here(main, command, stdin)
+
+
+def run_in_a_terminal(server, home, arguments, typed):
+    """A host's command, with `typed` waiting on a real terminal."""
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, typed.encode())
+    done = subprocess.run(
+        ["trueboard", *arguments, "--url", server.url],
+        env=clean_environment(TRUEBOARD_ADMIN_TOKEN=server.admin_token, TRUEBOARD_HOME=home),
+        stdin=terminal,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    os.close(keyboard)
+    os.close(terminal)
+    return done
 
 
 def run_here(entry_point, command, stdin=""):

@@ -1,14 +1,13 @@
 import csv
 import io
 import json
-import os
 import stat
-import subprocess
 
 import pytest
 
+from tests.commands import run_in_a_terminal
 from tests.pools import csv_text, model, solution_file
-from tests.servers import Server, clean_environment
+from tests.servers import Server
 from trueboard.cli.serving import free_port
 from trueboard_client.commands.saved import saved_admin_token
 
@@ -161,16 +160,6 @@ def test_results_say_where_the_width_does_not_bound_the_gap(trueboard, server, t
     ("flags", "typed", "status"), [([], "\n", "open"), ([], "y\n", "closed"), (["-y"], "", "closed")]
 )
 def test_close_asks_in_a_terminal(server, tmp_path, flags, typed, status):
-    slug, (keyboard, terminal) = server.create(), os.openpty()
-    os.write(keyboard, typed.encode())
-    done = subprocess.run(
-        ["trueboard", "close", slug, "--url", server.url, *flags],
-        env=clean_environment(TRUEBOARD_ADMIN_TOKEN=server.admin_token, TRUEBOARD_HOME=tmp_path),
-        stdin=terminal,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    os.close(keyboard)
-    os.close(terminal)
+    slug = server.create()
+    done = run_in_a_terminal(server, tmp_path, ["close", slug, *flags], typed)
     assert (f"Close {slug}?" in done.stderr, server.admin.competition(slug).status) == (not flags, status)

@@ -1,7 +1,6 @@
 """Warnings come before publication, from the API, the command and the form."""
 
 import json
-import os
 import secrets
 import subprocess
 import sys
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.servers import clean_environment
+from tests.commands import run_in_a_terminal
 from tests.web.visitors import alert, host_of, words
 from trueboard.web.wording import plain
 from trueboard_client import ApiError
@@ -84,18 +83,8 @@ def test_a_dry_run_creates_nothing(server, trueboard, numbers):
     [([], "\n", True, False), ([], "y\n", True, True), (["--yes"], "", False, True)],
 )
 def test_a_terminal_is_asked_after_a_serious_warning(server, numbers, flags, typed, is_asked, is_created):
-    slug, (keyboard, terminal) = secrets.token_hex(5), os.openpty()
-    os.write(keyboard, typed.encode())
-    done = subprocess.run(
-        ["trueboard", "create", slug, numbers, "--url", server.url, *flags],
-        env=clean_environment(TRUEBOARD_ADMIN_TOKEN=server.admin_token, TRUEBOARD_HOME=numbers.parent),
-        stdin=terminal,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    os.close(keyboard)
-    os.close(terminal)
+    slug = secrets.token_hex(5)
+    done = run_in_a_terminal(server, numbers.parent, ["create", slug, numbers, *flags], typed)
     assert ("214 classes" in done.stderr and "anyway?" in done.stderr) == is_asked
     assert (done.returncode == 0, exists(server, slug)) == (is_created, is_created)
 
