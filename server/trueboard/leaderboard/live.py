@@ -94,6 +94,13 @@ def without_ranks(
     return window.page(standings, lambda last: last.rank)
 
 
+def submission_shown(backend: Backend, competition: Competition, team_id: int) -> int | None:
+    """The submission on a team's line, if it has a line."""
+    query = select(teams.c.shown_id).where(*_RANKED, teams.c.id == team_id)
+    with backend.database.read() as connection:
+        return connection.execute(query, {"competition": competition.id}).scalar()
+
+
 def _fields(row: Sequence[Any]) -> dict[str, Any]:
     _, _, name, count, shown_id, score, low, high, checked_id, checked, checked_low, checked_high, held_up = (
         row

@@ -11,7 +11,7 @@ from trueboard.errors import Invalid, Problem
 from trueboard.leaderboard import final, live
 from trueboard.leaderboard.checks import checks_by_team
 from trueboard.leaderboard.schemas import FinalStanding
-from trueboard.schemas import EVERYTHING, LARGEST_ID, Window, validated
+from trueboard.schemas import LARGEST_ID, Window, validated
 from trueboard.submissions import service as submissions
 from trueboard.submissions import uploads
 from trueboard.submissions.schemas import Envelope, Submission
@@ -59,7 +59,7 @@ def _page(
         before=before,
         older=page.next,
         repeat=repeat,
-        shown_id=_shown_id(visit, visit.team.name) if repeat else None,
+        shown_id=live.submission_shown(backend, visit.competition, member.team_id) if repeat else None,
         quotas_left=submissions.quotas_left(backend, visit.competition, member),
         outcome=outcome,
         is_tied=outcome and outcome.shared_rank in tied_ranks(final.ranked(backend, visit.competition)),
@@ -81,11 +81,6 @@ def _own(visit: CompetitionVisit, ids: Iterable[int]) -> list[Submission]:
         for found in submissions.own_submissions(*owner, Window(limit=1, after=wanted - 1)).items
         if found.id == wanted
     ]
-
-
-def _shown_id(visit: CompetitionVisit, name: str) -> int | None:
-    standings = live.without_ranks(visit.backend, visit.competition, EVERYTHING).items
-    return next((each.submission_id for each in standings if each.team == name), None)
 
 
 def _final_line(visit: CompetitionVisit, name: str) -> FinalStanding | None:
