@@ -11,9 +11,9 @@ from sklearn.metrics import accuracy_score
 from benchmarks.measuring import Finding, fresh_server, medians
 from benchmarks.pools import solution_and_submissions
 from tests.pools import post
+from trueboard.competition_settings import NewCompetition
 from trueboard.competitions.drafting import draft
 from trueboard.competitions.pools import Pool
-from trueboard.competitions.schemas import NewCompetition
 from trueboard.files.predictions import PredictionReader
 
 _TARGETS = {"integer": {"in order": 5, "shuffled": 4}, "text": {"in order": 10, "shuffled": 2}}

@@ -127,8 +127,9 @@ class Server:
         return self._clients[-1]
 
     def create(self, solution=None, **settings):
-        """A competition with a fresh slug, which is returned. By default it is small, synthetic and exact."""
+        """Returns a new competition's slug. By default it is small, synthetic, exact and unlimited."""
         settings.setdefault("mechanism", "exact")
+        settings.setdefault("daily_quota", 0)
         if isinstance(settings["mechanism"], str):
             settings["mechanism"] = {"kind": settings["mechanism"]}
         if solution is None:

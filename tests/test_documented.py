@@ -11,18 +11,20 @@ import trueboard
 import trueboard_client
 from tests.test_docs import PAGES, ROOT, SOURCE
 from trueboard.app import create_app
-from trueboard.competitions.schemas import CompetitionEdit, NewCompetition
+from trueboard.competition_settings import CompetitionEdit, NewCompetition
 from trueboard.planning.service import Question
 from trueboard_client import Client, keywords
 
 API = (ROOT / "docs/api.md").read_text()
+WRITERS = runpy.run_path(str(ROOT / "scripts/write-commands"))["WRITERS"]
 METHODS = {name: each for name, each in inspect.getmembers(Client, inspect.isfunction) if name[0] != "_"}
 
 
-def test_every_flag_is_on_the_page_of_commands_with_its_meaning():
-    page = runpy.run_path(str(ROOT / "scripts/write-commands"))["page"]()
-    assert page == (ROOT / "docs/commands.md").read_text(), "Run scripts/write-commands."
-    assert re.findall(r".*\|  \|", page) == []
+@pytest.mark.parametrize("path", WRITERS)
+def test_what_is_generated_is_current_and_gives_every_meaning(path):
+    text = WRITERS[path]()
+    assert text == (ROOT / path).read_text(), "Run scripts/write-commands."
+    assert re.findall(r".*\|  \|", text) == []
 
 
 def test_every_route_is_documented():

@@ -15,7 +15,6 @@ from trueboard_client.course import CourseCalls
 from trueboard_client.errors import TrueboardError
 
 _MODEL = "application/onnx"
-_LIST_SETTINGS = ("also", "targets", "release_times")
 
 
 class Client(CourseCalls):
@@ -208,7 +207,7 @@ class Client(CourseCalls):
         With `dry_run`, the answer and its warnings are the same, and nothing is created.
         """
         route = "/competitions/dry-run" if dry_run else "/competitions"
-        listed = {name: _as_list(value) for name, value in settings.items() if name in _LIST_SETTINGS}
+        listed = {name: _as_list(value) for name, value in settings.items() if name in keywords.LISTS}
         content_type, content = _as_json(given({"slug": slug, **settings, **listed}))
         with ExitStack() as stack:
             body: dict[str, Any] = {"content": content, "headers": {"Content-Type": content_type}}
@@ -221,7 +220,7 @@ class Client(CourseCalls):
         return models.CreatedCompetition(**answer)
 
     def edit_competition(self, slug: str, **changes: Unpack[keywords.Changes]) -> models.Competition:
-        """Change `title`, `description`, `deadline`, `team_quota`, `daily_quota` or `late`. None removes a limit."""
+        """Change those settings that can change. None removes a deadline or a quota."""
         content_type, content = _as_json(changes)
         answer = self._connection.json(
             "PATCH", at(slug), content=content, headers={"Content-Type": content_type}

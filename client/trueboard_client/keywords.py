@@ -1,55 +1,67 @@
-"""The keywords that the client passes on to the server. None means the server's default. /docs describes each."""
+"""The keywords that the client passes on to the server. None means the server's default.
+
+This file is written by scripts/write-commands, from the server's declaration. docs/settings.md describes each.
+"""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, TypedDict
+from typing import Any, TypedDict
+
+# One value may stand for a list of one.
+LISTS = (
+    "targets",
+    "release_times",
+    "also",
+)
 
 
-class _Editable(TypedDict, total=False):
+class Settings(TypedDict, total=False):
     title: str | None
     description: str | None
-    deadline: datetime | str | None
-    team_quota: int | None
-    daily_quota: int | None
-
-
-class Changes(_Editable, total=False):
-    late: bool | None
-
-
-class Settings(_Editable, total=False):
-    metric: str | None
-    also: Sequence[str] | None
-    average: str | None
-    beta: float | None
-    top_k: int | None
-    loss_bound: float | None
-    positive_class: str | None
-    multilabel: bool | None
-    mechanism: Mapping[str, Any] | str | None
-    max_submissions: int | None
-    rank_by: Literal["best", "latest"] | str | None
-    publish_results: bool | None
-    release_times: Sequence[datetime | str] | None
-    release_every: str | None
-    keep_predictions: bool | None
-    registration: Literal["open", "invite", "roster"] | str | None
-    invite_code: str | None
-    private: bool | None
-    teams_from: str | None
     synthetic: Mapping[str, int] | None
-    id_column: str | None
     target: str | None
+    train_fraction: float | None
+    id_column: str | None
     targets: Sequence[str] | None
     weight_column: str | None
     group_column: str | None
     task_column: str | None
     classes: Sequence[str] | None
-    train_fraction: float | None
     test_fraction: float | None
     resplit: bool | None
     redivide: bool | None
     models: bool | None
+    metric: str | None
+    positive_class: str | None
+    average: str | None
+    beta: float | None
+    top_k: int | None
+    loss_bound: float | None
+    multilabel: bool | None
+    mechanism: Mapping[str, Any] | str | None
+    max_submissions: int | None
+    release_times: Sequence[datetime | str] | None
+    release_every: str | None
+    rank_by: str | None
+    also: Sequence[str] | None
+    keep_predictions: bool | None
+    publish_results: bool | None
+    deadline: datetime | str | None
+    registration: str | None
+    invite_code: str | None
+    private: bool | None
+    daily_quota: int | None
+    team_quota: int | None
+    teams_from: str | None
+
+
+class Changes(TypedDict, total=False):
+    late: bool | None
+    title: str | None
+    description: str | None
+    deadline: datetime | str | None
+    daily_quota: int | None
+    team_quota: int | None
 
 
 class Question(TypedDict, total=False):

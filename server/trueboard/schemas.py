@@ -5,11 +5,19 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, ValidationError
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    StringConstraints,
+    ValidationError,
+)
 
 from trueboard.core.metrics import Interval
 from trueboard.core.parameters import Parameters
 from trueboard.errors import Invalid
+from trueboard.sizes import LONGEST_CELL
 
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
@@ -70,6 +78,9 @@ def _in_range(moment: datetime) -> datetime:
 
 OneLine = AfterValidator(_one_line)
 PlainLines = AfterValidator(_lines)
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_CELL), OneLine
+]
 Moment = Annotated[AwareDatetime, BeforeValidator(_written_out), AfterValidator(_in_range)]
 
 

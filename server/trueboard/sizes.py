@@ -21,6 +21,7 @@ LARGEST_FORM = 1 * MB
 LARGEST_ROSTER = 8 * MB
 
 USUAL_BUDGET = 2000  # assumed where one is needed and the host gave none
+USUAL_DAILY_QUOTA = 10  # for a competition on uploaded labels
 
 
 def in_words(size: int) -> str:

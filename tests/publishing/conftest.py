@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from trueboard.backend import Backend
+from trueboard.competition_settings import NewCompetition
 from trueboard.competitions import creation, service
-from trueboard.competitions.schemas import NewCompetition
 from trueboard.settings import Settings
 from trueboard.storage.migrate import migrate
 

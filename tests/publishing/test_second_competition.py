@@ -13,10 +13,10 @@ from sqlalchemy import delete, func, select
 
 from tests.publishing.conftest import Host
 from tests.servers import Server
+from trueboard.competition_settings import CompetitionEdit
 from trueboard.competitions import creation, service
 from trueboard.competitions.pools import pool_of
 from trueboard.competitions.publishing import history
-from trueboard.competitions.schemas import CompetitionEdit
 from trueboard.errors import Conflict, Forbidden, Invalid
 from trueboard.leaderboard import results
 from trueboard.schemas import Window

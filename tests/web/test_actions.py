@@ -101,7 +101,7 @@ def test_an_older_tab_that_was_refused_once_still_leaves_a_newer_deadline_alone(
     slug, host = server.create(), host_of(server)
     server.admin.edit_competition(slug, deadline="2999-01-01T00:00Z")
     edit = f"/competitions/{slug}/host/edit"
-    refused = host.post(edit, data={"team_quota": "0"})
+    refused = host.post(edit, data={"team_quota": "-1"})
     assert alert(refused)[0] == 422
     host.post(edit, data={"team_quota": "9", "shown_deadline": value_of(refused, "shown_deadline")})
     assert (server.admin.competition(slug).team_quota, server.admin.competition(slug).deadline.year) == (

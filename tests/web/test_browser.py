@@ -191,7 +191,7 @@ def test_a_refusal_stands_beside_its_form_and_loses_nothing(open_page, server, t
     type_in(page, "slug", f"{slug}-2")
     page.keyboard.press("Enter")
     expect(page.locator("#outcome")).to_contain_text("2,000")  # the file is still chosen
-    type_in(page, "max_submissions", "5")
+    type_in(page, "daily_quota", "5")
     expect(page.get_by_role("button", name="Create")).to_have_count(0)
 
 

@@ -163,7 +163,7 @@ def test_only_what_was_reviewed_is_created(server):
             "gaussian.epsilon": "1",
             "max_submissions": "9",
         },
-        {"mechanism": "rounds", "rounds.release_times": "2999-01-01 10:00\r\n\r\n2999-01-02T10:00+01:00"},
+        {"mechanism": "rounds", "release_times": "2999-01-01 10:00\r\n\r\n2999-01-02T10:00+01:00"},
     ],
 )
 def test_each_kind_of_competition_is_reviewed_created_and_shown(server, fields):

@@ -22,7 +22,7 @@ def test_a_refusal_on_a_page_names_no_flag_query_or_command(server):
         "slug": "timed",
         "source": "synthetic",
         "mechanism": "rounds",
-        "rounds.release_times": "2999-01-01",
+        "release_times": "2999-01-01",
     }
     assert alert(host_of(server).post("/host/new", data=fields))[1] == (
         "release_times, item 1: must be a date and time, such as 2030-01-31 17:00."
@@ -89,7 +89,7 @@ def test_a_hosts_forms_are_refused_in_the_words_of_their_labels(server, tmp_path
     refused = host.post(f"{here}/correct", files={"solution": ("fixed.csv", one_row)})
     assert "say so with “It lists only the rows to change”" in alert(refused)[1]
     assert alert(host.post(f"{here}/edit", data={"team_quota": "ten", "shown_title": "Old"}))[1] == (
-        "title: must not be empty; “Submissions a team”: must be a whole number."
+        "title: must not be empty; team_quota: must be a whole number."
     )
     fields = {"slug": "typed", "source": "synthetic", "mechanism": "rounds", "rounds.rounds": "0"}
     assert alert(host.post("/host/new", data=fields))[1] == "rounds: must be greater than or equal to 1."

@@ -21,11 +21,6 @@ Peek = Annotated[bool, Option("--peek", help="Look at exact scores while it is o
 Solution = Annotated[
     Path | None, Argument(exists=True, dir_okay=False, help="CSV, .xlsx, Parquet or JSON. It may be zipped.")
 ]
-Metric = Annotated[
-    str | None,
-    Option(help="Such as accuracy, rmse, roc_auc or f1. Default: error. A wrong name lists them all."),
-]
-LossBound = Annotated[float | None, Option(help="Clip each row's loss here (for rmse, its squared error).")]
 Sigma = Annotated[
     float | None, Option(help="gaussian: the noise. Default: that of the narrowest certificate.")
 ]
@@ -40,15 +35,6 @@ LiveFraction = Annotated[
 ]
 IdColumn = Annotated[str | None, Option(help="The file's id column.")]
 Target = Annotated[str | None, Option(help="The file's label column.")]
-TrainFraction = Annotated[float | None, Option(help="Publish this share of a labelled table as train.csv.")]
-TestFraction = Annotated[
-    float | None, Option(help="The share of the pool that scores the live board. Default: 0.5.")
-]
-Resplit = Annotated[
-    bool, Option("--resplit", help="Draw the split at random, in place of the Usage column's.")
-]
-Deadline = Annotated[str | None, Option(help="With its UTC offset, such as 2030-01-31T17:00+01:00.")]
-Description = Annotated[str | None, Option(help="Markdown.")]
 DescriptionFile = Annotated[
     Path | None, Option(exists=True, dir_okay=False, help="The description, from a file.")
 ]

@@ -1,23 +1,39 @@
 """`plan`. It needs no server."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option, Typer
+from typer import Context, Option, Typer
 
 from trueboard.cli import options
+from trueboard.cli.setting_flags import WithSettings, with_flags
 from trueboard.errors import Invalid
 from trueboard_client.commands.output import print_json, print_table, say
 
 if TYPE_CHECKING:
     from trueboard.core.metrics import Metric
+    from trueboard.declaring import Declared
     from trueboard.planning.service import Plan
 
 app = Typer()
 
 
-@app.command()
+class _Plan(WithSettings):
+    def settings(self) -> "list[Declared]":
+        """Those of `create` that bear on the sizes or on what can be proved."""
+        from trueboard.competition_settings import SETTINGS
+
+        return [
+            replace(each, about=replace(each.about, first=False))
+            for each in with_flags(SETTINGS)
+            if each.section in ("Data", "Metric") and each.name != "synthetic"
+        ]
+
+
+@app.command(cls=_Plan)
 def plan(
+    context: Context,
     solution: options.Solution = None,
     test_size: Annotated[int | None, Option(help="Rows that score the live board.")] = None,
     heldback_size: Annotated[int | None, Option(help="Rows for the final board. Default: as many.")] = None,
@@ -39,16 +55,6 @@ def plan(
     ] = False,
     team_quota: Annotated[int | None, Option(help="Submissions for each team, in all.")] = None,
     daily_quota: Annotated[int | None, Option(help="Submissions for each team in a day.")] = None,
-    metric: options.Metric = None,
-    loss_bound: options.LossBound = None,
-    id_column: options.IdColumn = None,
-    target: options.Target = None,
-    weight_column: Annotated[str | None, Option(help="The file's weights.")] = None,
-    group_column: Annotated[str | None, Option(help="The file's groups. Sizes then count them.")] = None,
-    task_column: Annotated[str | None, Option(help="The file's tasks.")] = None,
-    train_fraction: options.TrainFraction = None,
-    test_fraction: options.TestFraction = None,
-    resplit: options.Resplit = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Compare the mechanisms for given sizes or a solution file, and recommend one."""
@@ -60,24 +66,13 @@ def plan(
     load_plugins(Settings().plugins)
     sizes: dict[str, Any] = {"test_size": test_size, "heldback_size": heldback_size}
     drafted = None
-    if solution is None and (weight_column or group_column or task_column):
-        raise Invalid("A weight, group or task column needs the solution file that has it.")
+    settings = context.obj
+    if solution is None and (others := settings.keys() - {"metric", "loss_bound"}):
+        raise Invalid(f"{min(others)} needs the solution file that it is about.")
     if solution is not None:
         if test_size or heldback_size:
             raise Invalid("A solution file sets the sizes. Use --test-fraction to change them.")
-        sizes, drafted = _sizes_of(
-            solution,
-            metric=metric,
-            id_column=id_column,
-            target=target,
-            weight_column=weight_column,
-            group_column=group_column,
-            task_column=task_column,
-            loss_bound=loss_bound,
-            train_fraction=train_fraction,
-            test_fraction=test_fraction,
-            resplit=resplit,
-        )
+        sizes, drafted = _sizes_of(solution, settings)
     question = {
         **sizes,
         **{"submissions": submissions, "teams": teams, "days": days, "width": width, "rounds": rounds},
@@ -87,7 +82,8 @@ def plan(
             "daily_quota": daily_quota,
             "live_fraction": live_fraction,
         },
-        **{"sigma": sigma, "epsilon": epsilon, "delta": delta, "metric": metric, "loss_bound": loss_bound},
+        **{"sigma": sigma, "epsilon": epsilon, "delta": delta},
+        **{name: settings.get(name) for name in ("metric", "loss_bound")},
     }
     answer = service.plan(
         validated(service.Question, {name: v for name, v in question.items() if v is not None}),
@@ -96,16 +92,18 @@ def plan(
     print_json(answer) if as_json else _print(answer, width, drafted.unit if drafted else "row")
 
 
-def _sizes_of(solution: Path, **settings: Any) -> tuple[dict[str, Any], "Metric"]:
+def _sizes_of(solution: Path, settings: dict[str, Any]) -> tuple[dict[str, Any], "Metric"]:
+    from trueboard.competition_settings import NewCompetition
     from trueboard.competitions.drafting import draft
-    from trueboard.competitions.schemas import NewCompetition
     from trueboard.core.metrics import definition_of
     from trueboard.schemas import validated
 
-    given = {name: value for name, value in settings.items() if value is not None}
-    wanted = validated(NewCompetition, {**given, "slug": "plan"})
+    wanted = validated(NewCompetition, {**settings, "slug": "plan"})
     definition = definition_of(wanted.metric)
-    wanted.top_k, wanted.beta = definition.default_top_k, definition.default_beta
+    wanted.top_k, wanted.beta = (
+        wanted.top_k or definition.default_top_k,
+        wanted.beta or definition.default_beta,
+    )
     rules = draft(wanted, solution.read_bytes()).rules
     sizes = rules.model_dump(include={"test_size", "heldback_size", "random_split"})
     return {**sizes, "class_count": len(rules.classes) if rules.classes else None}, rules.metric

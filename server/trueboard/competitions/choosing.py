@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from trueboard.competitions.schemas import NewCompetition
+from trueboard.competition_settings import NewCompetition
 from trueboard.core import planner
 from trueboard.core.mechanisms import MECHANISMS, SCHEDULED
 from trueboard.core.mechanisms.base import Spec, Terms

@@ -11,12 +11,13 @@ from typing import Any
 from sqlalchemy import Connection, exc, insert, select
 
 from trueboard.backend import Backend
+from trueboard.competition_settings import NewCompetition
 from trueboard.competitions import cautions, enrolment, pools, schedule, service, withholding
 from trueboard.competitions.drafting import Draft, Upload, draft
 from trueboard.competitions.publishing import backfill, history
 from trueboard.competitions.publishing.division import divide
 from trueboard.competitions.publishing.inspection import Inspection, inspect
-from trueboard.competitions.schemas import CreatedCompetition, NewCompetition
+from trueboard.competitions.schemas import CreatedCompetition
 from trueboard.errors import Conflict, Unavailable
 from trueboard.storage import blobs
 from trueboard.storage.database import Now
@@ -75,7 +76,7 @@ def dry_run(
     with backend.database.read() as connection:
         now = _now_before_its_times(connection, settings)
     ledger = Ledger(competition_id="", closed_at=None, now=now, **_new_ledger(checked.draft, now))
-    words = (settings.slug, settings.title or settings.slug, settings.description)
+    words = (settings.slug, settings.title or settings.slug, settings.description or "")
     competition = service.Competition(
         *words, settings.way_in, now, ledger, checked.draft.rules, settings.private
     )
@@ -171,7 +172,7 @@ def _insert(connection: Connection, competition_id: str, draft: Draft, invite_co
             id=competition_id,
             slug=settings.slug,
             title=settings.title or settings.slug,
-            description=settings.description,
+            description=settings.description or "",
             rules=draft.rules.model_dump_json(),
             registration=settings.way_in,
             private=settings.private,

@@ -10,10 +10,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from trueboard.competition_settings import NewCompetition, Synthetic
 from trueboard.competitions.choosing import choose
 from trueboard.competitions.pools import Pool, make_pool
-from trueboard.competitions.rules import Rules, metric_for
-from trueboard.competitions.schemas import DataFile, NewCompetition, Synthetic
+from trueboard.competitions.rules import Rules
+from trueboard.competitions.schemas import DataFile
 from trueboard.competitions.scoring import Scoring
 from trueboard.competitions.withholding import WITHHELD, Withheld, withhold
 from trueboard.core.errors import ParameterError
@@ -32,10 +33,6 @@ Upload = tuple[str, IO[bytes]]
 """A data file's name and content."""
 
 _FILE_NAME = re.compile(r"\w[\w .,()+=@-]{0,199}")
-_ABOUT_THE_FILE = (
-    *("id_column", "target", "classes", "train_fraction", "test_fraction", "resplit", "redivide"),
-    *("targets", "multilabel", "weight_column", "group_column", "task_column"),
-)
 _IN_WORDS = {"number": "numbers", "text": "text", "ranking": "ranked lists", "labels": "sets of labels"}
 
 
@@ -85,9 +82,7 @@ def _draft(
     test_units, random_split = _split(settings, solution)
     positive = _positive_class(settings, solution.classes)
     scoring = _scoring(settings, solution)
-    metric = metric_for(
-        settings.metric, solution.classes, settings.loss_bound, settings.top_k, positive, scoring
-    )
+    metric = scoring.metric(settings.metric, solution.classes, settings.loss_bound, settings.top_k, positive)
     size = len(solution.ids)
     if metric.has_class_columns and size * metric.class_count * 2 > LARGEST_BODY:
         raise Invalid(
@@ -128,10 +123,9 @@ def _draft(
 
 
 def _scoring(settings: NewCompetition, solution: Solution) -> Scoring:
-    used = list(dict.fromkeys([settings.metric, *settings.also]))
+    used = settings.metric_names
     return Scoring(
-        **settings.model_dump(include={"average", "beta", "weight_column", "group_column", "task_column"}),
-        multilabel=settings.multilabel,
+        **settings.model_dump(include=set(Scoring.model_fields) - {"targets", "also"}),
         targets=[solution.target, *solution.more_targets] if solution.more_targets else [],
         also=used[1:],
         tasks=solution.tasks,
@@ -142,23 +136,20 @@ def _scoring(settings: NewCompetition, solution: Solution) -> Scoring:
 
 
 def _options(settings: NewCompetition) -> SolutionOptions:
-    definitions = [definition_of(name) for name in (settings.metric, *settings.also)]
-    takes = "labels" if settings.multilabel and definitions[0].takes_label_sets else definitions[0].takes
-    if takes in ("number", "text", "ranking") and settings.classes:
-        raise Invalid(f"{settings.metric} is for {_IN_WORDS[takes]}, so leave out classes.")
+    definitions, takes = list(map(definition_of, settings.metric_names)), settings.takes
+    settings.require_use_for(settings.classes)
     if settings.target and settings.targets:
         raise Invalid("Give target or targets, not both.")
     if len(settings.targets) > 1 and takes in ("labels", "text", "ranking"):
         raise Invalid(f"One column holds the {_IN_WORDS[takes]}. Name one target.")
     return SolutionOptions(
         takes,
-        settings.id_column,
-        settings.target or next(iter(settings.targets), None),
-        settings.classes,
+        target=settings.target or next(iter(settings.targets), None),
+        classes=settings.classes,
         more_targets=settings.targets[1:],
         has_ordered_classes=any(each.has_ordered_classes for each in definitions),
         above=max(each.above for each in definitions),
-        **settings.model_dump(include={"weight_column", "group_column", "task_column"}),
+        **{name: value for name, value in settings if name.endswith("_column")},
     )
 
 
@@ -172,12 +163,6 @@ def _solution(settings: NewCompetition, content: bytes | None, divide: Divider) 
         raise Invalid("Give either a solution file or synthetic sizes: one, and not both.")
     if kind := _IN_WORDS.get(definition_of(settings.metric).takes):
         raise Invalid(f"A synthetic pool has two classes, and {settings.metric} is for {kind}.")
-    if given := [
-        name
-        for name in _ABOUT_THE_FILE
-        if getattr(settings, name) != NewCompetition.model_fields[name].default
-    ]:
-        raise Invalid(f"{', '.join(given)} can be set only with a solution file.")
     return _synthetic(settings.synthetic)
 
 
@@ -217,13 +202,7 @@ def _split(settings: NewCompetition, solution: Solution) -> tuple[NDArray[Any], 
 
 
 def _positive_class(settings: NewCompetition, classes: list[str] | None) -> str | None:
-    matters = any(definition_of(name).has_positive_class for name in (settings.metric, *settings.also))
-    matters &= not (
-        settings.multilabel or (settings.average and definition_of(settings.metric).takes == "class")
-    )
-    if classes is None or len(classes) != 2 or not matters:
-        if settings.positive_class:
-            raise Invalid("positive_class is for two classes, with f1 or a metric that takes probabilities.")
+    if not settings.has_positive_class(len(classes or ())) or classes is None:
         return None
     index = Classes(classes).index(settings.positive_class) if settings.positive_class else 1
     if index is None:

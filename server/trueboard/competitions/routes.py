@@ -9,14 +9,10 @@ from starlette.datastructures import UploadFile
 from trueboard.api import bodies, documentation
 from trueboard.api.dependencies import ADMIN, TheBackend, TheTokens, TheWindow
 from trueboard.api.downloads import download
+from trueboard.competition_settings import CompetitionEdit, NewCompetition
 from trueboard.competitions import creation, privacy, service
 from trueboard.competitions.dependencies import TheCompetition
-from trueboard.competitions.schemas import (
-    CompetitionEdit,
-    CreatedCompetition,
-    NewCompetition,
-    PublicCompetition,
-)
+from trueboard.competitions.schemas import CreatedCompetition, PublicCompetition
 from trueboard.errors import Invalid
 from trueboard.schemas import Page, validated
 from trueboard.sizes import LARGEST_BODY

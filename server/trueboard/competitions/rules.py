@@ -49,8 +49,8 @@ class Rules(BaseModel):
 
     @cached_property
     def metric(self) -> Metric:
-        return metric_for(
-            self.metric_name, self.classes, self.loss_bound, self.top_k, self.positive_class, self.scoring
+        return self.scoring.metric(
+            self.metric_name, self.classes, self.loss_bound, self.top_k, self.positive_class
         )
 
     @property
@@ -67,31 +67,3 @@ class Rules(BaseModel):
             self.test_size, self.heldback_size, self.max_submissions, self.metric, self.random_split
         )
         return self.pinned_mechanism.build(terms)
-
-
-def metric_for(
-    name: str,
-    classes: list[str] | None,
-    loss_bound: float | None,
-    top_k: int | None,
-    positive: str | None,
-    scoring: Scoring,
-) -> Metric:
-    return Metric(
-        name,
-        len(classes or []),
-        loss_bound,
-        top_k,
-        classes.index(positive) if classes and positive else 1,
-        average=scoring.average,
-        beta=scoring.beta,
-        multilabel=scoring.multilabel,
-        target_count=len(scoring.targets) or 1,
-        also=tuple(scoring.also),
-        classes=tuple(classes or ()),
-        has_weights=scoring.weight_column is not None,
-        has_groups=scoring.group_column is not None,
-        has_tasks=scoring.task_column is not None,
-        has_equal_units=scoring.has_equal_units,
-        stand_ins=tuple(each.definition(None) for each in scoring.plugins if not each.is_installed),
-    )

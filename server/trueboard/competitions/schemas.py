@@ -1,98 +1,15 @@
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from trueboard.competition_settings import Registration, Synthetic
 from trueboard.competitions.models.inputs import ModelInput
-from trueboard.competitions.scoring import Name as Name
-from trueboard.competitions.scoring import PublicScoring, ScoringSettings
+from trueboard.competitions.scoring import PublicScoring
 from trueboard.core.lines import RankBy
 from trueboard.core.mechanisms import MechanismSpec
 from trueboard.core.mechanisms.base import Guarantee
-from trueboard.core.mechanisms.folded import MOST_ROUNDS
-from trueboard.core.metrics import DEFAULT_METRIC, MetricName, PredictionKind
-from trueboard.schemas import Input, Moment, PlainLines
-from trueboard.sizes import MOST_CLASSES, MOST_ROWS, MOST_SUBMISSIONS
-
-SLUG = r"^[a-z0-9][a-z0-9_-]{0,63}$"
-
-Registration = Literal["open", "invite", "roster"]
-Description = Annotated[str, Field(max_length=100_000), PlainLines]
-Count = Annotated[int, Field(ge=1, le=MOST_SUBMISSIONS)]
-
-
-class Synthetic(Input):
-    test_size: int = Field(default=10_000, ge=1, le=MOST_ROWS)
-    heldback_size: int = Field(
-        default_factory=lambda given: 9 * given.get("test_size", 0),
-        ge=1,
-        le=MOST_ROWS,
-        description="By default, nine times the test size.",
-    )
-
-
-class NewCompetition(ScoringSettings):
-    """A competition's settings. Afterwards only those of `CompetitionEdit` can change."""
-
-    slug: str = Field(pattern=SLUG)
-    title: Name | None = None
-    description: Description = ""
-    metric: MetricName = DEFAULT_METRIC
-    top_k: int | None = Field(default=None, ge=1, le=MOST_CLASSES)
-    loss_bound: float | None = Field(default=None, ge=1e-9, le=1e100)
-    positive_class: Name | None = None
-    mechanism: MechanismSpec | None = Field(default=None, description="By default, the planner's advice.")
-    max_submissions: Count | None = None
-    rank_by: RankBy | None = None
-    publish_results: bool | None = None
-    deadline: Moment | None = None
-    release_times: list[Moment] = Field(default=[], max_length=MOST_ROUNDS)
-    release_every: str | None = Field(
-        default=None,
-        pattern=r"^[1-9][0-9]{0,2}[smhd]$",
-        description="In place of release_times: 30m, 12h or 7d.",
-    )
-    keep_predictions: bool = True
-    registration: Registration | None = None
-    invite_code: Name | None = None
-    private: bool = Field(default=False, description="Only its host and its teams can tell that it exists.")
-    teams_from: str | None = Field(
-        default=None,
-        pattern=SLUG,
-        description="Start with that competition's teams, whose tokens work in both.",
-    )
-    team_quota: Count | None = None
-    daily_quota: Count | None = None
-    synthetic: Synthetic | None = None
-    # For reading a solution file:
-    id_column: Name | None = None
-    target: Name | None = None
-    classes: list[Name] | None = Field(default=None, min_length=2, max_length=MOST_CLASSES)
-    train_fraction: float | None = Field(default=None, ge=0, lt=1)
-    test_fraction: float | None = Field(default=None, gt=0, lt=1)
-    resplit: bool = False
-    models: bool = Field(default=False, description="Take ONNX files, and publish no test features.")
-    redivide: bool = Field(
-        default=False, description="Disregard how closed and deleted competitions divided the same table."
-    )
-
-    @property
-    def way_in(self) -> Registration:
-        """`registration`, or what the other settings make of it."""
-        if self.invite_code:
-            return "invite"
-        return self.registration or ("roster" if self.private or self.teams_from else "open")
-
-
-class CompetitionEdit(Input):
-    """Only these may change. A null deadline or quota removes it."""
-
-    title: Name | None = None
-    description: Description | None = None
-    deadline: Moment | None = None
-    team_quota: Count | None = None
-    daily_quota: Count | None = None
-    late: bool | None = Field(default=None, description="After the close, give held-back scores and no rank.")
+from trueboard.core.metrics import PredictionKind
 
 
 class DataFile(BaseModel):

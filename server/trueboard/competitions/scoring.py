@@ -1,40 +1,9 @@
 """The settings that say what is scored, beyond the metric's name."""
 
-from typing import Annotated
+from pydantic import BaseModel, Field
 
-from pydantic import BaseModel, Field, StringConstraints
-
-from trueboard.core.metrics import Average, MetricName
+from trueboard.core.metrics import Average, Metric
 from trueboard.core.metrics.own import Declaration
-from trueboard.schemas import Input, OneLine
-from trueboard.sizes import LONGEST_CELL
-
-_MOST_TARGETS = 1000
-_MOST_EXTRAS = 10
-
-Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_CELL), OneLine
-]
-
-
-class ScoringSettings(Input):
-    average: Average | None = Field(
-        default=None,
-        description="By default, of the positive class where there are two, and otherwise macro.",
-    )
-    beta: float | None = Field(default=None, ge=1e-6, le=1e6)
-    multilabel: bool = Field(default=False, description="Each label and prediction is a set of classes.")
-    targets: list[Name] = Field(
-        default=[],
-        max_length=_MOST_TARGETS,
-        description="In place of target: columns whose scores are averaged.",
-    )
-    also: list[MetricName] = Field(
-        default=[], max_length=_MOST_EXTRAS, description="Metrics to show beside the ranked one."
-    )
-    weight_column: Name | None = None
-    group_column: Name | None = Field(default=None, description="A group lies on one side of every split.")
-    task_column: Name | None = Field(default=None, description="The score is the mean of the tasks' scores.")
 
 
 class PublicScoring(BaseModel):
@@ -59,6 +28,33 @@ class Scoring(PublicScoring):
     @property
     def public(self) -> PublicScoring:
         return PublicScoring(**self.model_dump(include=set(PublicScoring.model_fields)))
+
+    def metric(
+        self,
+        name: str,
+        classes: list[str] | None,
+        loss_bound: float | None,
+        top_k: int | None,
+        positive: str | None,
+    ) -> Metric:
+        return Metric(
+            name,
+            len(classes or []),
+            loss_bound,
+            top_k,
+            classes.index(positive) if classes and positive else 1,
+            average=self.average,
+            beta=self.beta,
+            multilabel=self.multilabel,
+            target_count=len(self.targets) or 1,
+            also=tuple(self.also),
+            classes=tuple(classes or ()),
+            has_weights=self.weight_column is not None,
+            has_groups=self.group_column is not None,
+            has_tasks=self.task_column is not None,
+            has_equal_units=self.has_equal_units,
+            stand_ins=tuple(each.definition(None) for each in self.plugins if not each.is_installed),
+        )
 
     @property
     def why_unavailable(self) -> str | None:

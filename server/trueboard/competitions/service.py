@@ -10,21 +10,14 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, bindparam, delete, select, true, update
 
 from trueboard.backend import Backend
+from trueboard.competition_settings import SLUG, CompetitionEdit, Registration, Synthetic
 from trueboard.competitions import schedule
 from trueboard.competitions.late import competitions_at_risk
 from trueboard.competitions.pools import pool_key, pool_of
 from trueboard.competitions.publishing import backfill
 from trueboard.competitions.release import releasing
 from trueboard.competitions.rules import Rules
-from trueboard.competitions.schemas import (
-    SLUG,
-    CompetitionEdit,
-    Correction,
-    DataFile,
-    PublicCompetition,
-    Registration,
-    Synthetic,
-)
+from trueboard.competitions.schemas import Correction, DataFile, PublicCompetition
 from trueboard.core.estimates import noise_gap
 from trueboard.core.mechanisms.base import Guarantee
 from trueboard.errors import Conflict, Invalid, NotFound, Unavailable

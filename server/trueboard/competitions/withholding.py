@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from trueboard.backend import Backend
+from trueboard.competition_settings import NewCompetition
 from trueboard.competitions.models import running
 from trueboard.competitions.models.inputs import Inputs, inputs_from
 from trueboard.competitions.rules import Rules
-from trueboard.competitions.schemas import NewCompetition
 from trueboard.core.metrics import definition_of
 from trueboard.errors import Invalid
 from trueboard.files.solution import Solution

@@ -28,10 +28,6 @@ class Labels:
 def read_labels(given: Any, takes: PredictionKind, classes: Any = None) -> Labels:
     """A table of labels has a column for each target, or for label sets a 0 or a 1 for each class."""
     about = _index_of(given), getattr(given, "columns", None)
-    if takes in ("number", "text", "ranking") and classes is not None:
-        raise HoldoutError(
-            f"This metric is for {'numbers' if takes == 'number' else takes}, so leave out classes."
-        )
     if takes in ("text", "ranking"):
         return Labels(_texts(given, takes, "label"), None, *about)
     if takes == "labels":

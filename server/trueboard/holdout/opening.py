@@ -7,35 +7,30 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
+from trueboard.competition_settings import Budget, MetricSettings, Share
 from trueboard.core.answer_key import AnswerKey
 from trueboard.core.errors import ParameterError
 from trueboard.core.gate import USUAL_TESTS, GateSpec
 from trueboard.core.mechanisms.base import Mechanism, Spec, Terms
 from trueboard.core.mechanisms.registry import MECHANISMS, spec_from
-from trueboard.core.metrics import Average, Metric, MetricName, definition_of
+from trueboard.core.metrics import Metric, definition_of
 from trueboard.core.noise import random_order
-from trueboard.core.parameters import Parameters
 from trueboard.core.units import RowFacts
 from trueboard.holdout.answers import HoldoutError
 from trueboard.holdout.converting import Labels, read_facts, read_labels, require_above
 from trueboard.holdout.keeping import Values
-from trueboard.sizes import MOST_CLASSES, MOST_SUBMISSIONS, USUAL_BUDGET
+from trueboard.sizes import USUAL_BUDGET
 
 
-class Settings(Parameters):
-    metric: MetricName
+class HoldoutSettings(MetricSettings):
     mechanism: Any
-    budget: int | None = Field(ge=1, le=MOST_SUBMISSIONS)
-    test_fraction: float | None = Field(default=None, gt=0, lt=1)
+    budget: Budget | None
+    test_fraction: Share | None = None
+    # These hold Python's values, where a competition has text or the name of a column:
     classes: Any = None
     positive_class: Any = None
-    top_k: int | None = Field(default=None, ge=1, le=MOST_CLASSES)
-    loss_bound: float | None = Field(default=None, ge=1e-9, le=1e100)
-    average: Average | None = None
-    beta: float | None = Field(default=None, ge=1e-6, le=1e6)
-    multilabel: bool = False
     weights: Any = None
     groups: Any = None
     tasks: Any = None
@@ -49,6 +44,7 @@ class Plan(NamedTuple):
     mechanism: Mechanism
     budget: int | None
     rows: RowFacts
+    has_positive_class: bool
 
 
 class Opened(NamedTuple):
@@ -59,9 +55,9 @@ class Opened(NamedTuple):
 
 def plan(given_labels: Any, given: dict[str, Any]) -> Plan:
     try:
-        settings = Settings(**given)
-        takes = "labels" if settings.multilabel else definition_of(settings.metric).takes
-        labels = read_labels(given_labels, takes, settings.classes)
+        settings = HoldoutSettings(**given)
+        settings.require_use_for(settings.classes)
+        labels = read_labels(given_labels, settings.takes, settings.classes)
         rows = read_facts(
             len(labels.values), weights=settings.weights, groups=settings.groups, tasks=settings.tasks
         )
@@ -79,7 +75,14 @@ def plan(given_labels: Any, given: dict[str, Any]) -> Plan:
             terms = Terms(test_size, size - test_size, budget)
         terms = replace(terms, metric=_metric(settings, labels, rows))
         spec = spec.fitted(terms)
-        return Plan(labels, spec, spec.build(terms), budget, rows)
+        return Plan(
+            labels,
+            spec,
+            spec.build(terms),
+            budget,
+            rows,
+            settings.has_positive_class(terms.metric.class_count),
+        )
     except ValidationError as error:
         first = error.errors()[0]
         why = (
@@ -127,13 +130,9 @@ def _spec(given: Any) -> Spec:
     return spec_from(given)
 
 
-def _metric(settings: Settings, labels: Labels, rows: RowFacts) -> Metric:
+def _metric(settings: HoldoutSettings, labels: Labels, rows: RowFacts) -> Metric:
     classes, positive = labels.classes or [], 1
-    if settings.positive_class is not None:
-        if len(classes) != 2 or not definition_of(settings.metric).has_positive_class:
-            raise HoldoutError(
-                "positive_class is for two classes, with f1 or a metric that takes probabilities."
-            )
+    if settings.has_positive_class(len(classes)) and settings.positive_class is not None:
         if settings.positive_class not in classes:
             raise HoldoutError(f"positive_class must be {classes[0]!r} or {classes[1]!r}.")
         positive = classes.index(settings.positive_class)
@@ -178,8 +177,9 @@ def _facts(planned: Plan) -> bytes:
             name: None if values is None else _digest(values)[:16]
             for name, values in vars(planned.rows).items()
         },
-        "positive_class": classes[metric.positive] if classes else None,
     }
+    if planned.has_positive_class:
+        facts["positive_class"] = classes[metric.positive]
     return json.dumps(facts, default=str).encode()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from fastapi import Response
 
+from trueboard.competition_settings import EDITABLE
 from trueboard.errors import Problem
 from trueboard.leaderboard import live, results
 from trueboard.leaderboard.checks import worth_checking
@@ -30,6 +31,7 @@ def host_page(
         refusal,
         sheet=sheet_of(teams.listing(backend, competition, EVERYTHING).items, page, search, "all_names"),
         releases=releases.past_releases(backend, competition, EVERYTHING).items,
+        editable=EDITABLE,
         released=released,
         changed=changed,
         deleted_files=[file.name for file in competition.rules.files if file not in competition.files],

@@ -1,93 +1,65 @@
 """The form that creates a competition: its fields as settings, and the review that comes before creating."""
 
-import csv
 import hashlib
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, get_args
+from itertools import groupby
+from typing import Any
 
+from trueboard.competition_settings import SETTINGS, NewCompetition, Synthetic
 from trueboard.competitions.cautions import Caution
 from trueboard.competitions.choosing import crowd_of
 from trueboard.competitions.creation import Checked
 from trueboard.competitions.drafting import Draft, Upload
-from trueboard.competitions.schemas import DataFile, NewCompetition
+from trueboard.competitions.schemas import DataFile
+from trueboard.core.mechanisms import MECHANISMS
 from trueboard.core.mechanisms.base import Guarantee, Spec
-from trueboard.errors import Invalid
+from trueboard.core.metrics import METRICS
+from trueboard.declaring import Declared, declared
 from trueboard.planning.service import MECHANISM_PARAMETERS, Plan, Question, plan
 from trueboard.schemas import validated
 from trueboard.sizes import USUAL_BUDGET
-from trueboard.web.forms import Fields, as_utc
+from trueboard.web.forms import Fields
 from trueboard.web.promises import Promise, promise_of
+from trueboard.web.setting_fields import as_typed, read
 
-_GENERAL = (
-    *("slug", "title", "description", "metric", "top_k", "loss_bound", "positive_class", "max_submissions"),
-    *("rank_by", "publish_results", "registration", "team_quota", "daily_quota", "keep_predictions"),
-    *("private", "teams_from", "average", "beta"),
-)
-_ABOUT_THE_FILE = (
-    *("id_column", "target", "train_fraction", "test_fraction", "resplit", "redivide", "models"),
-    *("multilabel", "weight_column", "group_column", "task_column"),
-)
+_SET_APART = ("synthetic", "mechanism", "invite_code")  # the form has a place of its own for each
+_ORDINARY = [each for each in SETTINGS if each.name not in _SET_APART]
 
 
-class Input(NamedTuple):
-    """One of a mechanism's parameters, as the form asks for it."""
+def layout() -> dict[str, Any]:
+    """What new.html needs to draw its fields."""
+    return {
+        "sections": {name: list(group) for name, group in groupby(_ORDINARY, lambda each: each.section)},
+        "synthetic_sizes": declared(Synthetic),
+        "invite_code": next(each for each in SETTINGS if each.name == "invite_code"),
+        "metrics": {name: each.title for name, each in METRICS.items()},
+        "mechanisms": MECHANISMS,
+        "parameters": {kind: _parameters(kind) for kind in MECHANISMS},
+    }
 
-    name: str
-    title: str
-    hint: str | None
-    default: object
-    choices: dict[str, str]
+
+def changed(fields: Fields) -> list[str]:
+    """The settings that were given another value than their default. The form unfolds to show them."""
+    return [each.name for each in _ORDINARY if fields.get(each.name) not in (None, as_typed(each.default))]
 
 
-def inputs_of(spec: type[Spec]) -> list[Input]:
-    return [
-        Input(
-            name,
-            field.title or name,
-            field.description,
-            field.default,
-            {each: each for each in get_args(field.annotation) if isinstance(each, str)},
-        )
-        for name, field in spec.model_fields.items()
-        if name != "kind"
-    ]
+def _parameters(kind: str) -> list[Declared]:
+    return [each for each in declared(MECHANISMS.get(kind, Spec)) if each.name != "kind"]
 
 
 def settings_from(fields: Fields) -> NewCompetition:
     """A browser also sends the fields that the host's choices have hidden. Those are left out."""
-
-    def given(*names: str) -> dict[str, Any]:
-        return {name: fields[name] for name in names if name in fields}
-
-    settings = given(*_GENERAL)
-    if fields.get("source") == "synthetic":
-        settings["synthetic"] = given("test_size", "heldback_size")
-    else:
-        settings |= given(*_ABOUT_THE_FILE)
-        settings |= {name: _names(name, fields[name]) for name in ("classes", "targets") if name in fields}
-    if "also" in fields:
-        settings["also"] = _names("also", fields["also"])
+    is_synthetic = fields.get("source") == "synthetic"
+    settings = read((each for each in _ORDINARY if not (is_synthetic and each.about.needs_file)), fields)
+    if is_synthetic:
+        settings["synthetic"] = read(declared(Synthetic), fields)
     if kind := fields.get("mechanism"):
-        own = {name.removeprefix(f"{kind}."): fields[name] for name in fields if name.startswith(f"{kind}.")}
-        times = map(str.strip, own.pop("release_times", "").splitlines())
-        settings |= {
-            "mechanism": {**own, "kind": kind},
-            "release_times": [as_utc(time) for time in times if time],
-        }
+        settings["mechanism"] = {**read(_parameters(kind), fields, f"{kind}."), "kind": kind}
     if fields.get("registration") == "invite":
         settings["invite_code"] = fields.get("invite_code", "")
-    if "deadline" in fields:
-        settings["deadline"] = as_utc(fields["deadline"])
     return validated(NewCompetition, settings)
-
-
-def _names(field: str, typed: str) -> list[str]:
-    try:
-        return next(csv.reader([typed], skipinitialspace=True))
-    except csv.Error as error:
-        raise Invalid(f"{field}: must be one line of short names, separated by commas.") from error
 
 
 def fingerprint(settings: NewCompetition, solution: bytes | None, data: Sequence[Upload]) -> str:

@@ -13,6 +13,7 @@ from trueboard.core.mechanisms.base import rounded_up
 from trueboard.web import wording
 from trueboard.web.descriptions import as_html
 from trueboard.web.forms import Refusal, new_retry_key
+from trueboard.web.setting_fields import as_typed
 
 STATIC = Path(__file__).parent / "static"
 
@@ -42,7 +43,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals.update(static=_STATIC_URLS, new_retry_key=new_retry_key)
-_templates.filters.update(wording.FILTERS, markdown=as_html, rounded_up=rounded_up)
+_templates.filters.update(wording.FILTERS, markdown=as_html, rounded_up=rounded_up, as_typed=as_typed)
 
 
 def render(template: str, refusal: Refusal | None = None, **context: Any) -> Response:

@@ -27,11 +27,10 @@ _FOR_OTHERS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     ),
     (r"(?<=resets at )\d{4}-[\d-]{5}T00:00:00Z", "midnight UTC"),
 ]
-# By form, the labels of the settings that its refusals name. The form that creates shows each name beside its label.
+# By form, the labels of the settings that its refusals name. A declared setting's field shows its name already.
 _LABELS = {
     "roster": {"name_column": "Names", "id_column": "Ids", "team_column": "Teams"},
     "correct": {"some_rows": "It lists only the rows to change"},
-    "edit": {"team_quota": "Submissions a team", "daily_quota": "Submissions a team a day"},
 }
 
 

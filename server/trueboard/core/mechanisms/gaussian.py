@@ -24,10 +24,10 @@ class GaussianSpec(Spec):
         default=None,
         gt=0,
         title="Noise",
-        description="Give this or ε, or neither for the narrowest certificate.",
+        description="Give this or epsilon, or neither for the narrowest margin.",
     )
-    epsilon: float | None = Field(default=None, ge=1e-6, le=1e6, title="Privacy ε")
-    delta: float = Field(default=accounting.DEFAULT_DELTA, ge=1e-30, lt=1, title="Privacy δ")
+    epsilon: float | None = Field(default=None, ge=1e-6, le=1e6, title="Privacy loss of all answers together")
+    delta: float = Field(default=accounting.DEFAULT_DELTA, ge=1e-30, lt=1, title="Chance that epsilon fails")
     summary = "Each score is the test score plus random noise."
     needs_budget = True
     narrows_with_size = True

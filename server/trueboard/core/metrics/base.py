@@ -65,7 +65,7 @@ class Metric:
                 "With a column of 0 and 1 for each label, name those columns as targets (--target)."
             )
         if self.has_weights and not definition.takes_weights:
-            raise ParameterError(f"{self.name} takes no sample_weight, so leave out weight_column.")
+            raise ParameterError(f"{self.name} takes no sample_weight, so leave out the weights.")
         self._check_average()
         self._check_targets()
         definition.check(self)

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from trueboard.api.downloads import download
+from trueboard.competition_settings import SLUG
 from trueboard.competitions import privacy
 from trueboard.competitions import service as competitions
-from trueboard.competitions.schemas import SLUG
 from trueboard.leaderboard import live
 from trueboard.leaderboard.schemas import with_baselines
 from trueboard.schemas import EVERYTHING

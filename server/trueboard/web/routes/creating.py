@@ -6,11 +6,8 @@ from starlette.datastructures import FormData
 
 from trueboard.api import bodies
 from trueboard.competitions import creation
-from trueboard.competitions.schemas import Synthetic
-from trueboard.core.mechanisms import MECHANISMS
-from trueboard.core.metrics import METRICS
 from trueboard.errors import Problem
-from trueboard.sizes import LARGEST_BODY, USUAL_BUDGET
+from trueboard.sizes import LARGEST_BODY
 from trueboard.tokens import new_token
 from trueboard.web import new_competition
 from trueboard.web.forms import Fields, Refusal, chosen_file, chosen_files, text_fields
@@ -59,10 +56,7 @@ def _page(
         "new.html",
         refusal,
         typed=typed,
+        changed=new_competition.changed(fields),
         review=review,
-        metrics={name: each.title for name, each in METRICS.items()},
-        mechanisms=MECHANISMS,
-        inputs={kind: new_competition.inputs_of(spec) for kind, spec in MECHANISMS.items()},
-        usual=Synthetic(),
-        usual_budget=USUAL_BUDGET,
+        **new_competition.layout(),
     )

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Path, Response
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies
+from trueboard.competition_settings import CompetitionEdit
 from trueboard.competitions import service as competitions
-from trueboard.competitions.schemas import CompetitionEdit
 from trueboard.errors import Problem
 from trueboard.schemas import LARGEST_ID, validated
 from trueboard.sizes import LARGEST_BODY

@@ -1,17 +1,18 @@
 """The host's page for one competition: releasing, closing and editing."""
 
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Response
 
+from trueboard.competition_settings import EDITABLE, CompetitionEdit
 from trueboard.competitions import service as competitions
-from trueboard.competitions.schemas import CompetitionEdit
 from trueboard.errors import Invalid
 from trueboard.schemas import LARGEST_ID, validated
 from trueboard.submissions import releases
 from trueboard.submissions.schemas import ReleaseRequest
-from trueboard.web.forms import Refusal, TheFields, as_utc
+from trueboard.web import setting_fields
+from trueboard.web.forms import Refusal, TheFields
 from trueboard.web.host_page import act, host_page
 from trueboard.web.rendering import redirect
 from trueboard.web.visits import HOST, PageNumber, Search, TheCompetitionVisit
@@ -58,17 +59,7 @@ def close(visit: TheCompetitionVisit, fields: TheFields) -> Response:
 
 @router.post("/edit", dependencies=[HOST])
 def edit(visit: TheCompetitionVisit, fields: TheFields) -> Response:
-    # What was not touched is not written back: another tab may have changed it, and the form shows whole minutes.
-    changes: dict[str, Any] = {
-        name: fields.get(name, "")
-        for name in ("title", "description")
-        if fields.get(name, "") != fields.get(f"shown_{name}", "")
-    }
-    if (deadline := fields.get("deadline")) != fields.get("shown_deadline"):
-        changes["deadline"] = deadline and as_utc(deadline)
-    for name in ("team_quota", "daily_quota"):
-        if fields.get(name) != fields.get(f"shown_{name}"):
-            changes[name] = fields.get(name)
+    changes = setting_fields.changes(EDITABLE, fields)
 
     def action() -> None:
         competitions.edit(visit.backend, visit.competition, validated(CompetitionEdit, changes))
