@@ -36,6 +36,11 @@ EXPORTS = {
         [("Ines Lund", "il@example.org", "Oak")],
     ),
     "spreadsheet": ("name,id,team\n,-,-\nInes Lund,12.0,3.0\nTotal,1,\n", [("Ines Lund", "12", "3")]),
+    "canvas, by first name": ("Student,ID\nInes Lund,31\nTest Student,99\n", [("Ines Lund", "31", None)]),
+    "moodle in French": (
+        "Identifiant,Nom complet,Adresse de courriel\nParticipant1,Ines Lund,il@example.org\n",
+        [("Ines Lund", "il@example.org", None)],
+    ),
     "teams alone": ("team,id\nOak,1\n", [("Oak", "1", "Oak")]),
 }
 TUTORIALS = "name,id,Groups\n" + "".join(f"s{at},{at},Monday\n" for at in range(20))
@@ -57,6 +62,18 @@ def test_an_export_is_read_as_it_comes(text, people):
             "Vorname,Nachname,id\nInes,Lund,1\n",
             "--name-column",
             {"name": "Vorname,Nachname"},
+            ("Ines Lund", "1", None),
+        ),
+        (
+            "identifier,id,name\nInes,1,\nTom,2,Tom\n",
+            "--name-column",
+            {"name": "identifier"},
+            ("Ines", "1", None),
+        ),
+        (
+            "Nom,id,Équipe\nInes Lund,1,A\nTom Okoye,2,A\n",
+            "--name-column",
+            {"name": "Nom"},
             ("Ines Lund", "1", None),
         ),
         ("name,Matrikel\nInes,1\n", "--id-column", {"id": "matrikel"}, ("Ines", "1", None)),
@@ -103,7 +120,9 @@ def test_an_updated_list_adds_the_newcomers_and_reissues_nothing(server, course)
     assert load("name\nTom Okoye\n") == []
 
 
-@pytest.mark.parametrize("text", ["name,id\nRaj Dev,1\n", "name,id\nInes Lund,u1\nTom Okoye,u2\n"])
+@pytest.mark.parametrize(
+    "text", ["name,id\nRaj Dev,1\n", "name,id\nZed Lund,1\n", "name,id\nInes Lund,u1\nTom Okoye,u2\n"]
+)
 def test_a_second_list_gives_no_id_two_students_and_no_student_two_ids(server, course, text):
     slug, load = course
     load("name,id\nInes Lund,1\nTom Okoye,2\n")
@@ -112,13 +131,28 @@ def test_a_second_list_gives_no_id_two_students_and_no_student_two_ids(server, c
     assert (refused.value.code, len(server.admin.teams(slug))) == ("id_taken", 2)
 
 
-@pytest.mark.parametrize("nothing", ["N/A", "-", "none", "No groups", "TBD", "?"])
+@pytest.mark.parametrize("nothing", ["N/A", "-", "none", "No groups", "Default group", "TBD", "?"])
 @pytest.mark.parametrize("heading", ["Team", "Group"])
 def test_people_who_say_that_they_have_no_team_are_not_one_team(heading, nothing):
     text = f"name,id,{heading}\nInes,99,Nala\n" + "".join(f"s{at},{at},{nothing}\n" for at in range(9))
     entries, notes = read_roster(text.encode(), Columns())
     assert [each.team for each in entries] == ["Nala", *[None] * 9]
     assert repr(nothing) in notes[-1]
+
+
+def test_punctuation_does_not_divide_a_team(course):
+    _, load = course
+    first = load("name,id,team\nA,1,Acorn.\nB,2,Acorn\nC,3,1.1\nD,4,11\nE,5,C++\nF,6,C\nG,7,Team 1\n")
+    assert [each.name for each in first] == ["Acorn", "Acorn", "1.1", "11", "C++", "C", "Team 1"]
+    assert [each.name for each in load("name,id,team\nH,8,team-1\n")] == ["Team 1"]
+
+
+def test_a_row_for_each_attempt_is_one_person_on_the_hosts_word(server, course, tmp_path):
+    slug, load = course
+    with pytest.raises(ApiError, match="--id-column none"):
+        load("Surname;First name\nLund;Ines\nLund;Ines\nOkoye;Tom\n")
+    made = server.admin.import_roster(slug, tmp_path / "roster.csv", id_column="none")
+    assert [each.member for each in made] == ["Ines Lund", "Tom Okoye"]
 
 
 def test_an_id_that_is_written_another_way_is_the_same_person(course):

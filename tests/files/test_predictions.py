@@ -127,7 +127,7 @@ def test_rounded_probabilities_are_rescaled_so_that_inflating_them_gains_nothing
         ("id\n1\n2\n3\n", {"metric": "mae", "in_order": True}, r"not clear which column"),
         ("", {}, r"empty"),
         ("id,label\n", {}, r"no rows"),
-        ("id,label\n1,é\n".encode("cp1252"), {}, r"UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0", {}, r"not a table"),
         (gzip.compress(b"id,label\n1,0\n")[:-6], {}, r"cut short"),
         (zipped(**{"a.csv": "x", "b.csv": "y"}), {}, r"one table, and it holds 2"),
         (zipped(**{"[Content_Types].xml": "x"}), {}, r"Save it as CSV"),

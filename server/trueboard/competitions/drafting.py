@@ -149,6 +149,7 @@ def _options(settings: NewCompetition) -> SolutionOptions:
         more_targets=settings.targets[1:],
         has_ordered_classes=any(each.has_ordered_classes for each in definitions),
         above=max(each.above for each in definitions),
+        longest_text=min(each.longest_text for each in definitions),
         **{name: value for name, value in settings if name.endswith("_column")},
     )
 

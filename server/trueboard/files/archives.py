@@ -12,7 +12,7 @@ from trueboard.files.bounds import unpacks_too_large
 from trueboard.sizes import MB
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".gz")
-_OTHER_SUFFIXES = (".xlsx", ".jsonl", ".json")  # beside a CSV file, these are more likely notes
+_OTHER_SUFFIXES = (".xlsx", ".jsonl", ".json", ".npy")  # beside a CSV file, these are more likely notes
 _HARMLESS = 128 * MB
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 

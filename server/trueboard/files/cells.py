@@ -16,6 +16,14 @@ Cells = Any
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 MAY_BE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+FRACTION = r"^-?\d*[.,]\d*[1-9]\d*$"
+_TIME_SPELLINGS = (  # of what follows the date
+    ("", r"\1 00:00"),
+    (r"[T ](\d\d:\d\d)([Z+-].*)?", r"\1 \2:00\3"),
+    (r"[T ]([\d:]{8})(?:(\.\d*[1-9])0*|\.0+)?([Z+-].*)?", r"\1 \2\3\4"),
+    (r"( .*)Z", r"\1\2+00:00"),
+    (r"( .*[+-]\d\d)(\d\d)", r"\1\2:\3"),
+)
 
 
 def quoted(values: Sequence[Any], most: int = 5) -> str:
@@ -44,6 +52,25 @@ def without_zero_fraction(cells: Cells) -> Cells:
     if not pc.any(pc.ends_with(cells, "0")).as_py() or not pc.any(pc.match_substring(cells, ".0")).as_py():
         return cells
     return pc.replace_substring_regex(cells, r"^(-?\d+)[.]0+$", r"\1")
+
+
+def full_times(cells: Cells) -> Cells:
+    """Every way in which pandas, Arrow and spreadsheets write a moment, as `2020-01-01 00:00:00`."""
+    for pattern, replacement in _TIME_SPELLINGS:
+        cells = pc.replace_substring_regex(cells, rf"^(\d{{4}}-\d\d-\d\d){pattern}$", replacement)
+    return cells
+
+
+def uniform_times(cells: Cells) -> Cells:
+    """As pandas writes a column to CSV: dates alone if all are at midnight."""
+    dates = pc.replace_substring_regex(cells := full_times(cells), " 00:00:00$", "")
+    return cells if matches(dates, " ").any() else dates
+
+
+def could_be_ids(cells: Cells) -> bool:
+    """Short words, whole numbers or times, and no two alike."""
+    is_key = matches(cells, r"^(\S{1,200}|\d{4}-\d\d-\d\d \S+)$") & ~matches(cells, FRACTION)
+    return bool(is_key.all() and pc.count_distinct(cells).as_py() == len(cells))
 
 
 def require_short_text(cells: Cells, what: str) -> None:

@@ -9,11 +9,12 @@ import pyarrow as pa
 
 from trueboard.core.metrics import Metric
 from trueboard.errors import InvalidFile
-from trueboard.files.cells import Cells, matches, quoted
+from trueboard.files.cells import FRACTION, Cells, could_be_ids, matches, quoted
 from trueboard.files.classes import Classes
 from trueboard.files.headings import class_named, lone_class, names_an_id
-from trueboard.files.ids import Ids
+from trueboard.files.ids import WAYS_TO_CONFIRM_ORDER, Ids
 from trueboard.files.layout import NUMBER, heading_key
+from trueboard.files.lists import one_hot_names
 from trueboard.files.tables import Table
 
 
@@ -62,22 +63,26 @@ class Columns(NamedTuple):
     lone_class: int | None = None  # the class that a single column is named after
 
 
-def choose_columns(table: Table, shape: Shape) -> Columns:
+def choose_columns(table: Table, shape: Shape, in_order: bool) -> Columns:
     if _lacks_header(table, shape):
         table = table.with_header_as_row()
+    elif not table.has_header and _is_array_of_predictions(table, shape):
+        return Columns(None, table.columns)
     table = _without_names_for_row_numbers(table, shape)
     id_index = _id_index(table, shape)
-    ids = None if id_index is None else table.columns[id_index]
+    ids = None if id_index is None else _as_ids(table, id_index, shape, in_order)
     if shape.more_targets:
         return Columns(ids, _target_columns(table, shape), table.delimiter)
     others = table.named(besides=[id_index])
     if not others and len(table.names) - 1 != id_index and table.names != [""]:
         others = [len(table.names) - 1]  # an unnamed last column
     by_class = _class_columns(table, others, shape.classes)
-    if shape.classes and len(by_class) == len(shape.classes) and shape.may_have_class_columns:
-        return Columns(
-            ids, [table.columns[by_class[index]] for index in range(len(by_class))], table.delimiter
-        )
+    if shape.classes and len(by_class) == len(shape.classes):
+        columns = [table.columns[by_class[index]] for index in range(len(by_class))]
+        if shape.may_have_class_columns:
+            return Columns(ids, columns, table.delimiter)
+        if len(others) == len(columns) and (chosen := one_hot_names(columns, shape.classes.names)):
+            return Columns(ids, [chosen])
     if shape.classes and shape.has_class_columns and len(shape.classes) > 2:
         missing = [name for index, name in enumerate(shape.classes.names) if index not in by_class]
         raise InvalidFile(
@@ -85,6 +90,28 @@ def choose_columns(table: Table, shape: Shape) -> Columns:
         )
     index = _prediction_index(table, others, shape, len(by_class))
     return Columns(ids, [table.columns[index]], table.delimiter, _lone_class(table.names[index], shape))
+
+
+def _is_array_of_predictions(table: Table, shape: Shape) -> bool:
+    """With a column for each class or target in order, and none of ids."""
+    width = shape.metric.class_count if shape.may_have_class_columns else len(shape.targets)
+    return len(table.names) == width and not (
+        len(table) > 2 and could_be_ids(table.columns[0]) and shape.classes
+    )
+
+
+def _as_ids(table: Table, index: int, shape: Shape, in_order: bool) -> Cells | None:
+    """Where the ids only number the rows, a column of another name may number them in another order."""
+    is_called_id = not table.has_header or table.is_unnamed(index) or index == table.find("id")
+    rows = len(shape.ids) + len(shape.ids.ignored)
+    if is_called_id or shape.id_column != "id" or not shape.ids.are_row_numbers(rows):
+        return table.columns[index]
+    if in_order and (_numbers_the_rows(table, index) or not shape.ids.knows(table.columns[index][0].as_py())):
+        return None
+    raise InvalidFile(
+        f"It is not clear whether {table.names[index][:60]!r} holds the ids, which number the rows from 0. If so, call "
+        f"it 'id'. If not, leave it out and confirm the order of the sample submission {WAYS_TO_CONFIRM_ORDER}."
+    )
 
 
 def _target_columns(table: Table, shape: Shape) -> list[Cells]:
@@ -120,7 +147,7 @@ def _without_names_for_row_numbers(table: Table, shape: Shape) -> Table:
 
 def _lacks_header(table: Table, shape: Shape) -> bool:
     first = table.names[0]
-    if table.find(*shape.column_names) is not None:
+    if not table.has_header or table.find(*shape.column_names) is not None:
         return False
     if len(table.names) == 1:
         is_value = NUMBER.fullmatch(first) or (shape.classes and shape.classes.index(first) is not None)
@@ -149,7 +176,7 @@ def likeliest_ids(table: Table, among: list[int]) -> int:
 
     def evidence(index: int) -> tuple[bool, bool, bool]:
         name = table.names[index]
-        has_fractions = matches(table.columns[index][:100], r"^-?\d*[.,]\d*[1-9]\d*$").any()
+        has_fractions = matches(table.columns[index][:100], FRACTION).any()
         return names_an_id(name), not has_fractions, name.casefold().endswith("id")
 
     return max([index for index in among if names_an_id(table.names[index])] or among[:100], key=evidence)
@@ -183,11 +210,9 @@ def _class_columns(table: Table, among: list[int], classes: Classes | None) -> d
 
 
 def _prediction_index(table: Table, others: list[int], shape: Shape, class_columns: int) -> int:
-    if len(others) == 1:
-        return others[0]
     named = {table.find(shape.target), table.find("prediction")} & set(others)
-    if len(named) == 1:
-        return named.pop() or 0
+    if len(likely := others if len(others) == 1 else named or table.mostly_filled(others)) == 1:
+        return next(iter(likely)) or 0
     if class_columns > 1 and shape.metric.takes == "labels":
         raise InvalidFile(f"Give a column of 0 and 1 for every class, or one column called {shape.target!r}.")
     if class_columns > 1:

@@ -9,7 +9,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from trueboard.errors import InvalidFile
-from trueboard.files.cells import Cells, complaint, matches, quoted, require_short_text, without_zero_fraction
+from trueboard.files.cells import (
+    Cells,
+    complaint,
+    full_times,
+    matches,
+    quoted,
+    require_short_text,
+    without_zero_fraction,
+)
 from trueboard.files.fingerprints import fingerprints
 
 WAYS_TO_CONFIRM_ORDER = '(--pool-order, ?order=pool, or order="pool" in Python)'
@@ -121,7 +129,7 @@ class Ids:
         """Each cell's place in the pool, or −1. It takes any text, at a cost."""
         if not self.are_integers:
             exact = self._look_up(cells)
-            loose = pc.index_in(without_zero_fraction(cells), without_zero_fraction(self.values))
+            loose = pc.index_in(_one_spelling(cells), _one_spelling(self.values))
             return np.where(exact < 0, np.asarray(loose.fill_null(-1)), exact)
         cells = pc.replace_substring_regex(_without_exponents(cells), r"^\+?(-?\d+)([.,]0+)?$", r"\1")
         readable = matches(cells, r"^-?\d{1,19}$")
@@ -154,7 +162,7 @@ class Ids:
         return slots
 
     def _is_ignored(self, cells: Cells) -> NDArray[np.bool_]:
-        return np.asarray(pc.is_in(without_zero_fraction(cells), without_zero_fraction(self.ignored)))
+        return np.asarray(pc.is_in(_one_spelling(cells), _one_spelling(self.ignored)))
 
 
 def sorted_ids(cells: Cells, ignored: NDArray[np.bool_]) -> tuple[Ids, NDArray[Any]]:
@@ -168,12 +176,17 @@ def sorted_ids(cells: Cells, ignored: NDArray[np.bool_]) -> tuple[Ids, NDArray[A
     repeated = np.zeros(len(values), bool)
     repeated[order[1:]] = np.asarray(pc.equal(ascending[1:], ascending[:-1]))
     if repeated.any():
-        raise InvalidFile(complaint("an id that an earlier row has", cells, repeated))
+        detail = complaint("an id that an earlier row has", cells, repeated)
+        raise InvalidFile(f"{detail} If these are no ids, set id_column to none (--id-column none).")
     if not ignored.any():
         return Ids(ascending), order
     # Pool order is numeric if the pool's own ids are integers, whatever the ignored ones are.
     pool, order = sorted_ids(cells.filter(~ignored), np.zeros((~ignored).sum(), bool))
     return Ids(pool.values, cells.filter(ignored).combine_chunks()), np.flatnonzero(~ignored)[order]
+
+
+def _one_spelling(cells: Cells) -> Cells:
+    return full_times(cells) if matches(cells[:100], r"^\d{4}-").any() else without_zero_fraction(cells)
 
 
 def _without_exponents(cells: Cells) -> Cells:

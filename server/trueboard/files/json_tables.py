@@ -29,12 +29,12 @@ def json_rows(content: bytes, expected: set[str], bounds: Bounds) -> Rows:
         start = _past_space(text, 0)
         if text.startswith("[", start):
             bounds.check_rows(_counted_items(text))
-            yield from _from_items(_items(text), bounds)
-            return
         first, end = _decode(text, start)
         if _past_space(text, end) < len(text):
             bounds.check_rows(text.count("\n{"))
             yield from _from_items(_lines(text), bounds)
+        elif isinstance(first, list):
+            yield from _from_items(iter(first), bounds)
         else:
             yield from _from_object(first, expected, bounds)
     except json.JSONDecodeError as error:
@@ -65,21 +65,6 @@ def _lines(text: str) -> Iterator[Any]:
     while (place := _past_space(text, place)) < len(text):
         value, place = _decode(text, place)
         yield value
-
-
-def _items(text: str) -> Iterator[Any]:
-    """A list's items one by one, so that a list past the bounds is never built."""
-    place = _past_space(text, text.index("[") + 1)
-    while not text.startswith("]", place):
-        value, place = _decode(text, place)
-        yield value
-        place = _past_space(text, place)
-        if text.startswith(",", place):
-            place = _past_space(text, place + 1)
-        elif not text.startswith("]", place):
-            raise json.JSONDecodeError("Expecting ',' or ']'", text, place)
-    if (place := _past_space(text, place + 1)) < len(text):
-        raise json.JSONDecodeError("Extra data", text, place)
 
 
 def _counted_items(text: str) -> int:

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from trueboard.core.noise import random_order
 from trueboard.core.units import RowFacts
 from trueboard.errors import InvalidFile
-from trueboard.files import facts
+from trueboard.files import weights_and_groups
 from trueboard.files.cells import Cells, matches, quoted
-from trueboard.files.doubts import about_swallowed_rows
 from trueboard.files.headings import names_an_id
 from trueboard.files.ids import Ids
 from trueboard.files.labels import labels_digest, named_column, read_labels
 from trueboard.files.layout import heading_key
+from trueboard.files.reading_notes import about_swallowed_rows
 from trueboard.files.solution import (
     TARGET_NAMES,
     Solution,
@@ -83,24 +83,26 @@ def read_labelled_table(
     if target_index is None:
         raise InvalidFile(f"Name the label column with target (--target). The file has {table.listing}.")
     old_ids = [
-        named_column(table, options.id_column, "--id-column") if options.id_column else None,
+        named_column(table, options.id_column, "--id-column")
+        if options.id_column and not options.numbers_the_rows
+        else None,
         table.find("id"),
     ]
     if target_index in old_ids:
         raise InvalidFile("The target cannot be the id column.")
-    declared = facts.find_columns(table, options)
+    declared = weights_and_groups.find_columns(table, options)
     targets = [target_index, *(named_column(table, name, "--target") for name in options.more_targets)]
-    facts.require_one_use(table, *set(old_ids), *targets, *declared)
+    weights_and_groups.require_one_use(table, *set(old_ids), *targets, *declared)
     # A weight can tell of its row's label, so only train.csv has them.
     weights = [] if declared.weight is None else [declared.weight]
     features = table.named(besides=[*targets, *weights, *old_ids])
     require_pool_size(len(table) - round(len(table) * train_fraction))
     labels, classes = read_labels(table, targets, options, np.zeros(len(table), bool))
-    row_facts, tasks = facts.read_facts(table, declared, np.zeros(len(table), bool))
+    row_facts, tasks = weights_and_groups.read_columns(table, declared, np.zeros(len(table), bool))
     notes = _about_old_ids(table, features, [*targets, *weights])
     spare = [index for index in features if index not in declared]
-    notes += facts.about_undeclared(table, spare, target_index, declared, are_features=True)
-    notes += facts.about_group_spellings(table, declared)
+    notes += weights_and_groups.about_undeclared(table, spare, target_index, declared, are_features=True)
+    notes += weights_and_groups.about_group_spellings(table, declared)
     serious = about_swallowed_rows(table, target_index, classes)
 
     division = divide(
@@ -139,7 +141,7 @@ def read_labelled_table(
         serious_notes=serious,
         more_targets=[table.names[index] for index in targets[1:]],
         facts=row_facts.take(hidden),
-        tasks=facts.tasks_among(row_facts, tasks, hidden),
+        tasks=weights_and_groups.tasks_among(row_facts, tasks, hidden),
         written_labels=table.columns[target_index].take(hidden) if options.has_free_form else None,
     )
 

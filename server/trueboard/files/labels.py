@@ -32,6 +32,7 @@ class SolutionOptions:
     more_targets: Sequence[str] = ()
     has_ordered_classes: bool = False
     above: float = -math.inf
+    longest_text: float = math.inf
     weight_column: str | None = None
     group_column: str | None = None
     task_column: str | None = None
@@ -40,10 +41,14 @@ class SolutionOptions:
     def has_free_form(self) -> bool:
         return self.takes in ("labels", "ranking", "text")
 
+    @property
+    def numbers_the_rows(self) -> bool:
+        return (self.id_column or "").casefold() == "none"
+
 
 def named_column(table: Table, name: str, flag: str) -> int:
     if (index := table.find(name)) is None:
-        raise InvalidFile(f"There is no column {name!r} ({flag}). The file has {table.listing}.")
+        raise InvalidFile(f"There is no column {name[:60]!r} ({flag}). The file has {table.listing}.")
     return index
 
 
@@ -64,7 +69,11 @@ def read_labels(
             for cells in columns
         ]
     elif options.takes in ("text", "ranking"):
-        read = [(lists.to_texts if options.takes == "text" else lists.to_rankings)(columns[0], "label")]
+        read = [
+            lists.to_answers(columns[0], options.longest_text)
+            if options.takes == "text"
+            else lists.to_rankings(columns[0], "label")
+        ]
         if not any(read[0]):
             raise InvalidFile(f"The label column {table.names[targets[0]][:60]!r} is empty.")
     elif options.takes == "labels":

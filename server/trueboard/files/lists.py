@@ -1,6 +1,11 @@
 """Cells that hold a set of labels, a ranked list or free text."""
 
+import ast
+import json
+import math
+import re
 import unicodedata
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,15 +13,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trueboard.core.arrays import Array
+from trueboard.core.metrics.texts import accepted_answers
 from trueboard.errors import InvalidFile
 from trueboard.files.cells import Cells, complaint, matches, quoted, without_zero_fraction
 from trueboard.files.classes import Classes
 
-LONGEST_TEXT = 10_000  # characters; an edit distance takes time in the square of it
 MOST_SET_CELLS = 200_000_000  # rows times classes, which take a byte each
 
 _MARKS = "[,;|]"
-_FLAGS = ["0", "false", "1", "true"]
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 
 class Items(NamedTuple):
@@ -70,25 +75,35 @@ def _as_flags(items: Items, size: int, classes: Classes) -> Array | None:
     """`[0, 1, 0]`, with a 0 or a 1 for each class, is a row of the matrix that scikit-learn predicts."""
     if (np.bincount(items.rows, minlength=size) != len(classes)).any():
         return None
-    flags = pc.index_in(pc.utf8_lower(items.values), pa.array(_FLAGS))
-    if flags.null_count:
+    if ((flags := _flags(items.values)) < 0).any():
         return None
-    chosen = (np.asarray(flags) >= 2).reshape(size, -1)
+    chosen = (flags == 1).reshape(size, -1)
     names_both = classes.names == ["0", "1"] and (chosen.sum(axis=1) == 1).all()
     return None if names_both else chosen
 
 
+def _flags(cells: Cells) -> Array:
+    """1 for true, 0 for false, and −1 for anything else."""
+    places = pc.index_in(pc.utf8_lower(without_zero_fraction(cells)), pa.array(["0", "false", "1", "true"]))
+    return np.asarray(places.fill_null(-1)).astype(np.int8) // 2
+
+
 def flag_columns(columns: list[Cells]) -> Array:
     """Sets, from a column of 0 and 1 for each class."""
-    chosen = []
-    for cells in columns:
-        flags = np.asarray(
-            pc.index_in(pc.utf8_lower(without_zero_fraction(cells)), pa.array(_FLAGS)).fill_null(-1)
-        )
-        if (flags < 0).any():
-            raise InvalidFile(complaint("something other than 0 or 1 in a class's column", cells, flags < 0))
-        chosen.append(flags >= 2)
-    return np.column_stack(chosen)
+    flags = np.column_stack(list(map(_flags, columns)))
+    for cells, odd in zip(columns, flags.T < 0, strict=True):
+        if odd.any():
+            raise InvalidFile(complaint("something other than 0 or 1 in a class's column", cells, odd))
+    return np.asarray(flags == 1)
+
+
+def one_hot_names(columns: list[Cells], names: list[str]) -> Cells | None:
+    """The name of the column that holds each row's only 1, if all the others hold 0."""
+    if len(columns) < 2 or any(_flags(cells[:10]).min() < 0 for cells in columns):
+        return None
+    flags = np.column_stack(list(map(_flags, columns)))
+    is_one_hot = flags.min() == 0 and (flags.sum(axis=1) == 1).all()
+    return pa.chunked_array([names]).take(flags.argmax(axis=1)) if is_one_hot else None
 
 
 def sets_as_cells(chosen: Array, classes: Classes) -> Any:
@@ -106,14 +121,28 @@ def to_rankings(cells: Cells, what: str) -> Array:
     return to_texts(_joined(split(cells, at_spaces=True), len(cells), " "), what)
 
 
-def to_texts(cells: Cells, what: str) -> Array:
+def to_texts(cells: Cells, what: str, longest: float = math.inf) -> Array:
     """Both of Unicode's ways to write `é` are one, as are the ways to end a line."""
-    if (is_long := np.asarray(pc.utf8_length(cells)) > LONGEST_TEXT).any():
-        raise InvalidFile(complaint(f"a {what} of over {LONGEST_TEXT:,} characters", cells, is_long))
+    if (is_long := np.asarray(pc.utf8_length(cells)) > longest).any():
+        raise InvalidFile(complaint(f"a {what} of over {longest:,} characters", cells, is_long))
     texts = np.array(pc.replace_substring_regex(cells, r"\r\n?", "\n"), object)
     for row in np.flatnonzero(~np.asarray(pc.string_is_ascii(cells))).tolist():
         texts[row] = unicodedata.normalize("NFC", texts[row])
     return texts
+
+
+def to_answers(cells: Cells, longest: float) -> Array:
+    """Text labels. A list of accepted answers, as JSON, Python or NumPy writes it, becomes a JSON list."""
+    texts = to_texts(cells, "label", longest)
+    for row in np.flatnonzero(matches(cells, rf"^\[\s*(({_QUOTED})[\s,]*)+\]$")).tolist():
+        with suppress(ValueError, SyntaxError):
+            texts[row] = accepted_answers(map(_unquoted, re.findall(_QUOTED, texts[row])))
+    return texts
+
+
+def _unquoted(item: str) -> str:
+    text: str = json.loads(item, strict=False) if item[0] == '"' else ast.literal_eval(item)
+    return text.encode().decode()  # an escape may give half a character
 
 
 def _has_spaces(classes: Classes) -> bool:

@@ -10,7 +10,7 @@ import pyarrow.parquet
 
 from trueboard.errors import InvalidFile
 from trueboard.files.bounds import Bounds
-from trueboard.files.cells import Cells
+from trueboard.files.cells import Cells, uniform_times
 from trueboard.sizes import MB
 
 # For each of pandas' frequencies: numpy's unit, and how much of "2024-12-31 23:59:59" to keep.
@@ -72,7 +72,11 @@ def _read(source: Any, bounds: Bounds) -> tuple[list[str], list[Cells]]:
             text = _as_text(field, column).fill_null("")
             text.validate(full=True)
             kept.append(pc.utf8_trim_whitespace(text))
-    return _index_first(schema, [pa.chunked_array(kept, pa.string()) for kept in chunks])
+    columns = [pa.chunked_array(kept, pa.string()) for kept in chunks]
+    for at, kind in enumerate(schema.types):
+        if pa.types.is_timestamp(kind):
+            columns[at] = uniform_times(columns[at])
+    return _index_first(schema, columns)
 
 
 def _is_list(kind: Any) -> bool:

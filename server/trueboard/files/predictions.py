@@ -41,7 +41,8 @@ def body_limit(shape: Shape, form: Format, batch: bool = False) -> int:
         return min(LARGEST_BODY, (count + 1) * _packed_size(shape) + 64 * 1024)
     # Room for quotes, padding and a few spare columns beside the widest honest row.
     row = shape.ids.longest + shape.prediction_bytes + 128
-    size = MB + count * (len(shape.ids) + len(shape.ids.ignored)) * row
+    spare = 32 * MB if shape.metric.takes == "text" else MB  # a few answers may be whole documents
+    size = spare + count * (len(shape.ids) + len(shape.ids.ignored)) * row
     return min(LARGEST_JSON if form == "json" else LARGEST_BODY, size)
 
 
@@ -85,7 +86,7 @@ class PredictionReader:
         # A cell takes two bytes or more, so a wider table within the limit would lack rows.
         most_columns = min(MOST_COLUMNS, needed + min(_SPARE_COLUMNS, limit // (2 * len(shape.ids))))
         table = read_table(content, limit, shape.column_names, self._most_rows, most_columns)
-        return self._arranged(choose_columns(table, shape))
+        return self._arranged(choose_columns(table, shape, self.in_order))
 
     def _packed(self, content: bytes, batch: bool) -> list[Predictions]:
         metric, size = self.shape.metric, _packed_size(self.shape)
@@ -210,8 +211,10 @@ def _parse(columns: Columns, metric: Metric, classes: Classes | None) -> NDArray
         each = [_parse(columns._replace(values=[cells]), metric, classes) for cells in columns.values]
         return np.stack(each, axis=1)
     first = columns.values[0]
-    if metric.takes in ("text", "ranking"):
-        return (lists.to_texts if metric.takes == "text" else lists.to_rankings)(first, "prediction")
+    if metric.takes == "text":
+        return lists.to_texts(first, "prediction", metric.definition.longest_text)
+    if metric.takes == "ranking":
+        return lists.to_rankings(first, "prediction")
     if classes and metric.takes == "labels":
         is_one_column = len(columns.values) == 1
         return (

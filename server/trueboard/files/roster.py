@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from trueboard.errors import InvalidFile
 from trueboard.files.cells import quoted
+from trueboard.files.labels import named_column
+from trueboard.files.reading_notes import about_rows
 from trueboard.files.tables import Table, read_table
 from trueboard.sizes import LARGEST_ROSTER, MOST_ROSTER_ROWS
 
@@ -24,13 +26,16 @@ _USUAL_HEADINGS = (
 )
 
 _NO_COLUMN = "none"
-_NOT_PEOPLE = ("points possible", "student, test", "total", "grand total", "average", "overall average")
+_NOT_PEOPLE = ("student, test", "test student", "total", "grand total", "average", "overall average")
 _STAFF = re.compile(r"instructor|teacher|ta$|teaching|reader|grader|observer|designer|manager", re.IGNORECASE)
 # What is written for "no team", as `_key` has it. Read as a name, it would give strangers one grade.
 _NO_TEAM = re.compile(
     r"na|nan|null|none|noneyet|no(team|group)s?(yet)?|notapplicable|tb[acd]|unassigned|solo|alone|individual"
+    r"|defaultgroup|notinagroup"
 )
 _LARGEST_USUAL_TEAM = 8
+_EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
+_FULL_NAME = r"[^\W\d_][^\d@_]*[ ,][^\d@_]+"
 
 
 class Columns(NamedTuple):
@@ -59,10 +64,15 @@ def read_roster(content: bytes, columns: Columns) -> ClassList:
     names = [
         " ".join(filter(None, parts)) for parts in zip(*(_cells(table, at) for at in name_at), strict=True)
     ]
-    left_out = _extra_rows(table, names, columns)
+    left_out = _extra_rows(table, names)
     rows = [row for row in range(len(table)) if row not in left_out]
     if not rows:
         raise InvalidFile("The roster lists no student.")
+    if nameless := [row + 1 for row in rows if not names[row]]:
+        raise InvalidFile(
+            f"There is no name under {table.names[name_at[0]][:60]!r} in the rows {quoted(nameless)}. Fill them in, or "
+            f"name another column with name_column (--name-column). The file has {table.listing}."
+        )
     team_at = _team_column(table, columns.team, rows)
     id_at = _id_column(table, columns.id, rows, [*name_at, team_at])
     # pandas writes whole numbers as 12.0 once their column has a gap.
@@ -80,6 +90,9 @@ def read_roster(content: bytes, columns: Columns) -> ClassList:
         for what, places in used.items()
         if places != [None]
     ]
+    if team_at is None and not columns.team and table.named(besides=[*name_at, id_at]):
+        notes.append("Each person is a team of one. If a column gives teams, name it with --team-column.")
+    notes[:0] = about_rows(table)
     if skipped := [names[row] for row in sorted(left_out) if names[row]]:
         notes.append(f"Left out, since they are not students: {quoted(skipped)}.")
     if placeholders:
@@ -121,12 +134,12 @@ def _asking(table: Table, words: str, unless: str = "$^") -> list[int]:
     ]
 
 
-def _named(table: Table, heading: str, what: str) -> int:
-    if (at := table.find(heading)) is None:
-        raise InvalidFile(
-            f"There is no column {heading[:60]!r} (--{what}-column). The file has {table.listing}."
-        )
-    return at
+def _written_as(table: Table, pattern: str) -> list[int]:
+    """The columns in which most cells have this form, whatever language their headings are in."""
+    fitting = {
+        at: sum(bool(re.fullmatch(pattern, cell)) for cell in _cells(table, at)) for at in table.named()
+    }
+    return [at for at, count in fitting.items() if count > len(table) / 2]
 
 
 def _is_declined(table: Table, heading: str) -> bool:
@@ -136,7 +149,7 @@ def _is_declined(table: Table, heading: str) -> bool:
 def _name_columns(table: Table, columns: Columns) -> list[int]:
     if columns.name:
         headings = [columns.name] if table.find(columns.name) is not None else columns.name.split(",")
-        return [_named(table, heading, "name") for heading in headings]
+        return [named_column(table, heading, "--name-column") for heading in headings]
     whole, first, last = (_called(table, keys)[:1] for keys in (_NAMES, _FIRST_NAMES, _LAST_NAMES))
     if first and last:
         return first + last
@@ -147,6 +160,9 @@ def _name_columns(table: Table, columns: Columns) -> list[int]:
     if len(first) == len(last) == 1 and first != last:
         return first + last
     found = _asking(table, "name", others) or (_called(table, ["username"]) + _called(table, _TEAMS))[:1]
+    # A heading in another language may be the teams', so only a table with no such column speaks for itself.
+    if not found and all(len(set(_cells(table, at))) == len(table) for at in table.named()):
+        found = _written_as(table, _FULL_NAME)
     if len(found) != 1:
         raise InvalidFile(
             "A roster needs a column called 'name', or say which has the names with name_column (--name-column). "
@@ -155,23 +171,24 @@ def _name_columns(table: Table, columns: Columns) -> list[int]:
     return found
 
 
-def _extra_rows(table: Table, names: Sequence[str], columns: Columns) -> set[int]:
-    """Rows for the staff, and those that a gradebook adds for itself."""
+def _extra_rows(table: Table, names: Sequence[str]) -> set[int]:
+    """Rows for the staff, and those that a gradebook adds for itself: Canvas has some under its header."""
     roles = _cells(table, next(iter(_called(table, ["role", "roles"])), None))
-    identifying = _called(table, [*_IDS, *_LOGINS, *_TEAMS, _key(columns.id or _NO_COLUMN)])
-    identities = [table.columns[at].to_pylist() for at in identifying]
+    first = names.index("Points Possible") + 1 if "Points Possible" in names[:3] else 0
+    lines = ["".join(cells) for cells in zip(*(_cells(table, at) for at in table.named()), strict=True)]
     return {
         row
         for row, name in enumerate(names)
-        if name.casefold() in _NOT_PEOPLE
+        if row < first
+        or name.casefold() in _NOT_PEOPLE
         or (_STAFF.match(roles[row]) and "student" not in roles[row].casefold())
-        or not (name or any(map(str.isalnum, "".join(cells[row] for cells in identities))))
+        or not (name or any(map(str.isalnum, lines[row])))
     }
 
 
 def _team_column(table: Table, heading: str | None, rows: Sequence[int]) -> int | None:
     if heading:
-        return None if _is_declined(table, heading) else _named(table, heading, "team")
+        return None if _is_declined(table, heading) else named_column(table, heading, "--team-column")
     found = _called(table, _TEAMS)[:1] or _asking(table, "team|group", "score|grade|points|size|role")
     if not found:
         return None
@@ -194,14 +211,18 @@ def _id_column(
     table: Table, heading: str | None, rows: Sequence[int], used: Collection[int | None]
 ) -> int | None:
     if heading:
-        return None if _is_declined(table, heading) else _named(table, heading, "id")
+        return None if _is_declined(table, heading) else named_column(table, heading, "--id-column")
     # Microsoft Forms numbers its responses in a column called ID.
     is_form = bool(_called(table, ["completiontime"]))
     found = _called(table, [key for key in _IDS if not (is_form and key == "id")])
     asked = [
         at for at in _asking(table, "id|student number", "team|group") if table.names[at].lower() != "id"
     ]
-    found = [*(found or (asked if len(asked) == 1 else [])), *_called(table, _LOGINS)]
+    found = [
+        *(found or (asked if len(asked) == 1 else [])),
+        *_called(table, _LOGINS),
+        *_written_as(table, _EMAIL),
+    ]
     if not found and table.named(besides=[*used, *_called(table, ["timestamp", "role", "roles"])]):
         raise InvalidFile(
             "Call the column to keep for grading 'id', or name it with id_column (--id-column), or give "

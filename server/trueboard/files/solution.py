@@ -1,7 +1,7 @@
 """A host's file as a pool: a solution in Kaggle's form."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,22 +11,17 @@ from numpy.typing import NDArray
 
 from trueboard.core.units import PLAIN, RowFacts
 from trueboard.errors import InvalidFile, TooLarge
-from trueboard.files import facts
+from trueboard.files import weights_and_groups
 from trueboard.files.bounds import TooManyRows
-from trueboard.files.cells import (
-    Cells,
-    complaint,
-    matches,
-    quoted,
-    row_numbers,
-)
+from trueboard.files.cells import Cells, complaint, could_be_ids, matches, quoted, row_numbers
 from trueboard.files.columns import likeliest_ids
-from trueboard.files.doubts import about_classes, about_rows, about_swallowed_rows
 from trueboard.files.headings import names_an_id
 from trueboard.files.ids import WAYS_TO_CONFIRM_ORDER, Ids, sorted_ids
 from trueboard.files.labels import SolutionOptions as SolutionOptions
 from trueboard.files.labels import labels_digest, named_column, read_labels
 from trueboard.files.layout import NUMBER
+from trueboard.files.lists import one_hot_names
+from trueboard.files.reading_notes import about_classes, about_rows, about_swallowed_rows
 from trueboard.files.tables import Table, read_table
 from trueboard.sizes import LARGEST_BODY, LONGEST_CELL, MOST_ROWS
 
@@ -67,12 +62,34 @@ def table_with_header(content: bytes, options: SolutionOptions) -> Table:
             f"A pool may have at most {MOST_ROWS:,} rows, and the file has over {most_rows:,}."
         ) from error
     if table.find(*given, "id", "usage", *TARGET_NAMES) is None and _header_is_data(table):
-        raise InvalidFile(f"The first row ({table.listing}) looks like data. Add a header, such as id,label.")
+        if len(table.names) > 1 or not options.numbers_the_rows:
+            raise InvalidFile(
+                f"The first row ({table.listing}) looks like data. Add a header, such as id,label. For a bare "
+                "column of labels, set id_column to none (--id-column none)."
+            )
+        table = replace(table.with_header_as_row(), names=[options.target or "label"])
     _refuse_repeated_header(table)
     if options.train_fraction is not None and _sets_the_split(table):
         raise InvalidFile(
             "The Usage column divides the rows already. Leave out train_fraction (--train-fraction), or that column."
         )
+    return table if options.train_fraction is not None else _with_one_label_column(table, options)
+
+
+def _with_one_label_column(table: Table, options: SolutionOptions) -> Table:
+    """In place of a column of 0 and 1 for each class, where the table has no other labels."""
+    if (
+        options.takes == "number"
+        or options.has_free_form
+        or table.find(options.target or "label", *TARGET_NAMES) is not None
+    ):
+        return table
+    others = table.named(besides=[table.find("usage"), *weights_and_groups.find_columns(table, options)])
+    for flags in (others, others[1:]):  # the first may be the ids
+        if chosen := one_hot_names([table.columns[at] for at in flags], [table.names[at] for at in flags]):
+            kept = [at for at in range(len(table.names)) if at not in flags]
+            names = [*(table.names[at] for at in kept), "label"]
+            return replace(table, names=names, columns=[*(table.columns[at] for at in kept), chosen])
     return table
 
 
@@ -96,7 +113,7 @@ def _sets_the_split(table: Table) -> bool:
 
 
 def _header_is_data(table: Table) -> bool:
-    if table.is_unnamed(0):
+    if table.is_unnamed(0) or not table.has_header:
         return False
     return any(
         NUMBER.fullmatch(name) or pc.any(pc.equal(column, name)).as_py()
@@ -106,11 +123,11 @@ def _header_is_data(table: Table) -> bool:
 
 def _from_solution(table: Table, options: SolutionOptions) -> Solution:
     usage_index = table.find("usage")
-    declared = facts.find_columns(table, options)
+    declared = weights_and_groups.find_columns(table, options)
     more_targets = [named_column(table, name, "--target") for name in options.more_targets]
     taken = [usage_index, *declared, *more_targets]
     id_index, target_index = _id_and_target(table, options, taken)
-    facts.require_one_use(table, id_index, target_index, *taken)
+    weights_and_groups.require_one_use(table, id_index, target_index, *taken)
     usage = np.zeros(len(table), int) if usage_index is None else _usage(table.columns[usage_index])
     ignored = usage == _USAGES.index("ignored")
     require_pool_size(len(table) - int(ignored.sum()))
@@ -118,7 +135,7 @@ def _from_solution(table: Table, options: SolutionOptions) -> Solution:
     if id_index is not None and not ids.are_integers:
         _refuse_second_header(table, id_index)
     labels, classes = read_labels(table, [target_index, *more_targets], options, ignored)
-    row_facts, tasks = facts.read_facts(table, declared, ignored)
+    row_facts, tasks = weights_and_groups.read_columns(table, declared, ignored)
     spare = table.named(besides=[id_index, target_index, *taken])
     return Solution(
         ids,
@@ -131,13 +148,13 @@ def _from_solution(table: Table, options: SolutionOptions) -> Solution:
         notes=[
             *_about_columns(table, id_index, [target_index, *taken]),
             *notes_on_reading(table, classes, options),
-            *facts.about_undeclared(table, spare, target_index, declared),
-            *facts.about_group_spellings(table, declared),
+            *weights_and_groups.about_undeclared(table, spare, target_index, declared),
+            *weights_and_groups.about_group_spellings(table, declared),
         ],
         serious_notes=about_swallowed_rows(table, target_index, classes),
         more_targets=[table.names[index] for index in more_targets],
         facts=row_facts.take(order),
-        tasks=facts.tasks_among(row_facts, tasks, order),
+        tasks=weights_and_groups.tasks_among(row_facts, tasks, order),
         written_labels=table.columns[target_index].take(order) if options.has_free_form else None,
     )
 
@@ -167,34 +184,43 @@ def _refuse_second_header(table: Table, id_index: int) -> None:
 
 def _id_and_target(table: Table, options: SolutionOptions, taken: list[int | None]) -> tuple[int | None, int]:
     target = named_column(table, options.target, "--target") if options.target else None
-    ids = named_column(table, options.id_column, "--id-column") if options.id_column else table.find("id")
-    spare = table.named(besides=[ids, target, *taken])
-    if target is None and (usual := table.find(*TARGET_NAMES)) in spare:
-        target = usual
-        spare = table.named(besides=[ids, target, *taken])
-    if ids is None and len(spare) == (1 if target is not None else 2):
-        likeliest = likeliest_ids(table, spare)
-        if _is_meant_as_ids(table, likeliest):
-            ids = likeliest
-            spare.remove(ids)
-    if ids is None and table.is_unnamed(0):
-        ids = 0
-    if target is None and len(spare) == 1:
+    if target is None and table.find(*TARGET_NAMES) not in (*taken, table.find(options.id_column or "id")):
+        target = table.find(*TARGET_NAMES)
+    if options.numbers_the_rows:
+        ids = None
+    elif options.id_column:
+        ids = named_column(table, options.id_column, "--id-column")
+    elif (ids := table.find("id")) is None:
+        ids = _ids_by_form(table, table.named(besides=[target, *taken]), lacks_target=target is None)
+    spare = table.named(besides=[ids, *taken])
+    if target is None and len(spare := table.mostly_filled(spare) or spare) == 1:
         target = spare[0]
     if target is None or target == ids:
         raise InvalidFile(f"Name the label column with target (--target). The file has {table.listing}.")
-    if ids is None and any(names_an_id(table.names[index]) for index in spare):
-        raise InvalidFile(f"Name the id column with id_column (--id-column). The file has {table.listing}.")
     return ids, target
+
+
+def _ids_by_form(table: Table, spare: list[int], lacks_target: bool) -> int | None:
+    """For a table with no column called `id`. Its rows are numbered only if no column could be their ids."""
+    filled = table.mostly_filled(spare)
+    if len(filled) == 1 + lacks_target and _is_meant_as_ids(table, likeliest_ids(table, filled)):
+        return likeliest_ids(table, filled)
+    keys = [] if lacks_target else [at for at in filled if could_be_ids(table.columns[at])]
+    if table.is_unnamed(0) and not any(names_an_id(table.names[at]) for at in keys):
+        return 0
+    if keys not in ([], [0]):
+        raise InvalidFile(
+            f"It is not clear whether {quoted([table.names[at] for at in keys])} holds the ids. Name their column with "
+            "id_column (--id-column), or give none to number the rows."
+        )
+    return 0 if keys else None
 
 
 def _is_meant_as_ids(table: Table, index: int) -> bool:
     """Ids with a few repeats are a mistake to point out. Prose, or a few values over and over, is a feature."""
     cells = table.columns[index]
-    if names_an_id(table.names[index]):
-        return True
     distinct = pc.count_distinct(cells).as_py()
-    if matches(cells, r"\s").any():
+    if matches(cells, r"\s").any() and not names_an_id(table.names[index]):
         is_short = pc.max(pc.binary_length(cells)).as_py() <= LONGEST_CELL
         return bool(distinct == len(table) and is_short and not matches(cells, r"[\x00-\x1f]").any())
     return bool(distinct > len(table) / 2)

@@ -34,12 +34,28 @@ def workbook_rows(content: bytes, expected: set[str], bounds: Bounds) -> Iterato
             f"It is not clear which sheet holds the table: {names}. Save it in a file of its own."
         )
     bounds.check_columns(chosen[0].width)
-    for row in chosen[0].iter_rows():
+    for row in _with_merged_cells_filled(chosen[0]):
         # A spreadsheet keeps every number as a float.
         yield [
             int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 1e16 else cell
             for cell in row
         ]
+
+
+def _with_merged_cells_filled(sheet: Any) -> Iterator[list[Any]]:
+    """A cell that is merged down over several rows, as a team's beside its members, belongs to each."""
+    merged = sheet.merged_cell_ranges or ()
+    below = {
+        (row, left - sheet.start[1])
+        for (top, left), (bottom, _) in merged
+        for row in range(top + 1, bottom + 1)
+    }
+    above: list[Any] = []
+    for number, row in enumerate(sheet.iter_rows()):
+        above = (
+            [above[at] if (number, at) in below else cell for at, cell in enumerate(row)] if below else row
+        )
+        yield above if row.count("") < len(row) else row
 
 
 def _has_header(sheet: Any, expected: set[str]) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from trueboard.core.arrays import Array
 from trueboard.core.metrics import Metric, PredictionKind
+from trueboard.core.metrics.texts import accepted_answers
 from trueboard.core.units import RowFacts
 from trueboard.holdout.answers import HoldoutError
 from trueboard.sizes import LARGEST_NUMBER, MOST_CLASSES
@@ -160,9 +161,16 @@ def _texts(given: Any, takes: PredictionKind, what: str) -> Array:
     rows = _rows(given, what)
     if takes == "ranking":
         rows = [_as_ranking(row, what) for row in rows]
-    elif not all(isinstance(row, str) for row in rows):
+    elif what == "label":
+        rows = [accepted_answers(row) if _lists_texts(row) else row for row in rows]
+    if not all(isinstance(row, str) for row in rows):
         raise HoldoutError(f"This metric takes text, and not every {what} is a str.")
     return np.array([unicodedata.normalize("NFC", row.strip()) for row in rows], object)
+
+
+def _lists_texts(row: Any) -> bool:
+    is_list = isinstance(row, list | tuple | np.ndarray) and len(row) > 0
+    return is_list and all(isinstance(each, str) for each in row)
 
 
 def _as_ranking(row: Any, what: str) -> str:

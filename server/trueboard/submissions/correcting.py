@@ -66,6 +66,9 @@ def _options(rules: Rules) -> SolutionOptions:
         more_targets=rules.scoring.targets[1:],
         has_ordered_classes=True,  # so that they keep the order that they have
         above=max(definition_of(name).above for name in (rules.metric_name, *rules.scoring.also)),
+        longest_text=min(
+            definition_of(name).longest_text for name in (rules.metric_name, *rules.scoring.also)
+        ),
     )
 
 

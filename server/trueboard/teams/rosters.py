@@ -30,7 +30,7 @@ def import_roster(
     retry_key: str | None = None,
 ) -> Roster:
     listed, notes = read_roster(content, Columns(columns.name_column, columns.id_column, columns.team_column))
-    entries = _one_for_each_person(listed)
+    entries = _one_for_each_person(listed, by_name=(columns.id_column or "").casefold() == "none")
     if len(entries) < len(listed):
         notes.append(f"Rows that repeat a person: {len(listed) - len(entries):,}. The last of each counts.")
     with locked_register(backend, competition.id) as register:
@@ -39,6 +39,9 @@ def import_roster(
             update(competitions).filter_by(id=competition.id).values(registration="roster")
         )
         people = [each for each in register.people() if each.from_roster]
+        entries, respelt = _with_one_spelling_for_each_team(entries, people)
+        if respelt:
+            notes.append(f"Read as another team's name, with other punctuation: {quoted(respelt)}.")
         known = _recognise(entries, people)
         newcomers = [each for each in entries if each not in known]
         notes += _about_other_ids(newcomers, people, known)
@@ -60,8 +63,8 @@ def import_roster(
     return Roster(items=made, notes=notes)
 
 
-def _one_for_each_person(listed: Sequence[RosterEntry]) -> list[RosterEntry]:
-    """Someone who has filled in a form twice has the same id and name on both rows."""
+def _one_for_each_person(listed: Sequence[RosterEntry], by_name: bool) -> list[RosterEntry]:
+    """A form or a quiz has a row for each attempt. Without ids, only the host knows that these are no namesakes."""
     latest: dict[tuple[str | None, ...], RosterEntry] = {}
     owners: dict[str, str] = {}
     for entry in listed:
@@ -73,9 +76,10 @@ def _one_for_each_person(listed: Sequence[RosterEntry]) -> list[RosterEntry]:
         key = (
             (_plain_id(entry.roster_id), name) if entry.roster_id else (None, name, as_seen(entry.team or ""))
         )
-        if key in latest and not entry.roster_id:
+        if key in latest and not (entry.roster_id or by_name):
             raise InvalidFile(
-                f"Without an id, each row of the roster needs its own name. {entry.name!r} is repeated."
+                f"{entry.name!r} is repeated, with no id. If these are two people, give them ids. If each name is "
+                "one person, set id_column to none (--id-column none)."
             )
         if entry.roster_id and as_seen(owners.setdefault(entry.roster_id, entry.name)) != name:
             raise InvalidFile(
@@ -84,6 +88,25 @@ def _one_for_each_person(listed: Sequence[RosterEntry]) -> list[RosterEntry]:
             )
         latest[key] = entry
     return list(latest.values())
+
+
+def _with_one_spelling_for_each_team(
+    entries: Sequence[RosterEntry], people: Sequence[Row[Any]]
+) -> tuple[list[RosterEntry], list[str]]:
+    """`Acorn.` is `Acorn`, and `Team-1` is `Team 1`. It also gives the spellings that it replaced."""
+    here = {as_seen(each.team) for each in people}
+    written = sorted(dict.fromkeys(each.team for each in entries if each.team), key=len)
+    spellings: dict[str, str] = {}
+    for name in (*(each.team for each in people), *written):
+        spellings.setdefault(_without_punctuation(name), name)
+    meant = {name: spellings[_without_punctuation(name)] for name in written if as_seen(name) not in here}
+    respelt = {name: other for name, other in meant.items() if as_seen(name) != as_seen(other)}
+    return [each._replace(team=respelt.get(each.team or "", each.team)) for each in entries], list(respelt)
+
+
+def _without_punctuation(team: str) -> str:
+    """A mark between two digits stays, so that 1.1 is not 11."""
+    return re.sub(r"(?<!\d)[\s.,;:!'’\"_-]|[\s.,;:!'’\"_-](?!\d)", "", as_seen(team)) or team
 
 
 def _plain_id(roster_id: str) -> str:
@@ -100,10 +123,12 @@ def _recognise(entries: Sequence[RosterEntry], people: Sequence[Row[Any]]) -> Kn
     by_id = {each.roster_id: each for each in people if each.roster_id}
     known = {each: by_id.pop(each.roster_id) for each in entries if each.roster_id in by_id}
     for entry, person in known.items():
-        if not _words(entry.name) & _words(person.name):
+        listed, stored = _words(entry.name), _words(person.name)
+        if not (listed <= stored or stored <= listed):  # a middle name may come or go
             raise Conflict(
                 f"Row {entry.row} gives the id {entry.roster_id!r} to {entry.name!r}, and it belongs to "
-                f"{person.name!r}. Correct the file, or name another column with id_column (--id-column).",
+                f"{person.name!r}. If they are one person, write the name as before. If not, correct the id, or name "
+                "another column with id_column (--id-column).",
                 "id_taken",
             )
     unmatched = defaultdict(list)

@@ -49,6 +49,7 @@ class Definition:
     other_class: Callable[[Array], Array] = lambda lone: 1 - lone  # of two classes, from a lone column
     has_ordered_classes: bool = False
     above: float = -math.inf  # every label and prediction must be greater
+    longest_text: float = math.inf  # in characters
     takes_label_sets: bool = False
     takes_weights: bool = True
     default_top_k: int | None = None  # only a metric that has one takes top_k

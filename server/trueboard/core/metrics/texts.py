@@ -1,5 +1,9 @@
 """Metrics that take free text or a ranked list. Their libraries load late, since few competitions need them."""
 
+import json
+import unicodedata
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,11 +14,33 @@ from trueboard.core.metrics.base import Metric
 from trueboard.core.metrics.definition import Definition, register
 
 
-def _mismatches(_: Metric, predicted: Array, labels: Array) -> Array:
-    return np.asarray(predicted != labels)
+def accepted_answers(answers: Iterable[str]) -> str:
+    """The label that accepts any of these."""
+    return json.dumps([unicodedata.normalize("NFC", each.strip()) for each in answers], ensure_ascii=False)
 
 
-def _edit_distances(_: Metric, predicted: Array, labels: Array) -> Array:
+def _answers_in(label: str) -> list[str]:
+    with suppress(ValueError, RecursionError):
+        return [each for each in json.loads(label) if isinstance(each, str)]
+    return []
+
+
+def _nearest_answer(distances: Callable[[Array, Array], Array], predicted: Array, labels: Array) -> Array:
+    """A label that is a JSON list of texts accepts each of them."""
+    losses = distances(predicted, labels)
+    missed = np.flatnonzero(losses)
+    listed = [
+        (row, label)
+        for row, label in zip(missed.tolist(), labels[missed].tolist(), strict=True)
+        if label.startswith('["')
+    ]
+    if pairs := [(row, answer) for row, label in listed for answer in _answers_in(label)]:
+        rows = np.array([row for row, _ in pairs])
+        np.minimum.at(losses, rows, distances(predicted[rows], np.array([each for _, each in pairs], object)))
+    return losses
+
+
+def _edit_distances(predicted: Array, labels: Array) -> Array:
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import cpdist
 
@@ -78,8 +104,16 @@ register(
         title="exact match",
         takes="text",
         higher_is_better=True,
-        row_loss=_mismatches,
+        row_loss=lambda _, predicted, labels: _nearest_answer(np.not_equal, predicted, labels),
         is_zero_one=True,
     )
 )
-register(Definition(name="levenshtein", title="edit distance", takes="text", row_loss=_edit_distances))
+register(
+    Definition(
+        name="levenshtein",
+        title="edit distance",
+        takes="text",
+        row_loss=lambda _, predicted, labels: _nearest_answer(_edit_distances, predicted, labels),
+        longest_text=10_000,  # it takes time in the square of the length
+    )
+)

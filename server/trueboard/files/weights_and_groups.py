@@ -36,18 +36,18 @@ _GROUP_NAME = re.compile(
 )
 
 
-class FactColumns(NamedTuple):
+class DeclaredColumns(NamedTuple):
     weight: int | None
     group: int | None
     task: int | None
 
 
-def find_columns(table: Table, options: SolutionOptions) -> FactColumns:
+def find_columns(table: Table, options: SolutionOptions) -> DeclaredColumns:
     names = options.weight_column, options.group_column, options.task_column
-    return FactColumns(
+    return DeclaredColumns(
         *(
             named_column(table, name, f"--{kind}-column") if name else None
-            for kind, name in zip(FactColumns._fields, names, strict=True)
+            for kind, name in zip(DeclaredColumns._fields, names, strict=True)
         )
     )
 
@@ -62,7 +62,7 @@ def require_one_use(table: Table, *indices: int | None) -> None:
             )
 
 
-def read_facts(table: Table, columns: FactColumns, ignored: Array) -> tuple[RowFacts, list[str]]:
+def read_columns(table: Table, columns: DeclaredColumns, ignored: Array) -> tuple[RowFacts, list[str]]:
     """With the names of the tasks, by their numbers."""
     weight, group, task = (
         None if at is None else with_stand_ins(table.columns[at], ignored) for at in columns
@@ -96,7 +96,7 @@ def tasks_among(facts: RowFacts, names: Sequence[str], rows: Array) -> list[str]
     return [] if facts.tasks is None else [names[at] for at in np.unique(facts.tasks[rows]).tolist()]
 
 
-def about_group_spellings(table: Table, declared: FactColumns) -> Iterator[str]:
+def about_group_spellings(table: Table, declared: DeclaredColumns) -> Iterator[str]:
     """`P7` and `p7`, or `007` and `7`, may be one patient or two. Only the host knows."""
     if declared.group is None:
         return
@@ -113,7 +113,7 @@ def about_group_spellings(table: Table, declared: FactColumns) -> Iterator[str]:
 
 
 def about_undeclared(
-    table: Table, spare: Sequence[int], target: int, declared: FactColumns, are_features: bool = False
+    table: Table, spare: Sequence[int], target: int, declared: DeclaredColumns, are_features: bool = False
 ) -> Iterator[str]:
     """Columns that look like a weight or a group."""
     weights = [at for at in spare if declared.weight is None and _looks_like_weights(table, at, are_features)]

@@ -21,12 +21,14 @@ _BETWEEN_LABELS = re.compile(r"[\s,;|]+")
 def about_rows(table: Table) -> Iterator[str]:
     if table.rows_above:
         yield f"The header is taken to be {table.listing}. The rows above it ({table.rows_above}) were left out."
+    if table.encoding != "UTF-8":
+        yield f"The file was read as {table.encoding}. If any letters look wrong, save it as CSV (UTF-8)."
 
 
 def about_swallowed_rows(table: Table, target: int, classes: list[str] | None) -> list[str]:
     """Two stray quotes make a valid cell of the rows between them. A library may have meant that, and a typist not."""
     notes = []
-    for index, cells in enumerate(table.columns if len(table.names) > 1 else ()):
+    for index, cells in enumerate(table.columns if table.is_delimited_text and len(table.names) > 1 else ()):
         if not len(rows := np.flatnonzero(matches(cells, r"[\r\n]"))):
             continue
         cells = cells.take(rows)
