@@ -56,23 +56,23 @@ class Shape:
         return self.has_class_columns or self.metric.takes == "labels"
 
 
-class Columns(NamedTuple):
+class SubmittedColumns(NamedTuple):
     ids: Cells | None
     values: list[Cells]  # one column, or one for each class or target in order
     delimiter: str = ","
     lone_class: int | None = None  # the class that a single column is named after
 
 
-def choose_columns(table: Table, shape: Shape, in_order: bool) -> Columns:
+def choose_columns(table: Table, shape: Shape, in_order: bool) -> SubmittedColumns:
     if _lacks_header(table, shape):
         table = table.with_header_as_row()
     elif not table.has_header and _is_array_of_predictions(table, shape):
-        return Columns(None, table.columns)
+        return SubmittedColumns(None, table.columns)
     table = _without_names_for_row_numbers(table, shape)
     id_index = _id_index(table, shape)
     ids = None if id_index is None else _as_ids(table, id_index, shape, in_order)
     if shape.more_targets:
-        return Columns(ids, _target_columns(table, shape), table.delimiter)
+        return SubmittedColumns(ids, _target_columns(table, shape), table.delimiter)
     others = table.named(besides=[id_index])
     if not others and len(table.names) - 1 != id_index and table.names != [""]:
         others = [len(table.names) - 1]  # an unnamed last column
@@ -80,16 +80,18 @@ def choose_columns(table: Table, shape: Shape, in_order: bool) -> Columns:
     if shape.classes and len(by_class) == len(shape.classes):
         columns = [table.columns[by_class[index]] for index in range(len(by_class))]
         if shape.may_have_class_columns:
-            return Columns(ids, columns, table.delimiter)
+            return SubmittedColumns(ids, columns, table.delimiter)
         if len(others) == len(columns) and (chosen := one_hot_names(columns, shape.classes.names)):
-            return Columns(ids, [chosen])
+            return SubmittedColumns(ids, [chosen])
     if shape.classes and shape.has_class_columns and len(shape.classes) > 2:
         missing = [name for index, name in enumerate(shape.classes.names) if index not in by_class]
         raise InvalidFile(
             f"{shape.metric.name} needs a column for each class. There is none for {quoted(missing)}."
         )
     index = _prediction_index(table, others, shape, len(by_class))
-    return Columns(ids, [table.columns[index]], table.delimiter, _lone_class(table.names[index], shape))
+    return SubmittedColumns(
+        ids, [table.columns[index]], table.delimiter, _lone_class(table.names[index], shape)
+    )
 
 
 def _is_array_of_predictions(table: Table, shape: Shape) -> bool:

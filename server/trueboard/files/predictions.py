@@ -20,7 +20,7 @@ from trueboard.files import lists
 from trueboard.files.bounds import TooManyRows
 from trueboard.files.cells import Cells, complaint, require_above, row_numbers, to_numbers
 from trueboard.files.classes import Classes
-from trueboard.files.columns import Columns, Shape, choose_columns
+from trueboard.files.columns import Shape, SubmittedColumns, choose_columns
 from trueboard.files.ids import WAYS_TO_CONFIRM_ORDER
 from trueboard.files.json_tables import is_json
 from trueboard.files.tables import read_table
@@ -152,7 +152,7 @@ class PredictionReader:
                     json.dumps(row, ensure_ascii=False) if isinstance(row, list) else row for row in values
                 ]
             columns = [_cells(values, "prediction")]
-        return self._arranged(Columns(None if ids is None else _cells(ids, "id"), columns))
+        return self._arranged(SubmittedColumns(None if ids is None else _cells(ids, "id"), columns))
 
     def _require_pool_order(self, count: int) -> None:
         if count != len(self.shape.ids) and not self.shape.ids.are_row_numbers(count):
@@ -165,7 +165,7 @@ class PredictionReader:
                 f"that the rows are in the order of the sample submission {WAYS_TO_CONFIRM_ORDER}."
             )
 
-    def _arranged(self, columns: Columns) -> Predictions:
+    def _arranged(self, columns: SubmittedColumns) -> Predictions:
         if columns.ids is None:
             self._require_pool_order(count := len(columns.values[0]))
             if count > len(self.shape.ids):  # the solution's rows in its order, the ignored ones too
@@ -192,7 +192,9 @@ def _parse_json(content: bytes) -> Any:
         gc.enable()
 
 
-def _with_ignored_rows_replaced(columns: Columns, rows: NDArray[Any], shape: Shape) -> Columns:
+def _with_ignored_rows_replaced(
+    columns: SubmittedColumns, rows: NDArray[Any], shape: Shape
+) -> SubmittedColumns:
     """An ignored row may hold anything. Overwriting it, not removing it, keeps a complaint's row numbers true."""
     scored = np.zeros(len(columns.values[0]), bool)
     scored[rows] = True
@@ -206,7 +208,7 @@ def _with_ignored_rows_replaced(columns: Columns, rows: NDArray[Any], shape: Sha
     return columns._replace(values=values)
 
 
-def _parse(columns: Columns, metric: Metric, classes: Classes | None) -> NDArray[Any]:
+def _parse(columns: SubmittedColumns, metric: Metric, classes: Classes | None) -> NDArray[Any]:
     if metric.target_count > 1 and len(columns.values) > 1:
         each = [_parse(columns._replace(values=[cells]), metric, classes) for cells in columns.values]
         return np.stack(each, axis=1)
