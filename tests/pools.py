@@ -1,6 +1,9 @@
 """Small pools with known labels, and ways to send predictions for them."""
 
+from contextlib import contextmanager
+
 import numpy as np
+import pytest
 
 from tests.servers import bearer
 
@@ -24,6 +27,15 @@ def model(seed, size=800):
 def post(server, slug, token, body, content_type="application/octet-stream", query="", **headers):
     headers = bearer(token, Content_Type=content_type, **headers)
     return server.http.post(f"/competitions/{slug}/submissions{query}", content=body, headers=headers)
+
+
+@contextmanager
+def refused_for(reason):
+    """The block must raise a refusal with this reason, or with this code where it has no reason."""
+    with pytest.raises(Exception) as caught:
+        yield caught
+    error = caught.value
+    assert (getattr(error, "reason", None) or getattr(error, "code", None)) == reason, repr(error)
 
 
 def refusal(response):

@@ -10,13 +10,13 @@ from itertools import product
 
 import pytest
 
+from tests.pools import refused_for
 from tests.test_docs import ROOT
 from trueboard import Holdout, HoldoutError
 from trueboard.competition_settings import NewCompetition
 from trueboard.competitions.drafting import draft
 from trueboard.errors import Invalid
 from trueboard.schemas import validated
-from trueboard_client import ApiError
 
 TOY = """\
     toy_size: Annotated[int | None, Setting("Toy size", "How large the toy is.", editable=True)] = None
@@ -122,8 +122,9 @@ def test_uploaded_labels_get_a_daily_quota_unless_the_host_lifts_it(server, tmp_
     answers = [{row: "ab"[row > cut] for row in range(200)} for cut in range(11)]
     for each in answers[:10]:
         team.submit(slug, each)
-    with pytest.raises(ApiError) as refused:
+    with refused_for("quota_exceeded"):
         team.submit(slug, answers[10])
-    assert refused.value.code == "quota_exceeded"
+    with refused_for("unknown_field"):
+        server.admin.edit_competition(slug, metric="f1")
     assert server.admin.edit_competition(slug, daily_quota=0).daily_quota is None
     team.submit(slug, answers[10])

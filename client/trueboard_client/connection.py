@@ -127,7 +127,12 @@ def _without_password(url: str) -> str:
 def _refusal(response: httpx.Response) -> ApiError:
     if response.headers.get("Content-Type", "").startswith("application/problem+json"):
         problem = response.json()
-        return ApiError(response.status_code, problem.get("code", "http_error"), problem.get("detail", ""))
+        return ApiError(
+            response.status_code,
+            problem.get("code", "http_error"),
+            problem.get("detail", ""),
+            problem.get("reason"),
+        )
     detail = f"{response.url.copy_with(query=None)} answered {response.status_code} {response.reason_phrase}."
     if response.has_redirect_location:  # following it would hand the token or the upload to another address
         target = response.url.join(response.headers["Location"]).copy_with(userinfo=b"", query=None)

@@ -7,12 +7,16 @@ class TransportError(TrueboardError):
 
 
 class ApiError(TrueboardError):
-    """The server refused. `code` is stable, and `detail` says what to do."""
+    """The server refused. `code` is stable, and so is `reason`, where a code has several.
 
-    def __init__(self, status: int, code: str, detail: str) -> None:
-        super().__init__(status, code, detail)
+    `detail` says what to do.
+    """
+
+    def __init__(self, status: int, code: str, detail: str, reason: str | None = None) -> None:
+        super().__init__(status, code, detail, reason)
         self.status = status
         self.code = code
+        self.reason = reason
         self.detail = detail
 
     def __str__(self) -> str:

@@ -1,14 +1,25 @@
-"""Every refusal that the service makes. `code` is stable, and the message says what to do."""
+"""Every refusal that the service makes. The message says what to do.
+
+`code` is stable. Where one code has many causes, `reason` tells them apart, and is stable too.
+"""
 
 
 class Problem(Exception):
     status = 500
     code = "internal_error"
 
-    def __init__(self, detail: str, code: str | None = None, retry_after: int | None = None) -> None:
+    def __init__(
+        self,
+        detail: str,
+        code: str | None = None,
+        retry_after: int | None = None,
+        *,
+        reason: str | None = None,
+    ) -> None:
         super().__init__(detail)
         self.detail = detail
         self.code = code or self.code
+        self.reason = reason
         self.retry_after = retry_after
 
 

@@ -99,7 +99,16 @@ def validated(model: type[Model], content: bytes | str | dict[str, Any]) -> Mode
             model.model_validate(content) if isinstance(content, dict) else model.model_validate_json(content)
         )
     except ValidationError as error:
-        raise Invalid(describe(error.errors(include_input=False))) from error
+        raise refusal_of(error.errors(include_input=False)) from error
+
+
+def refusal_of(errors: Sequence[Any]) -> Invalid:
+    """From pydantic's errors. A validator that refuses with a reason of its own keeps it."""
+    own = getattr(errors[0].get("ctx", {}).get("error"), "reason", None)
+    usual = {"extra_forbidden": "unknown_field", "missing": "missing_field"}.get(
+        errors[0]["type"], "bad_value"
+    )
+    return Invalid(describe(errors), reason=own or usual)
 
 
 def describe(errors: Sequence[Any]) -> str:

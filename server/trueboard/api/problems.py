@@ -6,11 +6,11 @@ from http import HTTPStatus
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from trueboard.errors import Invalid, Problem, Unavailable
-from trueboard.schemas import describe
+from trueboard.errors import Problem, Unavailable
+from trueboard.schemas import refusal_of
 
 PROBLEM_JSON = "application/problem+json"
 
@@ -19,6 +19,7 @@ class ProblemDetails(BaseModel):
     title: str
     status: int
     code: str
+    reason: str | None = Field(description="Which of a code's causes it was, where it has several.")
     detail: str
 
 
@@ -26,7 +27,7 @@ def as_problem(error: Exception) -> Problem:
     if isinstance(error, Problem):
         return error
     if isinstance(error, RequestValidationError):
-        return Invalid(describe(error.errors()))
+        return refusal_of(error.errors())
     if isinstance(error, HTTPException):
         status = HTTPStatus(error.status_code)
         problem = Problem(f"{error.detail}. /docs lists the routes.", status.name.lower())
@@ -53,6 +54,10 @@ async def problem_response(request: Request, error: Exception) -> JSONResponse:
     # A detail may quote the sender's own text, which need not be valid Unicode.
     detail = problem.detail.encode(errors="replace").decode()
     body = ProblemDetails(
-        title=HTTPStatus(problem.status).phrase, status=problem.status, code=problem.code, detail=detail
+        title=HTTPStatus(problem.status).phrase,
+        status=problem.status,
+        code=problem.code,
+        reason=problem.reason,
+        detail=detail,
     )
     return JSONResponse(body.model_dump(), problem.status, headers_for(error), PROBLEM_JSON)
