@@ -1,10 +1,12 @@
-"""A database of the first release, with every mechanism in mid-play."""
+"""What each release stored in mid-play opens whole, and play goes on from it."""
 
+import io
 import json
 import signal
 import sqlite3
 import subprocess
 import sys
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from alembic import command
 from sqlalchemy import MetaData, insert, select
 
 from tests.servers import InProcessServer
-from tests.storage import mid_play
+from tests.storage import mid_play, second_release
 from tests.storage.test_migrations import contains
 from trueboard.storage.database import Database
 from trueboard.storage.migrate import alembic_config
@@ -21,6 +23,8 @@ from trueboard_client import ApiError
 
 SAVED = Path(mid_play.__file__)
 THEN = json.loads(SAVED.with_suffix(".json").read_text())
+SECOND = zipfile.Path(io.BytesIO(second_release.ARCHIVE.read_bytes()))
+SECOND_THEN = json.loads(SECOND.joinpath("then.json").read_text())
 KILLED_WHILE_MIGRATING = """
 import os, signal, sys
 from sqlalchemy import event
@@ -49,13 +53,22 @@ def everything_in(url):
 
 @pytest.fixture
 def old_database(database_url, tmp_path):
+    return restored(SAVED.with_suffix(".sql").read_text(), "0001", database_url, tmp_path)
+
+
+@pytest.fixture
+def second_database(database_url, tmp_path):
+    return restored(SECOND.joinpath("database.sql").read_text(), "0007", database_url, tmp_path)
+
+
+def restored(dump, revision, database_url, tmp_path):
     path = tmp_path / ("test.db" if database_url.startswith("sqlite") else "source.db")
     with closing(sqlite3.connect(path)) as connection:
-        connection.executescript(SAVED.with_suffix(".sql").read_text())
+        connection.executescript(dump)
     if not database_url.startswith("sqlite"):
         database, tables = Database(database_url), MetaData()
         with database.change_schema() as connection:
-            command.upgrade(alembic_config(connection), "0001")
+            command.upgrade(alembic_config(connection), revision)
             tables.reflect(connection)
             for name, rows in everything_in(f"sqlite:///{path}").items():
                 if rows and name != "alembic_version":
@@ -80,3 +93,27 @@ def test_a_kill_loses_nothing_and_every_mechanism_plays_on_to_the_same_scores(ol
         assert [each.has_predictions for each in team.submissions("exact")] == [False] * 4 + [True] * 3
         with pytest.raises(ApiError, match="made before this server kept predictions"):
             team.predictions("exact", 1)
+
+
+def test_a_database_of_the_second_release_opens_whole_and_plays_on(second_database, tmp_path):
+    tokens = SECOND_THEN["tokens"]
+    with InProcessServer(tmp_path, second_database, sampler=mid_play.steady_noise) as server:
+        for stage, see in (("saved", second_release.as_saved), ("played", second_release.play_on)):
+            now = see(server, tokens)
+            for slug, then in SECOND_THEN[stage].items():
+                assert differences(now[slug], then) == [], (stage, slug)
+        slug = server.create(teams_from="course")
+        assert server.client(tokens["course"][1]).team(slug).name == "two"
+
+
+@pytest.mark.parametrize("name", second_release.HOLDOUTS)
+def test_a_holdout_of_the_second_release_plays_on(name, tmp_path):
+    (tmp_path / f"{name}.db").write_bytes(SECOND.joinpath(f"{name}.db").read_bytes())
+    assert differences(second_release.ask_on(name, tmp_path), SECOND_THEN["holdouts"][name]) == []
+
+
+def differences(now, then, where=""):
+    """Where `contains` fails, for the message."""
+    if isinstance(then, dict):
+        return [each for name in then for each in differences(now.get(name), then[name], f"{where}.{name}")]
+    return [] if contains(now, then) else [(where, now, then)]
