@@ -14,6 +14,7 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
+from trueboard.errors import Problem
 from trueboard_client import command_line
 from trueboard_lab import page, studies
 from trueboard_lab.report import Report
@@ -75,5 +76,5 @@ def main() -> None:
         app.command(module.name)(_command(module.name, study.run, study.COLUMNS))
     try:
         command_line.run(app, "trueboard-lab")
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, Problem) as error:
         sys.exit(f"Error: {error}")

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+from tests.test_docs import ROOT
 from trueboard.planning.service import Question, plan
 from trueboard_attacker import strategies
 from trueboard_lab.board import LabBoard, synthetic_holdout
@@ -34,6 +35,23 @@ def test_the_command_runs_every_pair_and_saves_a_plot(tmp_path):
     assert len({(row["mechanism"], row["attack"]) for row in rows}) == 8 * len(strategies.NAMES)
     assert all(row["certificate_failed"] is None for row in rows if row["mechanism"] == "ladder")
     assert "Gain on the board" in (tmp_path / "arena.svg").read_text()
+
+
+def test_a_users_own_attack_meets_their_own_mechanism(tmp_path):
+    own = [f"--attack={ROOT}/examples/my_attack.py:attack", f"--plugin={ROOT}/tests/plugins/toy_mechanism.py"]
+    sizes = ["--test-size=300", "--heldback-size=300", "--submissions=300", "--trials=1"]
+    done = lab(*own, *sizes, "--mechanism=coarse", "--json", f"--plot={tmp_path / 'arena.svg'}")
+    [row] = json.loads(done.stdout)["arena"]
+    assert row["mechanism"] == "coarse" and row["score"] == round(row["test_score"], 2) != row["test_score"]
+
+
+def test_a_larger_epsilon_lets_the_attack_overfit_more():
+    options = {"test_size": 500, "trials": 3, "attack": ["weighted"], "mechanism": ["gaussian"]}
+    strict, loose = (
+        arena.run(np.random.default_rng(0), epsilon=epsilon, **options).tables["arena"][0]["overfit"]
+        for epsilon in (0.1, 100)
+    )
+    assert abs(strict) < 0.05 and loose > 0.15
 
 
 def test_an_unknown_attack_gets_one_line():

@@ -1,13 +1,24 @@
 """Every attack against every mechanism."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import typer
 
-from trueboard.core.mechanisms import CheckedSpec, ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
+from trueboard.core.mechanisms import (
+    MECHANISMS,
+    CheckedSpec,
+    ExactSpec,
+    GaussianSpec,
+    LadderSpec,
+    RoundsSpec,
+    SplitSpec,
+)
 from trueboard.core.mechanisms.base import Spec
+from trueboard.core.mechanisms.registry import spec_from
 from trueboard.core.metrics import Metric
+from trueboard.plugins import load_plugins
 from trueboard_attacker import strategies
 from trueboard_lab.board import LabBoard, synthetic_holdout
 from trueboard_lab.duel import Outcome, chosen, duel
@@ -27,7 +38,7 @@ _MECHANISMS: dict[str, Spec] = {
     "rounds": RoundsSpec(),
     "checked": CheckedSpec(),
 }
-_WITH_AN_ACCOUNT_FOR_EACH_SUBMISSION = ("ladder-accounts", "split", "gaussian", "rounds", "checked")
+_AGAINST_ONE_ACCOUNT = ("exact", "ladder", "ladder-global")  # the others face an account for each submission
 _FROM_A_REAL_MODEL = ("climb", "lottery", "stealth", "frame")
 _LOG_LOSS = Metric("log_loss", loss_bound=1.0)
 
@@ -60,32 +71,55 @@ def run(
     heldback_size: Annotated[int, typer.Option(min=1)] = 4000,
     submissions: Annotated[int, typer.Option(min=1, help="The budget, with the final model.")] = 400,
     trials: Annotated[int, typer.Option(min=1, help="Competitions for each pair.")] = 10,
-    attack: Annotated[list[str] | None, typer.Option(help="Only this attack. Repeat for more.")] = None,
-    mechanism: Annotated[list[str] | None, typer.Option(help=f"Only: {', '.join(_MECHANISMS)}.")] = None,
+    attack: Annotated[
+        list[str] | None, typer.Option(help="Only this attack, or your own as FILE.py:FUNCTION. Repeat for more.")
+    ] = None,
+    mechanism: Annotated[
+        list[str] | None, typer.Option(help=f"Only: {', '.join(_MECHANISMS)}, or a plug-in's kind.")
+    ] = None,
+    plugin: Annotated[
+        list[Path] | None, typer.Option(help="A Python file that registers a mechanism. Repeat for more.")
+    ] = None,
+    epsilon: Annotated[
+        float | None,
+        typer.Option(min=1e-6, max=1e6, help="gaussian's privacy loss. Default: that of the narrowest width."),
+    ] = None,
 ) -> Report:
     """Every attack against every mechanism: real overfitting, gain on the board, and failed certificates."""
-    attacks = chosen(attack, strategies.NAMES, "attack")
-    pairs = [(each, other) for each in chosen(mechanism, _MECHANISMS, "mechanism") for other in attacks]
-    sizes = (test_size, heldback_size, submissions)
-    rows = [
-        _summarise(*pair, [_trial(rng, *pair, *sizes) for _ in range(trials)])
-        for pair in progress(pairs, "Attacking")
-    ]
-    parameters = {"test_size": test_size, "heldback_size": heldback_size, "submissions": submissions}
-    return Report({**parameters, "trials": trials}, {"arena": rows}, lambda fig: _draw(fig, rows), _NOTES)
+    attacks = {name: strategies.load(name) for name in _attack_names(attack or [])}
+    specs = {**_MECHANISMS, "gaussian": GaussianSpec(epsilon=epsilon), **_own_mechanisms(plugin or [])}
+    pairs = [(each, other) for each in chosen(mechanism, specs, "mechanism") for other in attacks]
+
+    def trial(kind: str, name: str) -> Outcome:
+        board = _board(rng, specs[kind], kind, name, test_size, heldback_size, submissions)
+        return duel(board, attacks[name], rng)
+
+    rows = [_summarise(*pair, [trial(*pair) for _ in range(trials)]) for pair in progress(pairs, "Attacking")]
+    parameters = {"test_size": test_size, "heldback_size": heldback_size, "submissions": submissions, "trials": trials}
+    return Report(parameters | ({"epsilon": epsilon} if epsilon else {}), {"arena": rows}, lambda fig: _draw(fig, rows), _NOTES)
 
 
-def _trial(rng: np.random.Generator, mechanism: str, attack: str, n: int, m: int, k: int) -> Outcome:
+def _attack_names(wanted: list[str]) -> list[str]:
+    return chosen(wanted, [*strategies.NAMES, *dict.fromkeys(each for each in wanted if ".py:" in each)], "attack")
+
+
+def _own_mechanisms(files: list[Path]) -> dict[str, Spec]:
+    """With their default parameters."""
+    load_plugins(files)
+    return {kind: spec_from(kind) for kind in MECHANISMS if files and kind not in _MECHANISMS}
+
+
+def _board(rng: np.random.Generator, spec: Spec, mechanism: str, attack: str, n: int, m: int, k: int) -> LabBoard:
     start = doubt = None
     if attack in _FROM_A_REAL_MODEL:
         field = Field(rng, n, m)
         holdout, (start, doubt) = field.holdout, field.good_model()
     else:
         holdout = synthetic_holdout(rng, n, m, _LOG_LOSS if attack == "logloss" else None)
-    teams = k if mechanism in _WITH_AN_ACCOUNT_FOR_EACH_SUBMISSION else 1
-    board = LabBoard(_MECHANISMS[mechanism], holdout, k, rng, teams)
+    teams = 1 if mechanism in _AGAINST_ONE_ACCOUNT else k
+    board = LabBoard(spec, holdout, k, rng, teams)
     board.start, board.doubt = start, doubt
-    return duel(board, strategies.load(attack), rng)
+    return board
 
 
 def _summarise(mechanism: str, attack: str, outcomes: list[Outcome]) -> Row:
