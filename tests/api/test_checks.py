@@ -281,20 +281,20 @@ def test_a_release_that_is_sent_twice_with_one_key_spends_one_fold(any_server, m
         ({}, {"kind": "checked", "rounds": 4, "live_fraction": 0.6}),
         ({"metric": "roc_auc", "synthetic": {}}, {"kind": "checked", "rounds": 4, "live_fraction": 0.4}),
         ({"synthetic": {"test_size": 1}}, {"kind": "checked", "rounds": 0, "live_fraction": 0.6}),
-        ({"mechanism": {"rounds": 3}}, {"kind": "rounds", "rounds": 3}),
-        ({"release_times": ["2999-01-01T00:00Z"]}, {"kind": "rounds", "rounds": 1}),
-        ({"release_every": "7d"}, {"kind": "rounds", "rounds": 4}),
+        ({"mechanism": {"rounds": 3}}, {"kind": "checked", "rounds": 3, "live_fraction": 0.6}),
+        ({"release_times": ["2999-01-01T00:00Z"]}, {"kind": "checked", "rounds": 1, "live_fraction": 0.6}),
+        ({"release_every": "7d"}, {"kind": "checked", "rounds": 4, "live_fraction": 0.6}),
         (
             {"mechanism": {"live_fraction": 0.5, "rounds": 2}},
             {"kind": "checked", "rounds": 2, "live_fraction": 0.5},
         ),
         (
-            {"mechanism": {"kind": "checked"}, "release_times": ["2999-01-01T00:00Z"]},
-            {"kind": "checked", "rounds": 1, "live_fraction": 0.6},
+            {"mechanism": {"kind": "rounds"}, "release_times": ["2999-01-01T00:00Z"]},
+            {"kind": "rounds", "rounds": 1},
         ),
     ],
 )
-def test_checked_is_the_default_and_rounds_is_still_chosen_as_before(server, settings, expected):
+def test_checked_is_the_default_and_rounds_must_be_named(server, settings, expected):
     created = server.admin.create_competition("any", dry_run=True, **{"synthetic": SIZES, **settings})
     assert created.mechanism == expected
 

@@ -58,7 +58,9 @@ def test_a_competition_from_start_to_end(trueboard, tmp_path):
 
 def test_a_class_with_a_roster_and_rounds(trueboard, server, tmp_path):
     created = json.loads(
-        trueboard(*"create course --test-size 80 --rounds 2 --release-every 7d --json".split()).stdout
+        trueboard(
+            *"create course --test-size 80 --mechanism rounds --rounds 2 --release-every 7d --json".split()
+        ).stdout
     )
     assert (created["mechanism"], len(created["release_times"])) == ({"kind": "rounds", "rounds": 2}, 2)
     trueboard("edit", "course", "--deadline", "2999-01-01T17:00+01:00")

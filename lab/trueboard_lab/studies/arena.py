@@ -72,7 +72,8 @@ def run(
     submissions: Annotated[int, typer.Option(min=1, help="The budget, with the final model.")] = 400,
     trials: Annotated[int, typer.Option(min=1, help="Competitions for each pair.")] = 10,
     attack: Annotated[
-        list[str] | None, typer.Option(help="Only this attack, or your own as FILE.py:FUNCTION. Repeat for more.")
+        list[str] | None,
+        typer.Option(help="Only this attack, or your own as FILE.py:FUNCTION. Repeat for more."),
     ] = None,
     mechanism: Annotated[
         list[str] | None, typer.Option(help=f"Only: {', '.join(_MECHANISMS)}, or a plug-in's kind.")
@@ -82,7 +83,9 @@ def run(
     ] = None,
     epsilon: Annotated[
         float | None,
-        typer.Option(min=1e-6, max=1e6, help="gaussian's privacy loss. Default: that of the narrowest width."),
+        typer.Option(
+            min=1e-6, max=1e6, help="gaussian's privacy loss. Default: that of the narrowest width."
+        ),
     ] = None,
 ) -> Report:
     """Every attack against every mechanism: real overfitting, gain on the board, and failed certificates."""
@@ -95,12 +98,24 @@ def run(
         return duel(board, attacks[name], rng)
 
     rows = [_summarise(*pair, [trial(*pair) for _ in range(trials)]) for pair in progress(pairs, "Attacking")]
-    parameters = {"test_size": test_size, "heldback_size": heldback_size, "submissions": submissions, "trials": trials}
-    return Report(parameters | ({"epsilon": epsilon} if epsilon else {}), {"arena": rows}, lambda fig: _draw(fig, rows), _NOTES)
+    parameters = {
+        "test_size": test_size,
+        "heldback_size": heldback_size,
+        "submissions": submissions,
+        "trials": trials,
+    }
+    return Report(
+        parameters | ({"epsilon": epsilon} if epsilon else {}),
+        {"arena": rows},
+        lambda fig: _draw(fig, rows),
+        _NOTES,
+    )
 
 
 def _attack_names(wanted: list[str]) -> list[str]:
-    return chosen(wanted, [*strategies.NAMES, *dict.fromkeys(each for each in wanted if ".py:" in each)], "attack")
+    return chosen(
+        wanted, [*strategies.NAMES, *dict.fromkeys(each for each in wanted if ".py:" in each)], "attack"
+    )
 
 
 def _own_mechanisms(files: list[Path]) -> dict[str, Spec]:
@@ -109,7 +124,9 @@ def _own_mechanisms(files: list[Path]) -> dict[str, Spec]:
     return {kind: spec_from(kind) for kind in MECHANISMS if files and kind not in _MECHANISMS}
 
 
-def _board(rng: np.random.Generator, spec: Spec, mechanism: str, attack: str, n: int, m: int, k: int) -> LabBoard:
+def _board(
+    rng: np.random.Generator, spec: Spec, mechanism: str, attack: str, n: int, m: int, k: int
+) -> LabBoard:
     start = doubt = None
     if attack in _FROM_A_REAL_MODEL:
         field = Field(rng, n, m)

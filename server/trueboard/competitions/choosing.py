@@ -8,8 +8,9 @@ from pydantic import ValidationError
 
 from trueboard.competition_settings import NewCompetition
 from trueboard.core import planner
-from trueboard.core.mechanisms import MECHANISMS, SCHEDULED
+from trueboard.core.mechanisms import MECHANISMS
 from trueboard.core.mechanisms.base import Spec, Terms
+from trueboard.core.mechanisms.registry import DEFAULT_KIND, spec_from
 from trueboard.core.metrics import Metric
 from trueboard.errors import Invalid
 from trueboard.sizes import USUAL_BUDGET
@@ -28,7 +29,8 @@ def choose(
     settings: NewCompetition, metric: Metric, test_size: int, heldback_size: int, random_split: bool
 ) -> Choice:
     terms = Terms(test_size, heldback_size, settings.max_submissions, metric, random_split)
-    spec = settings.mechanism or (SCHEDULED() if settings.release_times or settings.release_every else None)
+    wants_checks = settings.release_times or settings.release_every
+    spec = settings.mechanism or (spec_from(DEFAULT_KIND) if wants_checks else None)
     if spec is None:
         advice = planner.recommend(terms, {}, crowd_of(settings))
         return Choice(advice.spec, terms, [], advice.reason)
@@ -52,21 +54,30 @@ def _scheduled(spec: Spec, releases: int) -> Spec:
         return spec.scheduled(releases) if releases else spec
     except ValidationError as error:
         raise Invalid(
-            f"{spec.kind} cannot have {releases} release_times (--release-at). {error.errors()[0]['msg']}."
+            f"{spec.kind} cannot have {releases} release_times (--release-at). {error.errors()[0]['msg']}.",
+            reason="too_many_releases",
         ) from error
 
 
 def _release_times(settings: NewCompetition, spec: Spec) -> list[datetime]:
     times, every = settings.release_times, settings.release_every
     if times and every:
-        raise Invalid("Give release_times (--release-at) or release_every (--release-every), not both.")
+        raise Invalid(
+            "Give release_times (--release-at) or release_every (--release-every), not both.",
+            reason="conflicting_settings",
+        )
     if (times or every) and not max(len(times), 1) <= spec.release_count:
         kinds = " or ".join(kind for kind, each in MECHANISMS.items() if each.has_releases)
-        raise Invalid(f"release_times go only with the mechanism {kinds}, at most one for each round.")
+        raise Invalid(
+            f"release_times go only with the mechanism {kinds}, at most one for each round.",
+            reason="too_many_releases",
+        )
     if every:
         step = timedelta(seconds=int(every[:-1]) * _SECONDS[every[-1]])
         now = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=1)
         times = [now + step * number for number in range(1, spec.release_count + 1)]
     if times != sorted(set(times)) or (times and settings.deadline and times[-1] > settings.deadline):
-        raise Invalid("release_times must ascend, and none may come after the deadline.")
+        raise Invalid(
+            "release_times must ascend, and none may come after the deadline.", reason="releases_out_of_order"
+        )
     return times

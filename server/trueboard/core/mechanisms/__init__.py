@@ -10,11 +10,8 @@ from trueboard.core.mechanisms.rounds import RoundsSpec
 from trueboard.core.mechanisms.checked import CheckedSpec
 # isort: on
 
-SCHEDULED = RoundsSpec  # what release times mean where no mechanism is named
-
 __all__ = [
     "MECHANISMS",
-    "SCHEDULED",
     "CheckedSpec",
     "ExactSpec",
     "GaussianSpec",

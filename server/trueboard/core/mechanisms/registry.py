@@ -10,6 +10,7 @@ from trueboard.core.mechanisms.base import Spec
 S = TypeVar("S", bound=type[Spec])
 
 MECHANISMS: dict[str, type[Spec]] = {}
+DEFAULT_KIND = "checked"
 
 
 def register(spec: S) -> S:
@@ -21,14 +22,15 @@ def register(spec: S) -> S:
 
 
 def spec_from(given: Any) -> Spec:
-    """From a kind's name, or its parameters. Without `kind`, the first mechanism that has them all is meant."""
+    """From a kind's name, or its parameters. Without `kind`, the default is meant if it has them all."""
     if isinstance(given, Spec):
         return given
     given = {"kind": given} if isinstance(given, str) else given
     if not isinstance(given, dict) or not given:
         raise ParameterError('must name a mechanism, such as {"kind": "exact"}')
     names = [str(name) for name in given if name != "kind"]
-    kind = given.get("kind") or next(iter(_having(names) or _having(names[:1])), None)
+    fitting = _having(names) or _having(names[:1]) if names else []
+    kind = given.get("kind") or (DEFAULT_KIND if DEFAULT_KIND in fitting else next(iter(fitting), None))
     if not isinstance(kind, str) or kind not in MECHANISMS:
         raise ParameterError(f"kind must be one of {', '.join(map(repr, MECHANISMS))}")
     for name in names:
