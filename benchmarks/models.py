@@ -50,17 +50,18 @@ def _times(server: Server, slug: str, estimator: Any, rows: Any) -> list[float]:
     team = server.team(slug)
     features = team.frame(slug, "train.csv")
     labels = features.pop("y")
-    model = to_onnx(pipeline(features, estimator).fit(features, labels), team.competition(slug))
+    model = to_onnx(pipeline(features, estimator).fit(features, labels), team.competition(slug), features)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    types = {"tensor(string)": object, "tensor(double)": np.float64, "tensor(float)": np.float32}
     inputs = {
-        each.name: rows[[name]].fillna("nan").to_numpy(object if "string" in each.type else np.float32)
+        each.name: rows[[name]].fillna("nan").to_numpy(types[each.type])
         for each, name in zip(onnxruntime.InferenceSession(model).get_inputs(), rows, strict=True)
     }
     teams = iter([server.team(slug) for _ in range(_REPEATS + 1)])  # a team's repeat would not run
     return medians(
         lambda: next(teams).submit(slug, model),
-        lambda: onnxruntime.InferenceSession(model, options).run(["output_label"], inputs),
+        lambda: onnxruntime.InferenceSession(model, options).run(None, inputs),
         repeats=_REPEATS,
     )
 

@@ -12,7 +12,7 @@ NAMES = {
     trueboard: "Answer BudgetSpent Holdout HoldoutError metric",
     trueboard_client: """
         ApiError ChangedLabel Check Client Competition Correction CorrectionReport CreatedCompetition DataFile
-        FinalStanding Guarantee LateEntry ModelInput Person Receipt Release Result Results Roster Similar
+        FinalStanding Guarantee LateEntry ModelError ModelInput Person Receipt Release Result Results Roster Similar
         SimilarPair Standing Submission Team TeamToken TransportError TrueboardError Versus
     """,
 }

@@ -1,7 +1,7 @@
 """A typed client for a trueboard server. docs/participants.md shows it in use."""
 
 from trueboard_client.client import Client
-from trueboard_client.errors import ApiError, TransportError, TrueboardError
+from trueboard_client.errors import ApiError, ModelError, TransportError, TrueboardError
 from trueboard_client.models import (
     ChangedLabel,
     Check,
@@ -42,6 +42,7 @@ __all__ = [
     "FinalStanding",
     "Guarantee",
     "LateEntry",
+    "ModelError",
     "ModelInput",
     "Person",
     "Receipt",

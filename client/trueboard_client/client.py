@@ -274,21 +274,28 @@ class Client(CourseCalls):
             return _as_json({"predictions": predictions})
         competition = self.competition(slug)
         if competition.models:
-            return _MODEL, exporting.to_onnx(predictions, competition)
+            exporting.require_model(predictions, competition)
+            return _MODEL, exporting.to_onnx(predictions, competition, self._table(competition, "train"))
         if not is_table:
-            predictions = frames.predict(predictions, self._test_features(competition), competition)
+            predictions = self._predictions_of(predictions, competition)
         return "text/csv", frames.to_csv(predictions, competition)
 
-    def _test_features(self, competition: models.Competition) -> Any:
+    def _predictions_of(self, model: Any, competition: models.Competition) -> Any:
+        features = self._table(competition, "test")
+        if features is None or features.index.name != competition.id_column:
+            raise TrueboardError(
+                f"{competition.slug} has no test.csv with a column {competition.id_column!r} to run a model on. "
+                "Submit its predictions."
+            )
+        return frames.predict(model, features, competition, lambda: self._table(competition, "train"))
+
+    def _table(self, competition: models.Competition, stem: str) -> Any:
+        """The data file of this name as a data frame, or None."""
+        names = [f"{stem}.{suffix}" for suffix in ("csv", "csv.gz", "csv.zip", "zip", "parquet")]
         for file in competition.files:
-            if file.name.lower() in ("test.csv", "test.csv.gz", "test.csv.zip", "test.zip", "test.parquet"):
-                features = frames.read_frame(self.file(competition.slug, file.name), file.name, competition)
-                if features.index.name != competition.id_column:
-                    raise TrueboardError(
-                        f"{file.name} has no column {competition.id_column!r} to give the ids."
-                    )
-                return features
-        raise TrueboardError(f"{competition.slug} has no test.csv to run a model on. Submit its predictions.")
+            if file.name.lower() in names:
+                return frames.read_frame(self.file(competition.slug, file.name), file.name, competition)
+        return None
 
 
 def _as_list(value: Any) -> Any:

@@ -6,6 +6,18 @@ class TransportError(TrueboardError):
     """No answer came. The request may or may not have taken effect."""
 
 
+class ModelError(TrueboardError):
+    """The client will not send this model, so nothing is charged. `code` is stable, and `detail` says what to do."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(code, detail)
+        self.code = code
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return self.detail
+
+
 class ApiError(TrueboardError):
     """The server refused. `code` is stable, and so is `reason`, where a code has several.
 

@@ -3,10 +3,10 @@
 import csv
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from trueboard_client.errors import TrueboardError
+from trueboard_client.errors import ModelError, TrueboardError
 from trueboard_client.models import Competition
 
 _LISTS = ("labels", "ranking")
@@ -33,8 +33,55 @@ def read_frame(content: bytes, name: str, competition: Competition) -> Any:
     return frame.set_index(id_column) if id_column in frame else frame
 
 
-def predict(model: Any, features: Any, competition: Competition) -> Any:
+def predict(model: Any, features: Any, competition: Competition, load_train: Callable[[], Any]) -> Any:
     """Run a fitted model on the test features, in the way that the competition's metric needs."""
+    table = _predict(model, features, competition)
+    if not competition.targets or set(table.columns) == set(competition.targets):
+        return table
+    train = load_train()
+    if train is None or not {*competition.targets, *getattr(model, "feature_names_in_", features)} <= set(
+        train
+    ):
+        raise ModelError(
+            "model_targets",
+            "A model does not keep its targets' names, and there is no train.csv to tell their order from. "
+            f"Submit a data frame of its predictions, with the columns {competition.targets[:5]}.",
+        )
+    train = train.dropna(subset=competition.targets)[:2000]
+    fitted = _predict(model, train[[name for name in features if name in train]], competition)
+    return table.set_axis(_target_order(fitted, train, competition), axis="columns")[competition.targets]
+
+
+def _target_order(fitted: Any, train: Any, competition: Competition) -> list[str]:
+    """Which target each output is: they are in the competition's order, unless another clearly fits better."""
+    import numpy
+    from scipy.optimize import linear_sum_assignment
+
+    outputs, labels = fitted.to_numpy(), train[competition.targets].to_numpy()
+    if competition.takes != "number":
+        outputs = _as_class_names(outputs) if competition.takes == "class" else outputs
+        labels = _as_class_names(labels)
+    if competition.takes in ("probabilities", "scores"):
+        labels = labels == competition.positive_class
+
+    def losses(predicted: Any, true: Any) -> Any:
+        return (
+            (predicted != true) * 1.0
+            if competition.takes == "class"
+            else (predicted - true.astype(float)) ** 2
+        )
+
+    _, best = linear_sum_assignment([losses(each[:, None], labels).sum(axis=0) for each in outputs.T])
+    gains = (losses(outputs, labels) - losses(outputs, labels[:, best])).sum(axis=1)
+    is_clear = gains.mean() > 3 * gains.std() / numpy.sqrt(len(gains))
+    return [competition.targets[at] for at in best] if is_clear else competition.targets
+
+
+def _as_class_names(values: Any) -> Any:
+    return (values.astype(int) if values.dtype.kind == "f" else values).astype(str)
+
+
+def _predict(model: Any, features: Any, competition: Competition) -> Any:
     import pandas
 
     if hasattr(model, "feature_names_in_"):
@@ -94,7 +141,7 @@ def _predict_several(model: Any, features: Any, competition: Competition) -> Any
         raise TrueboardError(
             f"The model gave {table.shape[1]} columns for {len(competition.targets)} targets."
         )
-    return table.set_axis(competition.targets, axis="columns")
+    return table.set_axis(range(table.shape[1]), axis="columns")
 
 
 def _as_list(cell: Any) -> Any:

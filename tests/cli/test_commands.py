@@ -9,7 +9,13 @@ from tests.commands import run_in_a_terminal
 from tests.pools import csv_text, model, solution_file
 from tests.servers import Server
 from trueboard.cli.serving import free_port
+from trueboard_client.commands.output import print_table
 from trueboard_client.commands.saved import saved_admin_token
+
+
+def test_a_heading_that_looks_like_markup_stays_text(capsys):
+    print_table(["[/x]", "[bold]task"], [["[/y]", 1]])
+    assert capsys.readouterr().out.split() == ["[/x]", "[bold]task", "[/y]", "1"]
 
 
 def test_a_competition_from_start_to_end(trueboard, tmp_path):

@@ -15,6 +15,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier
 from sqlalchemy import select
 
@@ -104,6 +105,23 @@ def test_a_pipeline_predicts_on_the_server_as_it_does_locally(
             else served.rename(columns=lambda name: name.removeprefix("prob_"))[model.classes_]
         )
         np.testing.assert_allclose(np.sort(served, axis=0), np.sort(local, axis=0), atol=1e-4)
+
+
+@pytest.mark.parametrize("metric", ["rmse", "accuracy", "roc_auc"])
+def test_a_models_targets_are_matched_whatever_order_it_was_fitted_in(server, tmp_path, metric):
+    table = pd.DataFrame(np.random.default_rng().normal(size=(300, 2)), columns=["a", "b"])
+    table[["u", "v"]] = (
+        table + np.random.default_rng().normal(0, 0.1, table.shape)
+        if metric == "rmse"
+        else (table > 0).astype(int)
+    )
+    slug = create(server, table, tmp_path, models=False, target=None, targets=["u", "v"], metric=metric)
+    scores = []
+    for order in (["u", "v"], ["v", "u"]):
+        train = (team := server.team(slug)).frame(slug, "train.csv")
+        model = KNeighborsRegressor() if metric == "rmse" else KNeighborsClassifier()
+        scores.append(team.submit(slug, model.fit(train[["a", "b"]], train[order])).score)
+    assert scores[0] == pytest.approx(scores[1]) and (scores[0] < 0.7) == (metric == "rmse")
 
 
 def test_the_commands(trueboard, server, tmp_path):
@@ -213,7 +231,7 @@ def test_the_pages(server, tmp_path):
 
 
 def test_creating_needs_public_rows_and_the_runtime(server, tmp_path, monkeypatch):
-    assert "train_fraction" in str(refusal(server.create, models=True))
+    assert refusal(server.create, models=True).code == "invalid_request"
     assert "train_fraction" in str(refusal(create, server, simple(), tmp_path, train_fraction=0))
     monkeypatch.setattr(running, "find_spec", lambda name: None)
     assert "pip install 'trueboard[models]'" in str(refusal(create, server, simple(), tmp_path))

@@ -1,5 +1,6 @@
 """The child process, with no server around it."""
 
+import json
 import os
 import tracemalloc
 from pathlib import Path
@@ -61,9 +62,17 @@ def test_the_memory_that_features_need_is_known_beforehand(cell):
         (2, "Softmax", "log_loss", ("no", "yes"), [[0.9975, 0.0025], [0.1192, 0.8808], [0, 1]]),
     ],
 )
-def test_graphs_as_pytorch_exports_them(rows, last, metric, classes, expected):
+def test_a_networks_last_step_says_how_to_read_it(rows, last, metric, classes, expected):
     model = graphs.network([([[-1, 0], [1, 0]], [0, 0])], rows, last)
     np.testing.assert_allclose(run(model, metric, classes), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["fixed_rows", "any_rows", "older_exporter"])
+def test_a_real_export_from_pytorch_whose_input_has_a_columns_name(name):
+    """export_from_pytorch.py made the files."""
+    folder = Path(__file__).parent / "pytorch"
+    expected = json.loads((folder / "probabilities.json").read_text())
+    np.testing.assert_allclose(run((folder / f"{name}.onnx").read_bytes(), "log_loss"), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("place", ["graph", "subgraph", "attribute", "sparse", "function"])

@@ -50,7 +50,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     table = Table(box=None, pad_edge=False, header_style="bold")
     for index, header in enumerate(headers):
         is_text = any(isinstance(row[index], str) for row in rows)
-        table.add_column(header, justify="left" if is_text else "right", overflow="fold")
+        table.add_column(Text(harmless(header)), justify="left" if is_text else "right", overflow="fold")
     digits = [
         enough_digits((value for value in column if isinstance(value, float)), cell, _DIGITS)
         for column in zip(*rows, strict=True)

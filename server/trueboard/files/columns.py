@@ -104,7 +104,7 @@ def _is_array_of_predictions(table: Table, shape: Shape) -> bool:
 
 def _as_ids(table: Table, index: int, shape: Shape, in_order: bool) -> Cells | None:
     """Where the ids only number the rows, a column of another name may number them in another order."""
-    is_called_id = not table.has_header or table.is_unnamed(index) or index == table.find("id")
+    is_called_id = not table.has_header or table.is_unnamed(index) or names_an_id(table.names[index])
     rows = len(shape.ids) + len(shape.ids.ignored)
     if is_called_id or shape.id_column != "id" or not shape.ids.are_row_numbers(rows):
         return table.columns[index]

@@ -71,12 +71,17 @@ def _feed(wanted: Any, metadata: dict[str, str], features: Features) -> _Feed:
     kind = "text" if takes_text else "numbers"
     alike = [each for each, text in zip(features.names, features.is_text, strict=True) if text == takes_text]
     places = {each: at for at, each in enumerate(alike)}
-    named = json.loads(metadata.get(f"columns:{name}", "null")) or _named(name, features.names)
+    width = shape[1] if len(shape) == 2 else 1 if shape else None
+    # PyTorch calls its input x, whatever the table's columns are called.
+    is_wide = isinstance(width, int) and width > 1
+    named = json.loads(metadata.get(f"columns:{name}", "null")) or (
+        [] if is_wide else _named(name, features.names)
+    )
     if unfit := [each for each in named if each not in places]:
         raise Refused(f"The input {name!r} takes {kind}, and there is no column {unfit[0]!r} of {kind}.")
-    columns, width = named or alike, shape[1] if len(shape) == 2 else 1 if shape else None
+    columns = named or alike
     if not columns or (isinstance(width, int) and width != len(columns)):
-        why = "" if named else f" It is named after no column, so it gets every column of {kind}."
+        why = "" if named else f" An input that is not one named column gets every column of {kind}."
         raise Refused(f"The input {name!r} has the shape {shape}, but gets {len(columns):,} columns.{why}")
     return _Feed(name, _TYPES[wanted.type], [places[each] for each in columns], len(shape) == 1)
 

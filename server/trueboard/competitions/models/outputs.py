@@ -37,7 +37,7 @@ class Reader:
             output = [[row[each] for each in order] for row in output]
         values = np.asarray(output)
         shapes = [(rows,), (rows, 1), *([(rows, len(self._classes))] if self._classes else [])]
-        if values.shape not in shapes:
+        if values.shape not in (*shapes, (1, rows)):  # as skl2onnx gives a few classifiers' classes
             raise Refused(
                 f"The output {self.name!r} has the wrong shape: {list(values.shape)} for {rows:,} rows. "
                 f"It must be {' or '.join(str(list(each)) for each in shapes)}."
