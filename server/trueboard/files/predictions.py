@@ -15,6 +15,7 @@ from pydantic_core import from_json
 
 from trueboard.core.answer_key import Packed, Predictions
 from trueboard.core.metrics import Metric
+from trueboard.core.metrics.class_columns import OutsideZeroToOne, SumIsNotOne, for_every_class
 from trueboard.errors import InvalidFile, InvalidPredictions
 from trueboard.files import lists
 from trueboard.files.bounds import TooManyRows
@@ -28,7 +29,6 @@ from trueboard.sizes import LARGEST_BODY, LARGEST_JSON, MB, MOST_COLUMNS, MOST_I
 
 Format = Literal["table", "json", "packed"]
 
-_SUM_TOLERANCE = 0.05  # room for probabilities that were rounded when they were saved
 _BOM = b"\xef\xbb\xbf"
 _SPARE_COLUMNS = 2000
 _OWN_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"(ids|predictions)"\s*:\s*(\[|null)')
@@ -229,26 +229,15 @@ def _parse(columns: SubmittedColumns, metric: Metric, classes: Classes | None) -
     numbers = [to_numbers(cells, "prediction", columns.delimiter) for cells in columns.values]
     if metric.takes == "number":
         return require_above(numbers[0], metric.above, "prediction")
-    if metric.takes == "probabilities":
-        for cells, column in zip(columns.values, numbers, strict=True):
-            if (outside := (column < 0) | (column > 1 + 1e-6)).any():
-                raise InvalidFile(complaint("a probability outside 0 to 1", cells, outside))
-        numbers = [np.minimum(column, 1) for column in numbers]
-    if len(numbers) == 1:
-        other = metric.definition.other_class(numbers[0])
-        is_about = metric.positive if columns.lone_class is None else columns.lone_class
-        numbers.insert(1 - is_about, other)
-    matrix = np.column_stack(numbers)
-    return _summing_to_one(matrix) if metric.takes == "probabilities" else matrix
-
-
-def _summing_to_one(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
-    sums = matrix.sum(axis=1)
-    off = np.abs(sums - 1)
-    if (far := off > _SUM_TOLERANCE).any():
-        raise InvalidFile(complaint("probabilities that do not sum to 1", sums.round(4), far))
-    matrix /= np.where(off > 1e-12, sums, 1)[:, None]
-    return matrix
+    try:
+        return for_every_class(metric, np.column_stack(numbers), columns.lone_class)
+    except OutsideZeroToOne as error:
+        at = int(error.at_fault.any(axis=0).argmax())
+        detail = complaint("a probability outside 0 to 1", columns.values[at], error.at_fault[:, at])
+        raise InvalidFile(detail, reason="not_a_probability") from None
+    except SumIsNotOne as error:
+        detail = complaint("probabilities that do not sum to 1", error.sums.round(4), error.at_fault)
+        raise InvalidFile(detail, reason="sum_is_not_one") from None
 
 
 def _cells(values: Sequence[Any], what: str) -> Cells:

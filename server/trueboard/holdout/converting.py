@@ -10,12 +10,11 @@ import numpy as np
 
 from trueboard.core.arrays import Array
 from trueboard.core.metrics import Metric, PredictionKind
+from trueboard.core.metrics.class_columns import OutsideZeroToOne, SumIsNotOne, for_every_class
 from trueboard.core.metrics.texts import accepted_answers
 from trueboard.core.units import RowFacts
 from trueboard.holdout.answers import HoldoutError
 from trueboard.sizes import LARGEST_NUMBER, MOST_CLASSES
-
-_SUM_TOLERANCE = 0.05  # as for a file: room for rounded probabilities
 
 
 @dataclass(frozen=True)
@@ -203,23 +202,19 @@ def class_indices(column: Array, classes: list[Any], what: str) -> Array:
 def class_columns(values: Array, metric: Metric) -> Array:
     """A probability or a score for each class. Of two classes, the positive one's is enough."""
     values, count = _numbers(values, "prediction"), metric.class_count
-    if metric.takes == "probabilities":
-        _refuse((values < 0) | (values > 1 + 1e-6), values, "prediction", "is no probability from 0 to 1")
-        values = np.minimum(values, 1)
-    if count == 2 and values.shape[1:] in ((), (1,)):
-        lone = values.ravel()
-        pair = [metric.definition.other_class(lone), lone]
-        values = np.column_stack(pair if metric.positive else pair[::-1])
-    if values.shape[1:] != (count,):
+    is_lone = count == 2 and values.shape[1:] in ((), (1,))
+    if not is_lone and values.shape[1:] != (count,):
         raise HoldoutError(
             f"{metric.name} takes a column for each of the {count} classes, as predict_proba gives, "
             f"and the predictions have the shape {values.shape}."
         )
-    if metric.takes != "probabilities":
-        return values
-    sums = values.sum(axis=1)
-    _refuse(np.abs(sums - 1) > _SUM_TOLERANCE, sums, "sum of probabilities", "is not 1")
-    return np.asarray(values / np.where(np.abs(sums - 1) > 1e-12, sums, 1)[:, None])
+    columns = values.reshape(len(values), -1)
+    try:
+        return for_every_class(metric, columns)
+    except OutsideZeroToOne as error:
+        raise _refusal(error.at_fault, columns, "prediction", "is no probability from 0 to 1") from None
+    except SumIsNotOne as error:
+        raise _refusal(error.at_fault, error.sums, "sum of probabilities", "is not 1") from None
 
 
 def _array(given: Any, what: str) -> Array:
@@ -284,8 +279,12 @@ def _require_same_rows(own: Any, labels: Any) -> None:
 
 def _refuse(bad: Array, values: Array, what: str, why: str) -> None:
     if bad.any():
-        at = np.unravel_index(bad.argmax(), bad.shape)
-        raise HoldoutError(f"The {what} {values.item(at)!r:.60} at position {at[0]:,} {why}.")
+        raise _refusal(bad, values, what, why)
+
+
+def _refusal(bad: Array, values: Array, what: str, why: str) -> HoldoutError:
+    at = np.unravel_index(bad.argmax(), bad.shape)
+    return HoldoutError(f"The {what} {values.item(at)!r:.60} at position {at[0]:,} {why}.")
 
 
 def _some(names: list[Any]) -> str:
