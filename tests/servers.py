@@ -58,6 +58,7 @@ class Server:
         self.port = free_port("127.0.0.1")
         self.url = f"http://127.0.0.1:{self.port}"
         self.log_path = self.home / f"server-{self.port}.log"
+        settings.setdefault("public_url", self.url)
         settings |= {"home": self.home, "database_url": self.database_url, "admin_token": admin_token or ""}
         self.environment = clean_environment(
             **{f"TRUEBOARD_{name.upper()}": v for name, v in settings.items()}

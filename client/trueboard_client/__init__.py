@@ -3,6 +3,7 @@
 from trueboard_client.client import Client
 from trueboard_client.errors import ApiError, ModelError, TransportError, TrueboardError
 from trueboard_client.models import (
+    Account,
     ChangedLabel,
     Check,
     Competition,
@@ -12,13 +13,16 @@ from trueboard_client.models import (
     DataFile,
     FinalStanding,
     Guarantee,
+    Host,
     LateEntry,
+    Mailing,
     ModelInput,
     Person,
     Receipt,
     Release,
     Result,
     Results,
+    Role,
     Roster,
     Similar,
     SimilarPair,
@@ -30,6 +34,7 @@ from trueboard_client.models import (
 )
 
 __all__ = [
+    "Account",
     "ApiError",
     "ChangedLabel",
     "Check",
@@ -41,7 +46,9 @@ __all__ = [
     "DataFile",
     "FinalStanding",
     "Guarantee",
+    "Host",
     "LateEntry",
+    "Mailing",
     "ModelError",
     "ModelInput",
     "Person",
@@ -49,6 +56,7 @@ __all__ = [
     "Release",
     "Result",
     "Results",
+    "Role",
     "Roster",
     "Similar",
     "SimilarPair",

@@ -4,18 +4,21 @@ from pathlib import Path
 from typing import Any
 
 from trueboard_client import models
-from trueboard_client.connection import Connection, FilePath, at, given
+from trueboard_client.accounts import AccountCalls
+from trueboard_client.connection import FilePath, at, given
 
 
-class CourseCalls:
-    """All but `invite` need the admin token."""
-
-    _connection: Connection
+class CourseCalls(AccountCalls):
+    """All but `invite` and `remove_teammate` need a host's token, or for some an assistant's."""
 
     def invite(self, slug: str, name: str) -> models.TeamToken:
-        """Where registration is open, add someone to this client's team, with a token of their own."""
+        """Where teams register themselves, add someone to this client's team, with a token of their own."""
         path = at(slug, "team", "members")
         return models.TeamToken(**self._connection.json("POST", path, json={"name": name}, repeatable=False))
+
+    def remove_teammate(self, slug: str, member_id: int) -> None:
+        """Where teams register themselves, remove a teammate who joined after you."""
+        self._connection.request("DELETE", at(slug, "team", "members", str(member_id)), repeatable=False)
 
     def teams(self, slug: str) -> list[models.Team]:
         """Every team with its members, and every baseline."""
@@ -40,6 +43,11 @@ class CourseCalls:
         made.notes = answer.get("notes", [])
         return made
 
+    def mail_links(self, slug: str) -> models.Mailing:
+        """Mail a link that signs them in to each member who has not been sent one."""
+        answer = self._connection.json("POST", at(slug, "mailings"), repeatable=False, timeout=3600)
+        return models.Mailing(**answer)
+
     def disqualify(self, slug: str, team_id: int, *, disqualified: bool = True) -> models.Team:
         """Take a team or a baseline off the boards, or put it back."""
         body = {"disqualified": disqualified}
@@ -51,14 +59,19 @@ class CourseCalls:
             **self._connection.json("PATCH", at(slug, "teams", str(team_id)), json={"name": name})
         )
 
-    def move_member(self, slug: str, member_id: int, team: str) -> models.Team:
-        """Move a person to the team of that name, which is made if there is none. It returns that team."""
+    def move_member(self, slug: str, member_id: int, team: str, *, new: bool = False) -> models.Team:
+        """Move a person to the team of that name, and return it. `new` makes it if there is none."""
         path = at(slug, "members", str(member_id))
-        return models.Team(**self._connection.json("PATCH", path, json={"team": team}))
+        return models.Team(**self._connection.json("PATCH", path, json={"team": team, "new": new}))
 
-    def reissue_token(self, slug: str, team_id: int) -> models.TeamToken:
-        """Replace the tokens of a whole team. It returns the first member's, with the others as `teammates`."""
-        return models.TeamToken(**self._connection.json("POST", at(slug, "teams", str(team_id), "token")))
+    def remove_member(self, slug: str, member_id: int) -> None:
+        """Take a person out of this competition. What they sent stays with their team."""
+        self._connection.request("DELETE", at(slug, "members", str(member_id)), repeatable=False)
+
+    def reissue_token(self, slug: str, team_id: int) -> list[models.TeamToken]:
+        """Replace the token of each member of a team."""
+        answer = self._connection.json("POST", at(slug, "teams", str(team_id), "token"))
+        return [models.TeamToken(**item) for item in answer["items"]]
 
     def reissue_member_token(self, slug: str, member_id: int) -> models.TeamToken:
         """Replace one person's token, in every competition where it works."""

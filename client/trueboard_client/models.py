@@ -104,6 +104,7 @@ class Person(_Model):
     id: int
     name: str
     roster_id: str | None
+    email: str | None
 
 
 class Team(_Model):
@@ -111,7 +112,6 @@ class Team(_Model):
     name: str
     submissions: int
     disqualified: bool
-    roster_id: str | None
     finals: list[int]
     members: list[Person] = []
     baseline: bool = False
@@ -126,7 +126,35 @@ class TeamToken(_Model):
     roster_id: str | None = None
     member_id: int | None = None
     member: str | None = None
-    teammates: list["TeamToken"] = []  # after a whole team's tokens are reissued
+    email: str | None
+    link: str | None = Field(repr=False)
+
+
+class Mailing(_Model):
+    sent: int
+    refused: list[str]
+    unsent: int
+    without_address: list[str]
+
+
+class Host(_Model):
+    """A host or an assistant. The token and the link are shown only on adding them."""
+
+    email: str
+    role: str
+    token: str | None = Field(default=None, repr=False)
+    link: str | None = Field(default=None, repr=False)
+
+
+class Role(_Model):
+    competition: str
+    role: str
+
+
+class Account(_Model):
+    email: str | None
+    may_create: bool
+    roles: list[Role]
 
 
 class Roster(list[TeamToken]):

@@ -8,6 +8,8 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from trueboard.accounts.routes import router as accounts
+from trueboard.accounts.single_sign_on import Provider
 from trueboard.api import documentation, operations
 from trueboard.api.headers import HeadAsGet, StandardHeaders
 from trueboard.api.observing import Observed
@@ -23,6 +25,7 @@ from trueboard.settings import Settings
 from trueboard.submissions.host_routes import router as entries
 from trueboard.submissions.routes import router as submissions
 from trueboard.teams.routes import router as teams
+from trueboard.teams.staff_routes import router as staff
 from trueboard.web.site import add_pages, error_response
 
 _API = "/api/v1"
@@ -57,7 +60,8 @@ def create_app(settings: Settings | None = None, sampler: Sampler = discrete_gau
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend = backend
-    for router in (submissions, entries, competitions, teams, leaderboard, planning):
+    app.state.sign_on_provider = Provider(backend.settings) if backend.settings.oidc_issuer else None
+    for router in (submissions, entries, competitions, teams, staff, accounts, leaderboard, planning):
         app.include_router(router, prefix=_API)
     app.include_router(operations.router)
     add_pages(app)

@@ -35,3 +35,5 @@ class Backend:
         self.refused_uploads = RateLimit(
             settings.refused_uploads_per_minute, "refused uploads from this team"
         )
+        self.links_asked_by = RateLimit(settings.links_per_minute, "links asked for from this address")
+        self.links_asked_for = RateLimit(5, "links for this email address", minutes=15)

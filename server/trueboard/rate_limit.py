@@ -11,8 +11,8 @@ from trueboard.errors import TooMany
 
 
 class RateLimit:
-    def __init__(self, per_minute: int, what: str) -> None:
-        self._rate = RateLimitItemPerMinute(per_minute)
+    def __init__(self, most: int, what: str, minutes: int = 1) -> None:
+        self._rate = RateLimitItemPerMinute(most, minutes)
         self._limiter = FixedWindowRateLimiter(MemoryStorage())
         self._what = what
 

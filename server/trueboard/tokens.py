@@ -5,7 +5,7 @@ import secrets
 from typing import Literal
 
 
-def new_token(kind: Literal["admin", "team", "invite", "session"]) -> str:
+def new_token(kind: Literal["admin", "host", "account", "team", "invite", "session", "link"]) -> str:
     return f"tb_{kind}_{secrets.token_urlsafe(12 if kind == 'invite' else 32)}"
 
 

@@ -177,10 +177,13 @@ def test_every_guarded_route_refuses_before_it_reads_the_body(server):
     slug = server.create()
     team_token = server.team(slug).token
     guarded = [
-        (method.upper(), path.format(slug=slug, team_id=1, member_id=1, submission_id=1, name="x"))
+        (
+            method.upper(),
+            path.format(slug=slug, team_id=1, member_id=1, submission_id=1, name="x", email="a@example.org"),
+        )
         for path, item in server.http.get(f"{server.url}/openapi.json").json()["paths"].items()
         for method in item
-        if method != "get" and (method, path) != ("post", "/api/v1/competitions/{slug}/teams")
+        if method != "get" and path not in ("/api/v1/competitions/{slug}/teams", "/api/v1/sign-in-links")
     ]
     assert len(guarded) >= 11
     for method, path in guarded:

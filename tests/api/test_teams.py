@@ -57,7 +57,7 @@ def test_a_faulty_roster_makes_no_team(server, tmp_path):
     slug, roster = server.create(), tmp_path / "roster.csv"
     server.team(slug, "taken")
     for text, message in [
-        ("name\na\nA\n", "own name"),
+        ("name\na\nA\n", "is repeated"),
         ("name,id\na,1\nb,1\n", "own id"),
         ("name\nnew\ntaken\n", "is taken"),
         ("x,y\na,b\n", "'name'"),
@@ -101,7 +101,7 @@ def test_a_reissued_token_replaces_the_old_one(any_server):
     slug = any_server.create()
     old = any_server.team(slug)
     first = old.submit(slug, model(0))
-    new = Client(any_server.url, any_server.admin.reissue_token(slug, 1).token)
+    new = Client(any_server.url, any_server.admin.reissue_token(slug, 1)[0].token)
     assert refusal(post(any_server, slug, old.token, model(0))) == (401, "unauthorized")
     assert new.submit(slug, model(0)) == first
 

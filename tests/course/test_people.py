@@ -38,7 +38,7 @@ def test_a_move_takes_the_token_along_and_leaves_the_submissions(any_server, ros
     slug, admin = any_server.create(), any_server.admin
     ines, _, pia = admin.import_roster(slug, roster)
     assert works(any_server, slug, ines)
-    admin.move_member(slug, ines.member_id, "Ash")
+    admin.move_member(slug, ines.member_id, "Ash", new=True)
     admin.move_member(slug, pia.member_id, "ASH")
     assert [(team.name, len(team.members), team.submissions) for team in admin.teams(slug)] == [
         ("Oak", 1, 1),
@@ -58,7 +58,7 @@ def test_a_second_phase_shares_tokens_and_a_reissue_revokes_in_both(any_server, 
     for slug in (first, second):
         assert [works(any_server, slug, each) for each in (ines, new, tom)] == [False, True, True]
     team = admin.reissue_token(first, tom.id)
-    assert [works(any_server, second, each) for each in (new, tom, team, *team.teammates, pia)] == [
+    assert [works(any_server, second, each) for each in (new, tom, *team, pia)] == [
         *(False, False),
         *(True, True, True),
     ]
@@ -141,3 +141,46 @@ def test_the_commands_for_a_private_class(trueboard, server, roster):
     trueboard(*"create unit-2 --teams-from unit --test-size 80".split())
     assert trueboard(*"teams reissue unit-2 --all".split()).stdout.count("tb_team_") == 3
     trueboard("board", "unit", ok=False, **student)
+
+
+def test_an_id_is_never_used_again(any_server, roster):
+    slug, admin = any_server.create(), any_server.admin
+    ines, _, pia = admin.import_roster(slug, roster)
+    admin.remove_member(slug, pia.member_id)  # the newest person, and with her the newest team
+    assert not works(any_server, slug, pia)
+    assert admin.move_member(slug, ines.member_id, "Ash", new=True).id > pia.id
+    [back] = admin.import_roster(slug, roster)
+    assert back.member_id > pia.member_id
+    with pytest.raises(ApiError) as refused:
+        admin.disqualify(slug, pia.id)
+    assert refused.value.code == "not_found"
+
+
+def test_a_mistyped_team_moves_nobody(server, roster):
+    slug = server.create()
+    ines, *_ = server.admin.import_roster(slug, roster)
+    with pytest.raises(ApiError, match="Did you mean 'Elm'") as refused:
+        server.admin.move_member(slug, ines.member_id, "Elmm")
+    page = host_of(server).post(f"/competitions/{slug}/host/members/{ines.member_id}", data={"team": "Elmm"})
+    assert (refused.value.code, alert(page)[0]) == ("no_such_team", 422)
+    assert [len(each.members) for each in server.admin.teams(slug)] == [2, 1]
+
+
+def test_naming_one_person_does_not_disqualify_their_team_unasked(trueboard, server, roster):
+    slug = server.create()
+    server.admin.import_roster(slug, roster)
+    assert "Tom" in trueboard("teams", "disqualify", slug, "1", ok=False).stderr
+    trueboard("teams", "disqualify", slug, "3")  # she is alone
+    assert [each.disqualified for each in server.admin.teams(slug)] == [False, True]
+
+
+def test_a_team_with_an_invite_code_adds_and_removes_a_mate(server):
+    slug, founder = server.create(invite_code="sesame"), server.client()
+    first = founder.join(slug, "Ash", invite_code="sesame")
+    mate, rival = founder.invite(slug, "Raj"), server.client("").join(slug, "Elm", invite_code="sesame")
+    for client, other in ((server.client(mate.token), first), (founder, rival)):
+        with pytest.raises(ApiError) as refused:
+            client.remove_teammate(slug, other.member_id)
+        assert refused.value.code == "forbidden"
+    founder.remove_teammate(slug, mate.member_id)
+    assert [works(server, slug, each) for each in (first, mate, rival)] == [True, False, True]

@@ -4,6 +4,7 @@ import pytest
 
 from tests.pools import model
 from tests.servers import Server
+from trueboard.accounts.actors import member_for
 from trueboard.backend import Backend
 from trueboard.competitions.service import find
 from trueboard.leaderboard import final, live, results
@@ -11,7 +12,6 @@ from trueboard.schemas import Window
 from trueboard.settings import Settings
 from trueboard.submissions import service
 from trueboard.submissions.schemas import Envelope
-from trueboard.teams.access import member_for
 from trueboard.tokens import token_hash
 
 JOBS = {

@@ -84,6 +84,8 @@ def test_a_database_of_the_first_schema_opens_whole(tmp_path):
         server.admin_token = then["admin_token"]
         now = everything_shown(server, then["tokens"])
         for path, shown in then["shown"].items():
+            for each in shown.get("items", [shown]) if path.endswith(("/team", "/teams")) else []:
+                each["members"] = [{"roster_id": each.pop("roster_id")}]  # it was a team of one
             assert contains(now[path], shown), path
 
         def team(slug):

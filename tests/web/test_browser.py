@@ -146,8 +146,8 @@ def test_a_whole_competition(open_page, tmp_path):
         expect_pictures(host, 1)
         go(host, "link", "API")
         expect(host.locator("main")).to_contain_text("/api/v1/competitions/{slug}/submissions")
-        go(host, "button", "Sign out as host")
-        expect(host.get_by_role("link", name="Host", exact=True)).to_be_visible()
+        go(host, "button", "Sign out")
+        expect(host.get_by_role("link", name="Sign in", exact=True)).to_be_visible()
 
 
 def test_a_host_manages_teams(open_page, server, tmp_path):

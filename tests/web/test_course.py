@@ -58,7 +58,7 @@ def create(host, slug, labels, teams_from=""):
 
 
 def sign_in(page, slug, token):
-    assert page.goto(f"/competitions/{slug}").status == 404
+    assert page.goto(f"/competitions/{slug}/team").status == 404
     page.fill("[name=token]", token)
     click(page, "Sign in")
 
@@ -158,7 +158,7 @@ def test_a_course_from_the_roster_to_the_grades(open_page, server):
 
     second = rng.integers(2, size=SIZE)
     create(host, "ml-101-b", second, teams_from=SLUG)
-    sign_in(student, "ml-101-b", tokens[1])
+    student.goto("/competitions/ml-101-b/team")  # one sign-in serves the series
     expect(submit(student, second)).to_contain_text("Its score is")
     host.locator("summary").first.click()
     host.once("dialog", lambda dialog: dialog.accept())

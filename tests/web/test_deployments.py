@@ -37,7 +37,7 @@ def test_cookies_behind_a_tls_proxy_are_secure_and_work(open_page, server_proces
         sign_in_as_host(page, server_process)
         cookies = {each["name"]: (each["secure"], each["httpOnly"]) for each in page.context.cookies()}
         page.close()  # or it could still be fetching when the proxy stops
-    assert cookies == {"trueboard_team": (True, True), "trueboard_host": (True, True)}
+    assert cookies == {"trueboard_session": (True, True)}
 
 
 def test_the_daily_quota_resets_at_midnight(open_page, tmp_path):

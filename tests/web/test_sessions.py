@@ -11,7 +11,7 @@ from tests.web.visitors import Visitor, alert, host_of, page_routes, tokens_in, 
 from trueboard.storage import tables
 from trueboard.tokens import token_hash
 
-OPEN_TO_ALL = ("/host", "/sign-out", "/join", "/sign-in")
+OPEN_TO_ALL = ("/sign-out", "/join", "/sign-in", "/sign-in/mail", "/sign-in/link", "/account/token")
 
 
 def is_in_team(visitor, slug):
@@ -19,7 +19,7 @@ def is_in_team(visitor, slug):
 
 
 def is_host(visitor):
-    return "Sign out as host" in visitor.get("/").text
+    return "New competition" in visitor.get("/").text
 
 
 def status_without_body(server, path, **headers):
@@ -37,7 +37,7 @@ def test_every_guarded_form_refuses_before_it_reads_the_body(server):
     assert len(guarded) >= 9
     for path in guarded:
         [other] = (member if "/host" in path else host).cookies.values()
-        for cookie in ("", f"trueboard_host={other}; trueboard_team={other}"):
+        for cookie in ("", f"trueboard_session={other}"):
             address = path.format(slug=slug, team_id=1, member_id=1, submission_id=1)
             assert status_without_body(server, address, Origin=server.url, Cookie=cookie) == 401, path
 
@@ -72,7 +72,7 @@ def test_every_form_refuses_another_site(server, headers):
 @pytest.mark.parametrize("scheme", ["http", "https"])
 def test_the_cookie_is_out_of_reach_and_holds_no_token(server, scheme):
     headers = {"Origin": server.url.replace("http", scheme)}
-    response = server.http.post(f"{server.url}/host", data={"token": server.admin_token}, headers=headers)
+    response = server.http.post(f"{server.url}/sign-in", data={"token": server.admin_token}, headers=headers)
     server.http.cookies.clear()
     cookie = response.headers["Set-Cookie"]
     assert "HttpOnly" in cookie and "SameSite=lax" in cookie and server.admin_token not in cookie
@@ -103,6 +103,7 @@ def test_a_token_keeps_only_its_newest_sessions(any_server):
     token = any_server.team(slug).token
     first, last = Visitor(any_server).as_team(slug, token), Visitor(any_server)
     for _ in range(50):
+        last.cookies.clear()
         last.as_team(slug, token)
     assert (is_in_team(first, slug), is_in_team(last, slug)) == (False, True)
 
@@ -112,17 +113,14 @@ def test_a_session_is_for_one_competition(server):
     token = server.team(one).token
     visitor = Visitor(server).as_team(one, token)
     assert alert(visitor.post(f"/competitions/{other}/team/sign-in", data={"token": token}))[0] == 401
-    assert alert(visitor.post("/host", data={"token": token}))[0] == 401
-    moved = Visitor(server)
-    moved.cookies.set("trueboard_team", visitor.cookies["trueboard_team"])
-    assert (is_in_team(moved, one), is_in_team(moved, other)) == (True, False)
+    assert (is_in_team(visitor, one), is_in_team(visitor, other), is_host(visitor)) == (True, False, False)
     visitor.as_team(other, server.team(other).token)
     assert is_in_team(visitor, one) and is_in_team(visitor, other)
 
 
 def test_signing_in_leads_only_to_this_site(server):
     data = {"token": server.admin_token, "then": "//elsewhere.invalid/host/new"}
-    assert Visitor(server).post("/host", data=data, follow_redirects=False).headers["Location"] == "/"
+    assert Visitor(server).post("/sign-in", data=data, follow_redirects=False).headers["Location"] == "/"
 
 
 def test_sessions_outlive_a_restart_but_not_a_new_admin_token_and_leave_no_trace(tmp_path):
@@ -149,7 +147,9 @@ def test_the_rate_limits_of_the_api_apply(tmp_path):
         slug, visitor = server.create(), Visitor(server)
         here = f"/competitions/{slug}/team"
         joins = [visitor.post(f"{here}/join", data={"name": name}) for name in "abc"]
-        sign_ins = [visitor.post(path, data={"token": "x"}) for path in ("/host", f"{here}/sign-in", "/host")]
+        sign_ins = [
+            visitor.post(path, data={"token": "x"}) for path in ("/sign-in", f"{here}/sign-in", "/sign-in")
+        ]
         uploads = [visitor.upload(slug, "id,label\n") for _ in range(3)]
     for responses, usual in ((joins, 200), (sign_ins, 401), (uploads, 422)):
         assert [each.status_code for each in responses] == [usual, usual, 429]

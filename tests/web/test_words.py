@@ -16,7 +16,7 @@ def test_a_refusal_on_a_page_names_no_flag_query_or_command(server):
     body = "prediction\n" + "1\n" * 800
     _, spent = alert(Visitor(server).as_team(slug, team.token).upload(slug, body))
     assert spent.endswith("A blind submission needs none, and can be one of your finals.")
-    missing = Visitor(server).get("/competitions/absent")
+    missing = Visitor(server).get("/compare?slug=absent")
     assert alert(missing) == (404, "There is no competition 'absent'. A private one needs your token.")
     fields = {
         "slug": "timed",

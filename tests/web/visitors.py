@@ -18,7 +18,7 @@ class Visitor(httpx.Client):
         )
 
     def as_host(self, token):
-        assert self.post("/host", data={"token": token}).is_success
+        assert self.post("/sign-in", data={"token": token}).is_success
         return self
 
     def as_team(self, slug, token):

@@ -18,6 +18,7 @@ Token = Annotated[
 ]
 TeamName = Annotated[str | None, Option("--team", help="Which saved team. Default: the one joined last.")]
 AdminToken = Annotated[
-    str | None, Option(envvar="TRUEBOARD_ADMIN_TOKEN", help="Default: the one saved by serve.")
+    str | None,
+    Option(envvar="TRUEBOARD_ADMIN_TOKEN", help="A host's token. Default: the one saved by serve."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -209,12 +209,36 @@ def pick(
 def invite(
     slug: options.Slug,
     name: Annotated[str, Argument(help="The new member's name.")],
+    undo: Annotated[bool, Option("--undo", help="Remove that member, if they joined after you.")] = False,
     team: options.TeamName = None,
     token: options.Token = None,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     as_json: options.AsJson = False,
 ) -> None:
-    """Where registration is open, add someone to your team, with a token of their own."""
-    made = team_client(url, home, slug, token, team).invite(slug, name)
-    print_json(made) if as_json else say(f"{made.member} is in {made.name}. Their token: {made.token}")
+    """Where teams register themselves, add someone to your team, with a token of their own."""
+    client = team_client(url, home, slug, token, team)
+    if undo:
+        for each in client.team(slug).members:
+            if each.name.casefold() == name.strip().casefold():
+                client.remove_teammate(slug, each.id)
+                return say(f"{each.name} is no longer in your team.")
+        raise TrueboardError(f"Your team has no member called {name!r}.")
+    made = client.invite(slug, name)
+    return print_json(made) if as_json else say(f"{made.member} is in {made.name}. Their token: {made.token}")
+
+
+@app.command()
+def account(
+    token: options.Token = None,
+    admin_token: options.AdminToken = None,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show whom a token speaks for, and their role in each competition that it opens."""
+    own = Client(url, token or admin_token or saved_admin_token(url, home) or "").account()
+    if as_json:
+        return print_json(own)
+    say(f"Address: {own.email or 'none'}. May create competitions: {'yes' if own.may_create else 'no'}.")
+    return print_table(["competition", "role"], ([each.competition, each.role] for each in own.roles))

@@ -4,19 +4,14 @@ from typing import Annotated, NoReturn
 
 from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from sqlalchemy import select
 
 from trueboard.backend import Backend
-from trueboard.errors import Forbidden, Unauthorized
+from trueboard.errors import Unauthorized
 from trueboard.schemas import Window
-from trueboard.storage import admin_token
-from trueboard.storage.tables import members
 from trueboard.tokens import token_hash
 
 bearer = HTTPBearer(auto_error=False, scheme_name="token", description="A team's token.")
 Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]
-_host_bearer = HTTPBearer(auto_error=False, scheme_name="admin_token", description="The host's token.")
-_HostCredentials = Annotated[HTTPAuthorizationCredentials | None, Depends(_host_bearer)]
 
 
 async def backend_of(request: Request) -> Backend:
@@ -45,33 +40,6 @@ def refuse_token(request: Request, detail: str) -> NoReturn:
     raise Unauthorized(detail)
 
 
-def _is_admin(request: Request, backend: TheBackend, credentials: _HostCredentials) -> bool:
-    if credentials is None:
-        return False
-    hashed = token_hash(credentials.credentials)
-    if admin_token.is_admin(backend.database, hashed):
-        return True
-    with backend.database.read() as connection:
-        team = connection.scalar(select(members.c.id).filter_by(token_hash=hashed).limit(1))
-    if team is None:
-        refuse_token(
-            request, "The token is not valid on this server. Check TRUEBOARD_ADMIN_TOKEN or TRUEBOARD_TOKEN."
-        )
-    return False
-
-
-IsAdmin = Annotated[bool, Depends(_is_admin)]
-
-
-async def _require_admin(is_admin: IsAdmin, credentials: _HostCredentials) -> None:
-    if credentials is None:
-        raise Unauthorized(
-            "This needs the admin token (TRUEBOARD_ADMIN_TOKEN), as `Authorization: Bearer TOKEN`."
-        )
-    if not is_admin:
-        raise Forbidden("This needs the admin token, not a team's.")
-
-
 async def _window(
     limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
     cursor: Annotated[
@@ -81,5 +49,4 @@ async def _window(
     return Window(limit=limit, after=int(cursor or 0))
 
 
-ADMIN = Depends(_require_admin)
 TheWindow = Annotated[Window, Depends(_window)]

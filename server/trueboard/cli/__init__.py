@@ -1,6 +1,6 @@
 """The `trueboard` command. Heavy modules are imported inside the commands that need them, so it starts fast."""
 
-from trueboard.cli import boards, creating, demo, entries, gating, hosting, planning, serving, teams
+from trueboard.cli import boards, creating, demo, entries, gating, hosting, hosts, planning, serving, teams
 from trueboard.errors import Problem
 from trueboard_client import commands
 
@@ -12,6 +12,7 @@ for module in (demo, serving, planning, creating, hosting, entries):
 for each in (*commands.APPS, boards.app, gating.app):
     app.add_typer(each)
 app.add_typer(teams.app, name="teams")
+app.add_typer(hosts.app, name="hosts")
 
 
 def main() -> None:

@@ -50,6 +50,8 @@ def serve(
     port = free_port(host, port)
     prepare(settings, admin_token)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    if settings.public_url is None:
+        os.environ["TRUEBOARD_PUBLIC_URL"] = f"http://127.0.0.1:{port}" if host in ("0.0.0.0", "::") else url
     print(f"trueboard is starting at {url}", flush=True)
     # uvicorn raises the signal again once it has finished its requests. Being asked to stop is no failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -111,7 +113,8 @@ def _settings(home: Path, database_url: str | None) -> "Settings":
         return Settings()
     except ValidationError as error:
         first = error.errors()[0]
-        raise Invalid(f"TRUEBOARD_{str(first['loc'][0]).upper()}: {first['msg']}.") from error
+        where = "".join(f"TRUEBOARD_{str(name).upper()}: " for name in first["loc"][:1])
+        raise Invalid(f"{where}{first['msg'].removeprefix('Value error, ')}.") from error
 
 
 def prepare(settings: "Settings", admin_token: str | None) -> None:

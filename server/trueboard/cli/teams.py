@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from trueboard.cli import asking, options
-from trueboard.errors import Invalid, NotFound
+from trueboard.errors import Invalid, NotFound, Unavailable
 from trueboard_client import Client, models
 from trueboard_client.commands.output import harmless, print_json, print_table, progress, say
 from trueboard_client.commands.saved import host_client
@@ -53,6 +53,9 @@ def import_roster(
     name_column: Annotated[str | None, Option(help="One heading, or two with a comma between.")] = None,
     id_column: Annotated[str | None, Option(help="For the grades. none keeps no ids.")] = None,
     team_column: Annotated[str | None, Option(help="none makes teams of one.")] = None,
+    send: Annotated[
+        bool, Option("--send", help="Mail a link to each person who has not been sent one.")
+    ] = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
@@ -60,7 +63,8 @@ def import_roster(
 ) -> None:
     """Give a token to each person who has none yet, print those as CSV, and close registration."""
     print_tokens = _printer(as_json)
-    made = host_client(url, home, admin_token).import_roster(
+    client = host_client(url, home, admin_token)
+    made = client.import_roster(
         slug, roster, name_column=name_column, id_column=id_column, team_column=team_column
     )
     print_tokens(made)
@@ -70,17 +74,45 @@ def import_roster(
         f"People added: {len(made):,}. Teams: {len({each.id for each in made}):,}. Registration is closed. "
         "Keep the tokens: they are not shown again."
     )
+    if send:
+        _mail_links(client, slug)
+
+
+@app.command("send")
+def send_links(
+    slug: options.Slug,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+) -> None:
+    """Mail a link that signs them in to each person who has not been sent one."""
+    _mail_links(host_client(url, home, admin_token), slug)
+
+
+def _mail_links(client: Client, slug: str) -> None:
+    mailing = client.mail_links(slug)
+    progress(f"Links mailed: {mailing.sent:,}.")
+    if mailing.without_address:
+        progress(f"These have no address, so give them their token: {'; '.join(mailing.without_address)}.")
+    failures = [
+        f"The mail server refused {', '.join(mailing.refused)}." * bool(mailing.refused),
+        f"The mail server failed with {mailing.unsent:,} still to send." * bool(mailing.unsent),
+    ]
+    if any(failures):
+        raise Unavailable(
+            f"{' '.join(filter(None, failures))} Nobody is lost: `trueboard teams send {slug}` sends the rest."
+        )
 
 
 def _printer(as_json: bool) -> Callable[[Sequence[models.TeamToken]], None]:
-    from trueboard.files.writing import report_csv  # before the tokens exist: they must not be lost
+    from trueboard.files.token_lists import tokens_csv  # before the tokens exist: they must not be lost
 
     def print_tokens(made: Sequence[models.TeamToken]) -> None:
         if as_json:
             print_json({"items": list(made)})
         else:
-            rows = ([each.roster_id, each.member, each.token, each.name] for each in made)
-            sys.stdout.buffer.write(report_csv(["roster_id", "name", "token", "team"], rows))
+            sys.stdout.buffer.write(tokens_csv(made))
+        sys.stdout.flush()
 
     return print_tokens
 
@@ -105,7 +137,8 @@ def rename(
 def move(
     slug: options.Slug,
     person: Annotated[str, Argument(help="Their name, or their id in the roster.")],
-    team: Annotated[str, Argument(help="A team's name. It is made if there is none.")],
+    team: Annotated[str, Argument(help="A team's name.")],
+    new: Annotated[bool, Option("--new", help="Make that team, if there is none.")] = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
@@ -114,9 +147,29 @@ def move(
     """Move a person to another team. Their token goes with them, and what they sent stays."""
     client = host_client(url, home, admin_token)
     _, moved = _person(client.teams(slug), slug, person)
-    joined = client.move_member(slug, moved.id, team)
+    joined = client.move_member(slug, moved.id, team, new=new)
     others = "; ".join(each.name for each in joined.members if each.id != moved.id) or "nobody else"
     print_json(joined) if as_json else say(f"{moved.name} is in {joined.name} now, with {others}.")
+
+
+@app.command()
+def remove(
+    slug: options.Slug,
+    person: Annotated[str, Argument(help="Their name, or their id in the roster.")],
+    yes: asking.Yes = False,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+) -> None:
+    """Take a person out of this competition. What they sent stays with their team."""
+    client = host_client(url, home, admin_token)
+    team, found = _person(client.teams(slug), slug, person)
+    if not yes:
+        asking.require_consent(
+            harmless(f"Remove {found.name}, who then gets no grade?"), "Nobody was removed."
+        )
+    client.remove_member(slug, found.id)
+    say(f"{found.name} is no longer in {team.name}, or in {slug}.")
 
 
 @app.command()
@@ -124,6 +177,7 @@ def disqualify(
     slug: options.Slug,
     team: Team,
     undo: Annotated[bool, Option("--undo", help="Reinstate it.")] = False,
+    yes: asking.Yes = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
@@ -131,7 +185,17 @@ def disqualify(
 ) -> None:
     """Take a team off the boards, and refuse its submissions."""
     client = host_client(url, home, admin_token)
-    changed = client.disqualify(slug, _find(client, slug, team)[0].id, disqualified=not undo)
+    found, person = _find(client, slug, team)
+    if person and not (undo or yes) and len(found.members) > 1:
+        others = "; ".join(each.name for each in found.members if each.id != person.id)
+        question = harmless(f"{person.name} is in {found.name}, with {others}. Disqualify them all?")
+        otherwise = (
+            f"{question} Nobody was. Name the team, or give --yes. To spare the others, move them first."
+        )
+        if not asking.can_ask():
+            raise Invalid(otherwise)
+        asking.require_consent(question, otherwise)
+    changed = client.disqualify(slug, found.id, disqualified=not undo)
     print_json(changed) if as_json else say(f"{changed.name} is {'reinstated' if undo else 'disqualified'}.")
 
 
@@ -160,10 +224,10 @@ def reissue(
             asking.require_consent(f"Replace every token of {slug}?", "No token was replaced.")
         return print_tokens(client.reissue_all_tokens(slug))
     team, person = _find(client, slug, who)
-    issued = client.reissue_member_token(slug, person.id) if person else client.reissue_token(slug, team.id)
+    issued = [client.reissue_member_token(slug, person.id)] if person else client.reissue_token(slug, team.id)
     if as_json:
-        return print_json(issued)
-    for each in (issued, *issued.teammates):
+        return print_json({"items": issued})
+    for each in issued:
         print(harmless(f"The new token of {each.member}: {each.token}"))
     return None
 
@@ -180,7 +244,7 @@ def _find(client: Client, slug: str, wanted: str) -> tuple[models.Team, models.P
 def _person(teams: Sequence[models.Team], slug: str, wanted: str) -> tuple[models.Team, models.Person]:
     people, name = [(team, each) for team in teams for each in team.members], wanted.strip().casefold()
     found = (
-        [(team, each) for team, each in people if each.roster_id == wanted.strip()]
+        [(team, each) for team, each in people if each.roster_id == wanted.strip() or each.email == name]
         or [(team, each) for team, each in people if each.name.casefold() == name]
         or [(team, each) for team, each in people if team.name.casefold() == name and len(team.members) == 1]
     )

@@ -4,12 +4,13 @@ from typing import Annotated
 
 from fastapi import Depends
 
-from trueboard.api.dependencies import TheBackend, TheTokens
+from trueboard.accounts.dependencies import Anyone
+from trueboard.api.dependencies import TheBackend
 from trueboard.competitions import privacy, service
 
 
-def _competition(backend: TheBackend, slug: str, tokens: TheTokens) -> service.Competition:
-    return privacy.find_for(backend, slug, tokens)
+def _competition(backend: TheBackend, slug: str, actor: Anyone) -> service.Competition:
+    return privacy.find_for(backend, slug, actor)
 
 
 TheCompetition = Annotated[service.Competition, Depends(_competition)]

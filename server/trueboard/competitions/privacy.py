@@ -1,38 +1,29 @@
 """Who may know of a competition. To anyone else, a private one is exactly a slug that nobody has used."""
 
-from collections.abc import Sequence
+from sqlalchemy import ColumnElement, and_, or_, true
 
-from sqlalchemy import ColumnElement, and_, exists, or_, select
-
+from trueboard.accounts.actors import Actor
+from trueboard.accounts.permissions import may
 from trueboard.backend import Backend
 from trueboard.competitions import service
 from trueboard.competitions.schemas import PublicCompetition
 from trueboard.schemas import Page, Window
-from trueboard.storage.tables import competitions, credentials, members
+from trueboard.storage.tables import competitions
 from trueboard.tokens import token_hash
-
-Tokens = Sequence[bytes]
-"""The hashes of the tokens that a request stands for. They need not be valid."""
 
 
 def find_for(
-    backend: Backend, slug: str, tokens: Tokens, invite_code: str | None = None
+    backend: Backend, slug: str, actor: Actor, invite_code: str | None = None
 ) -> service.Competition:
-    return service.find(backend, slug, _known_to(tokens, invite_code))
-
-
-def listing_for(backend: Backend, window: Window, tokens: Tokens) -> Page[PublicCompetition]:
-    return service.listing(backend, window, _known_to(tokens, None))
-
-
-def _known_to(tokens: Tokens, invite_code: str | None) -> ColumnElement[bool]:
-    ways: list[ColumnElement[bool]] = [~competitions.c.private]
-    if tokens:
-        ways += [
-            exists(select(1).where(credentials.c.name == "admin", credentials.c.token_hash.in_(tokens))),
-            competitions.c.id.in_(select(members.c.competition_id).where(members.c.token_hash.in_(tokens))),
-        ]
+    ways: list[ColumnElement[bool]] = [true() if may(actor, "see", slug) else ~competitions.c.private]
     if invite_code:
         is_right = competitions.c.invite_hash == token_hash(invite_code)
         ways.append(and_(competitions.c.registration == "invite", is_right))
-    return or_(*ways)
+    return service.find(backend, slug, or_(*ways))
+
+
+def listing_for(backend: Backend, window: Window, actor: Actor) -> Page[PublicCompetition]:
+    own = competitions.c.slug.in_([seat.slug for seat in actor.seats if may(actor, "see", seat.slug)])
+    return service.listing(
+        backend, window, true() if may(actor, "see") else or_(~competitions.c.private, own)
+    )

@@ -6,8 +6,9 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import StreamingResponse
 from starlette.datastructures import UploadFile
 
+from trueboard.accounts.dependencies import Anyone, needs
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import ADMIN, TheBackend, TheTokens, TheWindow
+from trueboard.api.dependencies import TheBackend, TheWindow
 from trueboard.api.downloads import download
 from trueboard.competition_settings import CompetitionEdit, NewCompetition
 from trueboard.competitions import creation, privacy, service
@@ -35,13 +36,13 @@ _CREATION = documentation.request_body(
 )
 
 
-@router.post("", status_code=201, dependencies=[ADMIN], openapi_extra=_CREATION)
+@router.post("", status_code=201, dependencies=[needs("create")], openapi_extra=_CREATION)
 async def create_competition(request: Request, backend: TheBackend) -> CreatedCompetition:
     """Create a competition with a synthetic pool, or from a solution file and data files."""
     return await _with_new_competition(request, partial(creation.create, backend))
 
 
-@router.post("/dry-run", dependencies=[ADMIN], openapi_extra=_CREATION)
+@router.post("/dry-run", dependencies=[needs("create")], openapi_extra=_CREATION)
 async def review_competition(request: Request, backend: TheBackend) -> CreatedCompetition:
     """What creating it would answer, with every warning and refusal. Nothing is stored."""
     return await _with_new_competition(request, partial(creation.dry_run, backend))
@@ -71,9 +72,9 @@ async def _with_new_competition(
 
 
 @router.get("")
-def list_competitions(backend: TheBackend, window: TheWindow, tokens: TheTokens) -> Page[PublicCompetition]:
+def list_competitions(backend: TheBackend, window: TheWindow, actor: Anyone) -> Page[PublicCompetition]:
     """A private one is listed only for its host and its teams."""
-    return privacy.listing_for(backend, window, tokens)
+    return privacy.listing_for(backend, window, actor)
 
 
 @router.get("/{slug}")
@@ -81,7 +82,9 @@ def get_competition(competition: TheCompetition) -> PublicCompetition:
     return service.public(competition)
 
 
-@router.patch("/{slug}", dependencies=[ADMIN], openapi_extra=documentation.json_request(CompetitionEdit))
+@router.patch(
+    "/{slug}", dependencies=[needs("manage")], openapi_extra=documentation.json_request(CompetitionEdit)
+)
 def edit_competition(
     backend: TheBackend,
     competition: TheCompetition,
@@ -91,13 +94,13 @@ def edit_competition(
     return service.public(service.edit(backend, competition, changes))
 
 
-@router.delete("/{slug}", status_code=204, dependencies=[ADMIN])
+@router.delete("/{slug}", status_code=204, dependencies=[needs("manage")])
 def delete_competition(backend: TheBackend, competition: TheCompetition) -> None:
     """Delete it for good, with its teams, submissions and files."""
     service.remove(backend, competition)
 
 
-@router.post("/{slug}/close", dependencies=[ADMIN])
+@router.post("/{slug}/close", dependencies=[needs("manage")])
 def close_competition(backend: TheBackend, competition: TheCompetition) -> PublicCompetition:
     """End it for good. Closing it again changes nothing."""
     return service.public(service.close(backend, competition))
@@ -115,7 +118,7 @@ def data_file(backend: TheBackend, competition: TheCompetition, name: str) -> St
     return download(file.name, parts, "application/octet-stream", file.size)
 
 
-@router.delete("/{slug}/files/{name}", status_code=204, dependencies=[ADMIN])
+@router.delete("/{slug}/files/{name}", status_code=204, dependencies=[needs("manage")])
 def delete_data_file(backend: TheBackend, competition: TheCompetition, name: str) -> None:
     """Delete a data file for good. Whoever has downloaded it keeps it."""
     service.remove_file(backend, competition, name)

@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from trueboard.accounts.actors import Actor
+from trueboard.accounts.permissions import may, require
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
-from trueboard.errors import Forbidden
 from trueboard.files.writing import report_csv
 from trueboard.leaderboard import final, grades, live, results
 from trueboard.leaderboard.schemas import FinalStanding, Result, Standing
@@ -25,18 +26,26 @@ _PAIRS = {
 
 
 def export(
-    backend: Backend, competition: Competition, table: Export, *, is_admin: bool, peek: bool = False
+    backend: Backend, competition: Competition, table: Export, actor: Actor, *, peek: bool = False
 ) -> bytes:
-    roster = teams.listing(backend, competition, EVERYTHING).items if is_admin else []
+    slug = competition.slug
+    if table in ("grades", "teams"):
+        require(actor, "see_teams", slug)
+    roster = teams.listing(backend, competition, EVERYTHING).items if may(actor, "see_teams", slug) else []
+    roster_ids = {
+        team.name: "; ".join(each.roster_id for each in team.members if each.roster_id) for team in roster
+    }
     if table == "grades":
-        if not is_admin:
-            raise Forbidden("The grades are for the host alone.")
         return grades.as_csv(backend, competition)
     if table == "teams":
-        if not is_admin:
-            raise Forbidden("The list of teams is for the host alone.")
         names = ["id", "name", "roster_id", "submissions", "disqualified"]
-        return report_csv(names, ([getattr(team, name) for name in names] for team in roster))
+        return report_csv(
+            names,
+            (
+                [each.id, each.name, roster_ids[each.name], each.submissions, each.disqualified]
+                for each in roster
+            ),
+        )
 
     items: Sequence[BaseModel]
     if table == "leaderboard":
@@ -45,13 +54,14 @@ def export(
         names, items = list(FinalStanding.model_fields), final.board(backend, competition, EVERYTHING).items
     else:
         names = list(Result.model_fields)
-        items = results.results(backend, competition, EVERYTHING, is_admin=is_admin, peek=peek).items
+        items = results.results(
+            backend, competition, EVERYTHING, is_admin=may(actor, "see_labels", slug), peek=peek
+        ).items
     names = [
         column for name in names if name not in ("checks", "scores") for column in _PAIRS.get(name, [name])
     ]
     names += {f"score_{name}": None for item in items for name in getattr(item, "scores", {})}
-    roster_ids = {team.name: team.roster_id for team in roster if team.roster_id}
-    if roster_ids:
+    if any(roster_ids.values()):
         names.insert(names.index("team") + 1, "roster_id")
 
     def cells(item: BaseModel) -> list[Any]:

@@ -3,15 +3,17 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
+from trueboard.accounts.actors import member_in
+from trueboard.accounts.dependencies import TheActor
+from trueboard.accounts.permissions import may
 from trueboard.api import documentation
-from trueboard.api.dependencies import IsAdmin, TheBackend, TheTokens, TheWindow
+from trueboard.api.dependencies import TheBackend, TheWindow
 from trueboard.api.downloads import download
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.leaderboard import exports, final, live, results, versus
 from trueboard.leaderboard.checks import checks_by_team
 from trueboard.leaderboard.schemas import Check, FinalBaseline, FinalStanding, LiveBaseline, Results, Standing
 from trueboard.schemas import Page
-from trueboard.teams import access
 from trueboard.teams.dependencies import TheMember
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["boards"])
@@ -52,25 +54,31 @@ def final_board(
 @router.get("/versus", name="versus", openapi_extra=documentation.TOKEN_IS_OPTIONAL)
 def head_to_head(
     backend: TheBackend,
-    is_admin: IsAdmin,
-    tokens: TheTokens,
+    actor: TheActor,
     competition: TheCompetition,
     a: versus.SubmissionId,
     b: versus.SubmissionId,
 ) -> versus.Versus:
     """Whether submission a beats b. A team may name the board's entries and its own, and the host any."""
-    member = access.member_for(backend.database, tokens[0], competition.slug) if tokens else None
+    member = member_in(backend.database, actor, competition.slug)
     return versus.versus(
-        backend, competition, a, b, is_admin=is_admin, team_id=member.team_id if member else None
+        backend,
+        competition,
+        a,
+        b,
+        is_admin=may(actor, "see_labels", competition.slug),
+        team_id=member.team_id if member else None,
     )
 
 
 @router.get("/results", name="results", openapi_extra=documentation.TOKEN_IS_OPTIONAL)
 def exact_results(
-    backend: TheBackend, is_admin: IsAdmin, competition: TheCompetition, window: TheWindow, peek: Peek = False
+    backend: TheBackend, actor: TheActor, competition: TheCompetition, window: TheWindow, peek: Peek = False
 ) -> Results:
     """Every submission's exact scores: for the host, and once closed for anyone if `publish_results` is set."""
-    return results.results(backend, competition, window, is_admin=is_admin, peek=peek)
+    return results.results(
+        backend, competition, window, is_admin=may(actor, "see_labels", competition.slug), peek=peek
+    )
 
 
 @router.get(
@@ -78,11 +86,11 @@ def exact_results(
 )
 def export(
     backend: TheBackend,
-    is_admin: IsAdmin,
+    actor: TheActor,
     competition: TheCompetition,
     table: exports.Export,
     peek: Peek = False,
 ) -> StreamingResponse:
     """A whole table as CSV, for those who may see it as JSON."""
-    content = exports.export(backend, competition, table, is_admin=is_admin, peek=peek)
+    content = exports.export(backend, competition, table, actor, peek=peek)
     return download(f"{competition.slug}-{table}.csv", [content], "text/csv", len(content))

@@ -1,6 +1,5 @@
-"""The admin token's hash. Every look-up goes to the database, so a replaced token stops working at once."""
+"""The admin token's hash."""
 
-import hmac
 from collections.abc import Callable
 
 from sqlalchemy import delete, insert, select
@@ -10,11 +9,6 @@ from trueboard.storage.tables import credentials
 from trueboard.tokens import token_hash
 
 _ADMIN = select(credentials.c.token_hash).filter_by(name="admin")
-
-
-def is_admin(database: Database, hashed: bytes) -> bool:
-    stored = admin_hash(database)
-    return stored is not None and hmac.compare_digest(stored, hashed)
 
 
 def admin_hash(database: Database) -> bytes | None:

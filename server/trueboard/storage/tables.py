@@ -53,6 +53,9 @@ competitions = Table(
     Column("invite_hash", LargeBinary),
     Column("private", Boolean, nullable=False, server_default=false()),
     Column("created_at", Double, nullable=False),
+    # The highest ids that have been removed. None is used again, so an older page cannot act on a newcomer.
+    Column("removed_team_id", Integer, nullable=False, server_default="0"),
+    Column("removed_member_id", Integer, nullable=False, server_default="0"),
 )
 
 # A competition's lock is its row here. The row is small because every submission rewrites it.
@@ -91,6 +94,7 @@ teams = Table(
     _number("id"),
     Column("name", Text, nullable=False),
     Column("name_key", Text, nullable=False),
+    Column("first_name_key", Text),  # once it is renamed: a roster may still call it so
     Column("baseline", Boolean, nullable=False, server_default=false()),  # the host's entry, with no members
     Column("disqualified", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),
@@ -132,7 +136,42 @@ members = Table(
     Column("from_roster", Boolean, nullable=False),
     Column("token_hash", LargeBinary, nullable=False),
     Column("issued_at", Double, nullable=False),
+    Column("email", Text),  # whoever proves this address holds the seat too
+    Column("mailed_at", Double),
+    Column("gradebook", Text),  # JSON: the roster's cells by which a gradebook knows this person
     UniqueConstraint("token_hash", "competition_id"),
+    Index(None, "email", "competition_id", unique=True),
+)
+
+# Hosts and assistants. As with members, a series shares the token, and the address holds the seat too.
+staff = Table(
+    "staff",
+    metadata,
+    _of_competition(),
+    Column("email", Text, primary_key=True, index=True),
+    Column("role", Text, nullable=False),
+    Column("token_hash", LargeBinary, index=True),  # its creator has none but their account's
+)
+
+# Addresses that a team has asked in, where joining needs a verified address.
+team_invitations = Table(
+    "team_invitations",
+    metadata,
+    _of_competition(),
+    _number("team_id"),
+    Column("email", Text, primary_key=True),
+)
+
+# Who accepted the terms, as they were then. It outlives a member who is removed.
+acceptances = Table(
+    "acceptances",
+    metadata,
+    _of_competition(),
+    _number("member_id"),
+    Column("name", Text, nullable=False),
+    Column("email", Text),
+    Column("team", Text, nullable=False),
+    Column("accepted_at", Double, nullable=False),
 )
 
 corrections = Table(
@@ -276,11 +315,36 @@ credentials = Table(
     Column("token_hash", LargeBinary, nullable=False),
 )
 
-# A browser's session stands for the token that opened it, and ends when that token is replaced.
+# A person who has proved their address.
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("email", Text, nullable=False, unique=True),
+    Column("may_create", Boolean, nullable=False),
+    Column(
+        "session_key", LargeBinary, nullable=False, unique=True
+    ),  # stands in for a token's hash in sessions
+    Column("token_hash", LargeBinary, unique=True),
+    Column("created_at", Double, nullable=False),
+)
+
+# A link stands for an address that it was mailed to, or else for a token.
+sign_in_links = Table(
+    "sign_in_links",
+    metadata,
+    Column("link_hash", LargeBinary, primary_key=True),
+    Column("email", Text),
+    Column("token_hash", LargeBinary),
+    Column("path", Text, nullable=False),  # the page that it leads to
+    Column("expires_at", Double, nullable=False),
+)
+
+# A row for each token that a browser has signed in with. It counts for nothing once that token is replaced.
 sessions = Table(
     "sessions",
     metadata,
     Column("session_hash", LargeBinary, primary_key=True),
-    Column("token_hash", LargeBinary, nullable=False),
+    Column("token_hash", LargeBinary, primary_key=True),
     Column("expires_at", Double, nullable=False),
 )

@@ -5,8 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
+from trueboard.accounts.dependencies import needs
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import ADMIN, TheBackend, TheWindow
+from trueboard.api.dependencies import TheBackend, TheWindow
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.schemas import LARGEST_ID, Page
 from trueboard.sizes import LARGEST_BODY
@@ -21,12 +22,12 @@ from trueboard.submissions.schemas import (
     Similar,
 )
 
-router = APIRouter(prefix="/competitions/{slug}", tags=["submissions"], dependencies=[ADMIN])
+router = APIRouter(prefix="/competitions/{slug}", tags=["submissions"])
 
 _A_TABLE = documentation.request_body(documentation.TABLE)
 
 
-@router.post("/baselines", status_code=201, openapi_extra=_A_TABLE)
+@router.post("/baselines", dependencies=[needs("manage")], status_code=201, openapi_extra=_A_TABLE)
 async def enter_baseline(
     request: Request,
     backend: TheBackend,
@@ -41,13 +42,17 @@ async def enter_baseline(
         )
 
 
-@router.get("/late")
+@router.get("/late", dependencies=[needs("see_entries")])
 def list_late_entries(backend: TheBackend, competition: TheCompetition, window: TheWindow) -> Page[LateEntry]:
     """The submissions that came after the close."""
     return late.listing(backend, competition, window)
 
 
-@router.patch("/late/{submission_id}", openapi_extra=documentation.json_request(Admission))
+@router.patch(
+    "/late/{submission_id}",
+    dependencies=[needs("manage")],
+    openapi_extra=documentation.json_request(Admission),
+)
 def admit_late_entry(
     backend: TheBackend,
     competition: TheCompetition,
@@ -58,7 +63,7 @@ def admit_late_entry(
     return late.admit(backend, competition, submission_id, admission.admitted)
 
 
-@router.post("/corrections", openapi_extra=_A_TABLE)
+@router.post("/corrections", dependencies=[needs("see_labels")], openapi_extra=_A_TABLE)
 async def correct_labels(
     request: Request,
     backend: TheBackend,
@@ -72,7 +77,7 @@ async def correct_labels(
         )
 
 
-@router.get("/similar")
+@router.get("/similar", dependencies=[needs("see_entries")])
 async def similar_entries(request: Request, backend: TheBackend, competition: TheCompetition) -> Similar:
     """Pairs of teams whose predictions agree far more than models of that quality do."""
     return await bodies.run_heavy(request, lambda: similar.pairs(backend, competition))

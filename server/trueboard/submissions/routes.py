@@ -4,8 +4,10 @@ from fastapi import APIRouter, Depends, Header, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
+from trueboard.accounts.dependencies import TheActor, needs
+from trueboard.accounts.permissions import may
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import ADMIN, IsAdmin, TheBackend, TheWindow, backend_of
+from trueboard.api.dependencies import TheBackend, TheWindow, backend_of
 from trueboard.api.downloads import download
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.errors import Unsupported
@@ -126,19 +128,19 @@ def list_submissions(
 async def stored_predictions(
     request: Request,
     backend: TheBackend,
-    is_admin: IsAdmin,
+    actor: TheActor,
     competition: TheCompetition,
     submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)],
 ) -> StreamingResponse:
     """A submission's predictions as CSV, for its team and the host."""
-    team_id = None if is_admin else (await member_of(request)).team_id
+    team_id = None if may(actor, "see_entries", competition.slug) else (await member_of(request)).team_id
     parts = await run_in_threadpool(stored.as_csv, backend, competition, submission_id, team_id)
     return download(f"{competition.slug}-submission-{submission_id}.csv", parts, "text/csv")
 
 
 @router.post(
     "/releases",
-    dependencies=[ADMIN],
+    dependencies=[needs("manage")],
     openapi_extra=documentation.json_request(ReleaseRequest, required=False),
 )
 def release_round(

@@ -14,9 +14,9 @@ from trueboard.competitions.service import rules_of
 from trueboard.errors import Invalid, TooLarge, Unsupported
 from trueboard.files.predictions import Format, body_limit
 from trueboard.sizes import LARGEST_JSON, LARGEST_MODEL
+from trueboard.storage.records import Member
 from trueboard.submissions import service
 from trueboard.submissions.schemas import Envelope, Receipt
-from trueboard.teams.access import Member
 
 
 @contextmanager

@@ -1,19 +1,21 @@
-"""The people in teams: inviting them, moving them, and replacing their tokens."""
+"""The people in teams: inviting, moving and removing them, and replacing their tokens."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Any
 
-from sqlalchemy import Row, update
+from sqlalchemy import Row, select, update
 
+from trueboard.accounts import links
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.errors import Conflict, Forbidden, Invalid
-from trueboard.storage.tables import members
+from trueboard.storage.records import Member
+from trueboard.storage.tables import members, teams
 from trueboard.teams import retries
-from trueboard.teams.access import Member
 from trueboard.teams.names import as_seen
 from trueboard.teams.register import Newcomer, Register, locked_register, with_token
-from trueboard.teams.schemas import Team, TeamToken
+from trueboard.teams.schemas import Move, Team, TeamToken
 from trueboard.teams.service import described, require_token
 from trueboard.tokens import token_hash
 
@@ -23,8 +25,7 @@ _MOST_BY_INVITATION = 20
 def invite(
     backend: Backend, competition: Competition, member: Member, name: str, retry_key: str | None = None
 ) -> TeamToken:
-    if competition.registration != "open":
-        raise Forbidden("The host decides who takes part here. Ask the host.", "registration_closed")
+    _require_own_choice(competition)
     with locked_register(backend, competition.id) as register:
         register.ledger.require_open("nobody can join")
         require_token(register, member)  # or a token could make another just as it is revoked
@@ -39,17 +40,62 @@ def invite(
         return register.add_people([Newcomer(team.id, team.name, name)], retry_key)[0]
 
 
-def move(backend: Backend, competition: Competition, member_id: int, team_name: str) -> Team:
-    """To the team of that name, which is made if there is none. Submissions stay with the old team."""
+def _require_own_choice(competition: Competition) -> None:
+    if competition.registration not in ("open", "invite"):
+        raise Forbidden("The host decides who takes part here. Ask the host.", "registration_closed")
+
+
+def remove(backend: Backend, competition: Competition, member_id: int) -> None:
+    """From this competition alone. What they sent stays with their team."""
     with locked_register(backend, competition.id) as register:
-        person, team = register.person(member_id), register.team_called(team_name)
+        register.remove_person(register.person(member_id))
+
+
+def remove_teammate(backend: Backend, competition: Competition, member: Member, member_id: int) -> None:
+    """Only someone who came later, so that a guest cannot take a team over."""
+    _require_own_choice(competition)
+    with locked_register(backend, competition.id) as register:
+        register.ledger.require_open("its teams are fixed")
+        own = own_row(register, member)
+        later = [each for each in register.people(team_id=member.team_id, id=member_id) if each.id > own.id]
+        if not later:
+            raise Forbidden("You can remove only a teammate who joined after you. Ask the host.")
+        register.remove_person(later[0])
+
+
+def own_row(register: Register, member: Member) -> Row[Any]:
+    require_token(register, member)
+    return register.people(token_hash=member.token_hash)[0]
+
+
+def move(backend: Backend, competition: Competition, member_id: int, wanted: Move) -> Team:
+    """Submissions stay with the old team."""
+    with locked_register(backend, competition.id) as register:
+        person, team = register.person(member_id), register.team_called(wanted.team)
+        if team is None and not wanted.new:
+            raise _no_such_team(register, wanted.team)
         if team and team.baseline:
             raise Invalid(f"{team.name!r} is a baseline, which has no members.")
-        team_id = team.id if team else register.add_teams([team_name])[0]
+        team_id = team.id if team else register.add_teams([wanted.team])[0]
         change = update(members).filter_by(**register.own, id=member_id).values(team_id=team_id)
         register.connection.execute(change)
         register.drop_if_unused(person.team_id)
         return described(register.connection, [register.team(team_id)])[0]
+
+
+def _no_such_team(register: Register, name: str) -> Invalid:
+    names = register.connection.scalars(select(teams.c.name).filter_by(**register.own, baseline=False))
+    guess = "".join(f" Did you mean {each!r}?" for each in get_close_matches(name, list(names), 1))
+    return Invalid(
+        f"There is no team {name!r}, so nobody was moved.{guess} To make it, ask for a new team (--new).",
+        "no_such_team",
+    )
+
+
+def replace_own_token(backend: Backend, member: Member) -> TeamToken:
+    """For a notebook. A host may come to read that, so the token opens this series and not the account."""
+    with locked_register(backend, member.competition_id) as register:
+        return _replace(register, [own_row(register, member)], None)[0]
 
 
 def reissue(
@@ -68,11 +114,18 @@ def reissue(
         if not people:
             where = repr(register.team(whose["team_id"]).name) if whose else competition.slug
             raise Conflict(f"There is nobody in {where}, so there is no token to replace.", "no_members")
-        if made := register.just_made(people, retry_key):
-            return made
-        if asked_at is not None and any(each.issued_at > asked_at for each in people):
+        made = register.just_made(people, retry_key)
+        if not made and asked_at is not None and any(each.issued_at > asked_at for each in people):
             raise Conflict("A token has been issued since that page was opened, so nothing was replaced.")
-        return _replace(register, people, retry_key)
+        return with_links(backend, competition, register, made or _replace(register, people, retry_key))
+
+
+def with_links(
+    backend: Backend, competition: Competition, register: Register, made: Sequence[TeamToken]
+) -> list[TeamToken]:
+    tokens, path = [each.token for each in made], f"/competitions/{competition.slug}/team"
+    urls = links.for_tokens(register.connection, backend.settings, tokens, path)
+    return [each.model_copy(update={"link": url}) for each, url in zip(made, urls, strict=True)]
 
 
 def _replace(register: Register, people: Sequence[Row[Any]], retry_key: str | None) -> list[TeamToken]:

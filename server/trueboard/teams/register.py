@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Table, and_, delete, func, insert, select, update
+from sqlalchemy import Column, Connection, Row, Table, and_, delete, func, insert, select, update
 
 from trueboard.backend import Backend
 from trueboard.competitions.enrolment import NEW_TEAM
 from trueboard.errors import Conflict, NotFound
 from trueboard.files.cells import quoted
 from trueboard.storage.ledger import lock
-from trueboard.storage.tables import members, teams
+from trueboard.storage.tables import competitions, members, teams
 from trueboard.teams import retries
 from trueboard.teams.names import as_seen
 from trueboard.teams.schemas import TeamToken
@@ -30,6 +30,8 @@ class Newcomer(NamedTuple):
     name: str
     roster_id: str | None = None
     from_roster: bool = False
+    email: str | None = None
+    gradebook: str | None = None
 
 
 class Register:
@@ -47,7 +49,7 @@ class Register:
     def team_called(self, name: str) -> Row[Any] | None:
         return self.connection.execute(select(teams).filter_by(**self.own, name_key=as_seen(name))).first()
 
-    def people(self, **wanted: int) -> Sequence[Row[Any]]:
+    def people(self, **wanted: object) -> Sequence[Row[Any]]:
         conditions = (members.c[name] == value for name, value in {**self.own, **wanted}.items())
         return self.connection.execute(PEOPLE.where(*conditions)).all()
 
@@ -70,7 +72,7 @@ class Register:
             return []
         self.require_free(names)
         shared = {**self.own, **NEW_TEAM, "baseline": baseline, "created_at": self.ledger.now}
-        numbered = dict(enumerate(names, self._next_id(teams)))
+        numbered = dict(enumerate(names, self._next_id(teams, competitions.c.removed_team_id)))
         rows = [
             {**shared, "id": at, "name": name, "name_key": as_seen(name)} for at, name in numbered.items()
         ]
@@ -87,12 +89,12 @@ class Register:
         if not (
             team.submissions or team.stored_bytes or team.day_submissions or self.people(team_id=team_id)
         ):
-            self.connection.execute(delete(teams).filter_by(**self.own, id=team_id))
+            self._remove(teams, competitions.c.removed_team_id, team_id)
             self.ledger.save(self.connection, teams=self.ledger.teams - (not team.baseline))
 
     def add_people(self, newcomers: Sequence[Newcomer], retry_key: str | None) -> list[TeamToken]:
         made, rows = [], []
-        for member_id, each in enumerate(newcomers, self._next_id(members)):
+        for member_id, each in enumerate(newcomers, self._next_id(members, competitions.c.removed_member_id)):
             token = retries.token_for(retry_key, self.ledger, member_id)
             made.append(with_token(each, member_id, token))
             rows.append(
@@ -103,6 +105,10 @@ class Register:
             self.connection.execute(insert(members), rows)
         return made
 
+    def remove_person(self, person: Row[Any]) -> None:
+        self._remove(members, competitions.c.removed_member_id, person.id)
+        self.drop_if_unused(person.team_id)
+
     def just_made(self, people: Sequence[Row[Any]], retry_key: str | None) -> list[TeamToken]:
         """The tokens that an earlier sending of the same form gave to any of these people."""
         tokens = (retries.token_just_made(retry_key, self.ledger, each) for each in people)
@@ -111,8 +117,15 @@ class Register:
     def change_boards(self) -> None:
         self.ledger.save(self.connection, revision=self.ledger.revision + 1)
 
-    def _next_id(self, table: Table) -> int:
-        return (self.connection.scalar(select(func.max(table.c.id)).filter_by(**self.own)) or 0) + 1
+    def _remove(self, table: Table, highest_removed: Column[int], row_id: int) -> None:
+        self.connection.execute(delete(table).filter_by(**self.own, id=row_id))
+        record = update(competitions).filter_by(id=self.ledger.competition_id).where(highest_removed < row_id)
+        self.connection.execute(record.values({highest_removed: row_id}))
+
+    def _next_id(self, table: Table, highest_removed: Column[int]) -> int:
+        highest = select(func.max(table.c.id)).filter_by(**self.own).scalar_subquery()
+        both = select(highest, highest_removed).where(competitions.c.id == self.ledger.competition_id)
+        return int(max(each or 0 for each in self.connection.execute(both).one())) + 1
 
 
 @contextmanager
@@ -129,4 +142,5 @@ def with_token(person: Newcomer | Row[Any], member_id: int, token: str) -> TeamT
         roster_id=person.roster_id,
         member_id=member_id,
         member=person.name,
+        email=person.email,
     )

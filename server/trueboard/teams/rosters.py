@@ -16,6 +16,7 @@ from trueboard.files.roster import Columns, RosterEntry, read_roster
 from trueboard.schemas import validated
 from trueboard.storage.tables import competitions, members, teams
 from trueboard.teams.names import as_seen
+from trueboard.teams.people import with_links
 from trueboard.teams.register import Newcomer, Register, locked_register
 from trueboard.teams.schemas import Roster, RosterColumns, RosterRow
 
@@ -51,7 +52,7 @@ def import_roster(
                 register.connection.execute(own.values(roster_id=entry.roster_id))
         made = register.just_made(people, retry_key)
         placed = _in_teams(register, newcomers, people, known)
-        made += register.add_people(placed, retry_key)
+        made = with_links(backend, competition, register, made + register.add_people(placed, retry_key))
     if known:
         notes.append(f"Here already, with the same token and team as before: {len(known):,}.")
     everyone: list[tuple[RosterEntry, Row[Any] | Newcomer]] = [

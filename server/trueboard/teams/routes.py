@@ -3,20 +3,21 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
+from trueboard.accounts.dependencies import Anyone, needs
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import ADMIN, TheBackend, TheTokens, TheWindow, address_of
+from trueboard.api.dependencies import TheBackend, TheWindow, address_of
 from trueboard.competitions import privacy
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.schemas import LARGEST_ID, Page
 from trueboard.sizes import LARGEST_ROSTER
-from trueboard.teams import people, rosters, service
+from trueboard.teams import mailing, people, rosters, service
 from trueboard.teams.dependencies import TheMember
 from trueboard.teams.schemas import (
     Finals,
     Invitation,
+    Mailing,
     Move,
     NewTeam,
-    Reissued,
     Roster,
     RosterColumns,
     Team,
@@ -35,17 +36,17 @@ def join(
     request: Request,
     backend: TheBackend,
     slug: str,
-    tokens: TheTokens,
+    actor: Anyone,
     team: Annotated[NewTeam, Depends(bodies.json_body(NewTeam))],
 ) -> TeamToken:
     """Register a team. Keep the token: it is not shown again."""
     backend.registrations.count(
         address_of(request)
     )  # first, so that the limit tells nobody which slugs exist
-    return service.join(backend, privacy.find_for(backend, slug, tokens, team.invite_code), team)
+    return service.join(backend, privacy.find_for(backend, slug, actor, team.invite_code), team)
 
 
-@router.get("/teams", dependencies=[ADMIN])
+@router.get("/teams", dependencies=[needs("see_teams")])
 def list_teams(backend: TheBackend, competition: TheCompetition, window: TheWindow) -> Page[Team]:
     return service.listing(backend, competition, window)
 
@@ -53,7 +54,7 @@ def list_teams(backend: TheBackend, competition: TheCompetition, window: TheWind
 @router.post(
     "/roster",
     status_code=201,
-    dependencies=[ADMIN],
+    dependencies=[needs("manage")],
     openapi_extra=documentation.request_body(documentation.TABLE),
 )
 async def import_roster(
@@ -69,7 +70,9 @@ async def import_roster(
         )
 
 
-@router.patch("/teams/{team_id}", dependencies=[ADMIN], openapi_extra=documentation.json_request(TeamEdit))
+@router.patch(
+    "/teams/{team_id}", dependencies=[needs("manage")], openapi_extra=documentation.json_request(TeamEdit)
+)
 def edit_team(
     backend: TheBackend,
     competition: TheCompetition,
@@ -80,26 +83,27 @@ def edit_team(
     return service.edit(backend, competition, team_id, edit)
 
 
-@router.post("/teams/{team_id}/token", dependencies=[ADMIN])
-def reissue_token(backend: TheBackend, competition: TheCompetition, team_id: Id) -> Reissued:
-    """Replace the token of each member of a team. The old ones stop working, in every competition."""
-    first, *others = people.reissue(backend, competition, {"team_id": team_id})
-    return Reissued(**dict(first), teammates=others)
+@router.post("/teams/{team_id}/token", dependencies=[needs("reissue")])
+def reissue_token(backend: TheBackend, competition: TheCompetition, team_id: Id) -> Tokens:
+    """Replace the token of each member of a team. The old ones stop working, in the whole series."""
+    return Tokens(items=people.reissue(backend, competition, {"team_id": team_id}))
 
 
-@router.post("/members/{member_id}/token", dependencies=[ADMIN])
+@router.post("/members/{member_id}/token", dependencies=[needs("reissue")])
 def reissue_member_token(backend: TheBackend, competition: TheCompetition, member_id: Id) -> TeamToken:
     """Replace one person's token."""
     return people.reissue(backend, competition, {"id": member_id})[0]
 
 
-@router.post("/tokens", dependencies=[ADMIN])
+@router.post("/tokens", dependencies=[needs("reissue")])
 def reissue_all_tokens(backend: TheBackend, competition: TheCompetition) -> Tokens:
     """Replace everyone's token."""
     return Tokens(items=people.reissue(backend, competition, {}))
 
 
-@router.patch("/members/{member_id}", dependencies=[ADMIN], openapi_extra=documentation.json_request(Move))
+@router.patch(
+    "/members/{member_id}", dependencies=[needs("manage")], openapi_extra=documentation.json_request(Move)
+)
 def move_member(
     backend: TheBackend,
     competition: TheCompetition,
@@ -107,7 +111,19 @@ def move_member(
     move: Annotated[Move, Depends(bodies.json_body(Move))],
 ) -> Team:
     """Move a person to another team. Their token goes with them, and what they sent stays."""
-    return people.move(backend, competition, member_id, move.team)
+    return people.move(backend, competition, member_id, move)
+
+
+@router.delete("/members/{member_id}", status_code=204, dependencies=[needs("manage")])
+def remove_member(backend: TheBackend, competition: TheCompetition, member_id: Id) -> None:
+    """Take a person out of this competition. What they sent stays with their team."""
+    people.remove(backend, competition, member_id)
+
+
+@router.post("/mailings", dependencies=[needs("manage")])
+def mail_links(backend: TheBackend, competition: TheCompetition) -> Mailing:
+    """Mail a link that signs them in to each member who has not been sent one."""
+    return mailing.mail_links(backend, competition)
 
 
 @router.post("/team/members", status_code=201, openapi_extra=documentation.json_request(Invitation))
@@ -117,8 +133,22 @@ def invite_member(
     competition: TheCompetition,
     invitation: Annotated[Invitation, Depends(bodies.json_body(Invitation))],
 ) -> TeamToken:
-    """Where registration is open, add someone to your team, with a token of their own."""
+    """Where teams register themselves, add someone to your team, with a token of their own."""
     return people.invite(backend, competition, member, invitation.name)
+
+
+@router.delete("/team/members/{member_id}", status_code=204)
+def remove_teammate(
+    backend: TheBackend, member: TheMember, competition: TheCompetition, member_id: Id
+) -> None:
+    """Where teams register themselves, remove a teammate who joined after you."""
+    people.remove_teammate(backend, competition, member, member_id)
+
+
+@router.post("/team/token")
+def replace_own_token(backend: TheBackend, member: TheMember) -> TeamToken:
+    """Replace your own token. It works in this competition's series, and opens nothing else of your account."""
+    return people.replace_own_token(backend, member)
 
 
 @router.get("/team")

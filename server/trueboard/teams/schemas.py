@@ -42,7 +42,8 @@ class Invitation(Input):
 
 
 class Move(Input):
-    team: Name = Field(description="The name of a team. It is made if there is none.")
+    team: Name = Field(description="The name of a team.")
+    new: bool = Field(default=False, description="Make that team, if there is none.")
 
 
 class TeamToken(BaseModel):
@@ -54,10 +55,10 @@ class TeamToken(BaseModel):
     roster_id: str | None
     member_id: int
     member: str
-
-
-class Reissued(TeamToken):
-    teammates: list[TeamToken] = Field(description="The new tokens of the team's other members.")
+    email: str | None
+    link: str | None = Field(
+        default=None, description="Where a host made the token: signs a browser in, once."
+    )
 
 
 class Tokens(BaseModel):
@@ -68,10 +69,20 @@ class Roster(Tokens):
     notes: list[str] = Field(description="How the file was read, and who was here already.")
 
 
+class Mailing(BaseModel):
+    sent: int
+    refused: list[str] = Field(description="Addresses that the mail server would not take.")
+    unsent: int = Field(
+        description="Those not tried, since the mail server failed. Sending again reaches them."
+    )
+    without_address: list[str] = Field(description="The names of the people who have none.")
+
+
 class Person(BaseModel):
     id: int
     name: str
-    roster_id: str | None = Field(description="For the host alone.")
+    roster_id: str | None = Field(description="For hosts and assistants alone.")
+    email: str | None = Field(description="For hosts and assistants alone.")
 
 
 class Team(BaseModel):
@@ -79,7 +90,6 @@ class Team(BaseModel):
 
     id: int
     name: str
-    roster_id: str | None = Field(description="That of its member, in a team of one.")
     members: list[Person]
     baseline: bool
     disqualified: bool
@@ -91,7 +101,8 @@ class Team(BaseModel):
     @property
     def all_names(self) -> str:
         """What a search for a team or a person looks through."""
-        return " ".join([self.name, *(f"{each.name} {each.roster_id or ''}" for each in self.members)])
+        about = (text for each in self.members for text in (each.name, each.roster_id, each.email) if text)
+        return " ".join([self.name, *about])
 
 
 class TeamEdit(Input):

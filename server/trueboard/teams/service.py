@@ -9,9 +9,9 @@ from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.errors import Forbidden, Invalid, Unauthorized
 from trueboard.schemas import Page, Window, moment
+from trueboard.storage.records import Member
 from trueboard.storage.store import member_with
 from trueboard.storage.tables import competitions, members, submissions, teams
-from trueboard.teams.access import Member
 from trueboard.teams.names import as_seen
 from trueboard.teams.register import Newcomer, Register, locked_register
 from trueboard.teams.schemas import NewTeam, Person, Team, TeamEdit, TeamToken
@@ -62,10 +62,11 @@ def own_team(backend: Backend, member: Member) -> Team:
 def edit(backend: Backend, competition: Competition, team_id: int, changes: TeamEdit) -> Team:
     """It works after closing too: cheating often comes to light on the final board."""
     with locked_register(backend, competition.id) as register:
-        register.team(team_id)
+        team = register.team(team_id)
         if changes.name is not None:
             register.require_free([changes.name], besides=team_id)
-            register.change_team(team_id, name=changes.name, name_key=as_seen(changes.name))
+            keys = {"name_key": as_seen(changes.name), "first_name_key": team.first_name_key or team.name_key}
+            register.change_team(team_id, name=changes.name, **keys)
         if changes.disqualified is not None:
             register.change_team(team_id, disqualified=changes.disqualified)
         register.change_boards()
@@ -105,7 +106,9 @@ def described(connection: Connection, rows: Sequence[Row[Any]]) -> list[Team]:
     )
     people = defaultdict(list)
     for each in connection.execute(query.order_by(members.c.id)):
-        people[each.team_id].append(Person(id=each.id, name=each.name, roster_id=each.roster_id))
+        people[each.team_id].append(
+            Person(id=each.id, name=each.name, roster_id=each.roster_id, email=each.email)
+        )
     return [_team(row, people[row.id]) for row in rows]
 
 
@@ -114,7 +117,6 @@ def _team(row: Row[Any], people: list[Person]) -> Team:
     return Team(
         id=row.id,
         name=row.name,
-        roster_id=people[0].roster_id if len(people) == 1 else None,
         members=people,
         baseline=row.baseline,
         disqualified=row.disqualified,
@@ -126,6 +128,6 @@ def _team(row: Row[Any], people: list[Person]) -> Team:
 
 
 def _for_its_members(team: Team) -> Team:
-    """A student's id is no business of their teammates."""
-    people = [each.model_copy(update={"roster_id": None}) for each in team.members]
+    """A student's id and address are no business of their teammates."""
+    people = [each.model_copy(update={"roster_id": None, "email": None}) for each in team.members]
     return team.model_copy(update={"members": people})

@@ -11,10 +11,11 @@ from trueboard.leaderboard.checks import worth_checking
 from trueboard.schemas import EVERYTHING
 from trueboard.submissions import late, releases
 from trueboard.teams import service as teams
+from trueboard.teams import staff
+from trueboard.web.auth import CompetitionVisit
 from trueboard.web.forms import Fields, Refusal
 from trueboard.web.paging import sheet_of
 from trueboard.web.rendering import redirect
-from trueboard.web.visits import CompetitionVisit
 
 
 def host_page(
@@ -35,7 +36,8 @@ def host_page(
         released=released,
         changed=changed,
         deleted_files=[file.name for file in competition.rules.files if file not in competition.files],
-        failures=results.failures(backend, competition),
+        failures=results.failures(backend, competition) if visit.may("see_labels") else [],
+        staff=staff.listing(backend, competition),
         check_advice=_check_advice(visit),
         late_entries=late.listing(backend, competition, EVERYTHING).items if competition.is_closed else [],
     )

@@ -13,8 +13,8 @@ from trueboard.competitions.service import Competition
 from trueboard.leaderboard import results
 from trueboard.schemas import Window
 from trueboard.sizes import MB
+from trueboard.web.auth import Visit
 from trueboard.web.promises import promise_of
-from trueboard.web.visits import Visit
 
 Theme = Literal["light", "dark"]
 Plot = Literal["agreement", "history"]
@@ -51,9 +51,15 @@ _drawn: Cache[bytes] = Cache(16 * MB, len)
 _drawing = anyio.CapacityLimiter(1)
 
 
+def sees_labels(visit: Visit, competition: Competition) -> bool:
+    return visit.may("see_labels", competition.slug)
+
+
 def exact_scores(visit: Visit, competition: Competition, peek: bool = False) -> Exact:
     version = _version_if_allowed(visit, competition, peek)
-    return _exact.get(version, lambda: _load(visit.backend, competition, visit.is_host, peek))
+    return _exact.get(
+        version, lambda: _load(visit.backend, competition, sees_labels(visit, competition), peek)
+    )
 
 
 async def plot(visit: Visit, competition: Competition, name: Plot, theme: Theme, peek: bool) -> bytes:
@@ -80,7 +86,7 @@ async def comparison(visit: Visit, competitions: Sequence[Competition], columns:
 
         panels = []
         for each in competitions:
-            exact, rules = exact_scores(visit, each, peek=visit.is_host), each.rules
+            exact, rules = exact_scores(visit, each, peek=sees_labels(visit, each)), each.rules
             panels.append(
                 plots.Panel(
                     each.title, rules.metric_name, rules.metric.higher_is_better, exact.points, exact.max_gap
@@ -89,7 +95,10 @@ async def comparison(visit: Visit, competitions: Sequence[Competition], columns:
         return plots.comparison(panels, columns=columns, theme=theme)
 
     versions = [
-        (await anyio.to_thread.run_sync(_version_if_allowed, visit, each, visit.is_host), each.title)
+        (
+            await anyio.to_thread.run_sync(_version_if_allowed, visit, each, sees_labels(visit, each)),
+            each.title,
+        )
         for each in competitions
     ]
     return await _cached((columns, theme, *versions), draw)
@@ -102,7 +111,7 @@ def _own_scores(exact: Exact) -> list[Point]:
 
 def _version_if_allowed(visit: Visit, competition: Competition, peek: bool = False) -> str:
     """Every cache key comes from here, so nothing cached is reached without the check."""
-    results.require_results(visit.backend, competition, is_admin=visit.is_host, peek=peek)
+    results.require_results(visit.backend, competition, is_admin=sees_labels(visit, competition), peek=peek)
     return competition.ledger.version
 
 
@@ -111,11 +120,11 @@ async def _cached(parts: tuple[object, ...], draw: Callable[[], bytes]) -> bytes
     return _drawn.peek(key) or await anyio.to_thread.run_sync(_drawn.get, key, draw, limiter=_drawing)
 
 
-def _load(backend: Backend, competition: Competition, is_host: bool, peek: bool) -> Exact:
+def _load(backend: Backend, competition: Competition, with_labels: bool, peek: bool) -> Exact:
     points: list[Point] = []
     window = Window(limit=10_000)
     while True:
-        page = results.results(backend, competition, window, is_admin=is_host, peek=peek)
+        page = results.results(backend, competition, window, is_admin=with_labels, peek=peek)
         # A late score is its population score, and would make the mechanism look better than it was.
         on_time = (each for each in page.items if not each.late)
         points += [Point(*(getattr(each, name) for name in Point._fields)) for each in on_time]

@@ -1,74 +1,81 @@
-"""A browser's sessions. Each stands for a token, which never goes into a cookie."""
+"""A browser's session. It stands for the tokens that were signed in with, none of which goes into a cookie."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
 
 from fastapi import Request, Response
-from sqlalchemy import bindparam, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from trueboard.storage.database import Database, Now
 from trueboard.storage.tables import sessions
 from trueboard.tokens import new_token, token_hash
 
-_DAY = 86_400
+DAY = 86_400
+LONGEST = 30 * DAY
+
+_PREFIX = "trueboard_"
 _MOST_FOR_A_TOKEN = 50  # so that signing in again and again cannot fill the database
 
-_TOKEN = select(sessions.c.token_hash).where(
-    sessions.c.session_hash == bindparam("session"), sessions.c.expires_at > Now()
+_OWN = sessions.c.session_hash.in_(bindparam("sessions", expanding=True))
+_TOKENS = (
+    select(sessions.c.token_hash, sessions.c.expires_at)
+    .where(_OWN, sessions.c.expires_at > Now())
+    .order_by(sessions.c.expires_at.desc())
 )
 
 
-@dataclass(frozen=True)
-class Cookie:
-    name: str
-    path: str
-    seconds: int
+def tokens_of(database: Database, request: Request) -> list[bytes]:
+    """Their hashes, the newest first. The caller checks whether each still belongs to someone."""
+    if not (own := _sessions_of(request))["sessions"]:
+        return []
+    with database.read() as connection:
+        return list(connection.scalars(_TOKENS, own))
 
-    def token_hash(self, database: Database, request: Request) -> bytes | None:
-        """The token that opened the session. The caller checks that it still belongs to someone."""
-        if not (session := request.cookies.get(self.name)):
-            return None
-        with database.read() as connection:
-            hashed: bytes | None = connection.scalar(_TOKEN, {"session": token_hash(session)})
-        return hashed
 
-    def sign_in(self, database: Database, request: Request, response: Response, hashed: bytes) -> Response:
-        session = new_token("session")
-        oldest = (
-            select(sessions.c.session_hash)
-            .filter_by(token_hash=hashed)
-            .order_by(sessions.c.expires_at.desc())
-            .offset(_MOST_FOR_A_TOKEN - 1)
+def sign_in(
+    database: Database,
+    request: Request,
+    response: Response,
+    hashed: bytes,
+    seconds: int,
+    replacing: Collection[bytes],
+) -> Response:
+    """The cookie is new each time, so one that was planted in the browser gains nothing."""
+    session, own = new_token("session"), _sessions_of(request)
+    with database.write() as connection:
+        now = connection.execute(select(Now())).scalar_one()
+        kept = {token: end for token, end in connection.execute(_TOKENS, own) if token not in replacing}
+        connection.execute(delete(sessions).where(_OWN), own)
+        _make_room(connection, hashed)
+        rows = [
+            {"session_hash": token_hash(session), "token_hash": token, "expires_at": end}
+            for token, end in {**kept, hashed: now + seconds}.items()
+        ]
+        connection.execute(insert(sessions), rows)
+    return set_cookie(request, response, f"{_PREFIX}session", session, LONGEST)
+
+
+def _make_room(connection: Connection, hashed: bytes) -> None:
+    its_own = sessions.c.token_hash == hashed
+    newest_first = select(sessions.c.session_hash).where(its_own).order_by(sessions.c.expires_at.desc())
+    is_old = its_own & sessions.c.session_hash.in_(newest_first.offset(_MOST_FOR_A_TOKEN - 1))
+    connection.execute(delete(sessions).where(is_old | (sessions.c.expires_at <= Now())))
+
+
+def sign_out(database: Database, request: Request, tokens: Collection[bytes]) -> None:
+    with database.write() as connection:
+        connection.execute(
+            delete(sessions).where(_OWN, sessions.c.token_hash.in_(list(tokens))), _sessions_of(request)
         )
-        with database.write() as connection:
-            now = connection.execute(select(Now())).scalar_one()
-            connection.execute(
-                delete(sessions).where((sessions.c.expires_at <= now) | sessions.c.session_hash.in_(oldest))
-            )
-            connection.execute(
-                insert(sessions).values(
-                    session_hash=token_hash(session), token_hash=hashed, expires_at=now + self.seconds
-                )
-            )
-        return self._set(request, response, session, self.seconds)
-
-    def sign_out(self, database: Database, request: Request, response: Response) -> Response:
-        if session := request.cookies.get(self.name):
-            with database.write() as connection:
-                connection.execute(delete(sessions).filter_by(session_hash=token_hash(session)))
-        return self._set(request, response, "", 0)
-
-    def _set(self, request: Request, response: Response, value: str, seconds: int) -> Response:
-        # Origin tells of TLS that ends at a proxy, whether or not the proxy's own headers are trusted.
-        is_https = request.url.scheme == "https" or request.headers.get("Origin", "").startswith("https:")
-        response.set_cookie(
-            self.name, value, seconds, path=self.path, secure=is_https, httponly=True, samesite="lax"
-        )
-        return response
 
 
-HOST_COOKIE = Cookie("trueboard_host", "/", _DAY)
+def _sessions_of(request: Request) -> dict[str, list[bytes]]:
+    cookies = request.cookies.items()
+    return {"sessions": [token_hash(value) for name, value in cookies if name.startswith(_PREFIX)]}
 
 
-def team_cookie(slug: str) -> Cookie:
-    """Its path lets one browser be in a team of each competition."""
-    return Cookie("trueboard_team", f"/competitions/{slug}", 30 * _DAY)
+def set_cookie(request: Request, response: Response, name: str, value: str, seconds: int) -> Response:
+    # Origin and the configured address tell of TLS that ends at a proxy, even if its own headers are not trusted.
+    seen_at = request.headers.get("Origin") or request.app.state.backend.settings.public_address
+    is_https = request.url.scheme == "https" or seen_at.startswith("https:")
+    response.set_cookie(name, value, seconds, secure=is_https, httponly=True, samesite="lax")
+    return response

@@ -8,12 +8,14 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from trueboard.accounts.actors import Actor
 from trueboard.api.problems import as_problem, problem_response
 from trueboard.competitions.service import NoSuchCompetition
 from trueboard.errors import NotFound
 from trueboard.web.forms import Refusal, refuse_other_sites
 from trueboard.web.rendering import STATIC, redirect, render
 from trueboard.web.routes import (
+    appointing,
     browsing,
     comparing,
     creating,
@@ -52,6 +54,7 @@ def add_pages(app: FastAPI) -> None:
         creating,
         hosting,
         managing,
+        appointing,
         entries,
         reference,
     ):
@@ -75,13 +78,16 @@ async def error_response(request: Request, error: Exception) -> Response:
         error = NotFound("There is no page at this address.")
     sign_in = page[0] if page and status == HTTPStatus.UNAUTHORIZED else None
     entrance = _COMPETITION.match(path) if isinstance(error, NoSuchCompetition) else None
+    heading = "This competition is private, or does not exist" if entrance else _HEADINGS.get(status)
     # It does not ask who is signed in, since the database may be what failed.
     return render(
         "error.html",
         Refusal("page", error),
         status=status,
-        heading=_HEADINGS.get(status, "That did not work"),
+        heading=heading or "That did not work",
         sign_in=sign_in,
         entrance=entrance and entrance[0],
-        is_host=False,
+        then=(page or entrance or ["/"])[0],
+        actor=Actor(),
+        ways_in=request.app.state.backend.settings.ways_in,
     )

@@ -11,9 +11,9 @@ from trueboard.competitions import service as competitions
 from trueboard.leaderboard import live
 from trueboard.leaderboard.schemas import with_baselines
 from trueboard.schemas import EVERYTHING
+from trueboard.web.auth import PageNumber, Search, TheCompetitionVisit, TheVisit
 from trueboard.web.board import Closeness, axis_for, tied_ranks
 from trueboard.web.paging import sheet_of
-from trueboard.web.visits import PageNumber, Search, TheCompetitionVisit, TheVisit
 
 router = APIRouter()
 
@@ -22,9 +22,9 @@ router = APIRouter()
 def home(
     visit: TheVisit, page: PageNumber = 1, deleted: Annotated[str, Query(pattern=f"{SLUG}|^$")] = ""
 ) -> Response:
-    newest_first = privacy.listing_for(visit.backend, EVERYTHING, visit.tokens).items[::-1]
+    newest_first = privacy.listing_for(visit.backend, EVERYTHING, visit.actor).items[::-1]
     open_first = sorted(newest_first, key=lambda each: each.status == "closed")
-    is_gone = visit.is_host and deleted not in [each.slug for each in open_first]
+    is_gone = visit.actor.is_known and deleted not in [each.slug for each in open_first]
     return visit.page("home.html", sheet=sheet_of(open_first, page), deleted=deleted if is_gone else None)
 
 

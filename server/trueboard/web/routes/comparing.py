@@ -8,8 +8,8 @@ from trueboard.errors import Conflict, Forbidden, NotFound
 from trueboard.leaderboard import final, live, versus
 from trueboard.schemas import LARGEST_ID, Window
 from trueboard.submissions import service as submissions
+from trueboard.web.auth import CompetitionVisit, TheCompetitionVisit
 from trueboard.web.forms import Refusal
-from trueboard.web.visits import CompetitionVisit, TheCompetitionVisit
 
 router = APIRouter()
 
@@ -24,7 +24,7 @@ def head_to_head(visit: TheCompetitionVisit, a: Choice = None, b: Choice = None)
     if a and b:
         try:
             found = versus.versus(
-                visit.backend, visit.competition, a, b, is_admin=visit.is_host, team_id=team_id
+                visit.backend, visit.competition, a, b, is_admin=visit.may("see_labels"), team_id=team_id
             )
         except (Conflict, Forbidden, NotFound) as problem:
             refusal = Refusal("versus", problem)

@@ -10,21 +10,21 @@ from trueboard.errors import Problem
 from trueboard.sizes import LARGEST_BODY
 from trueboard.tokens import new_token
 from trueboard.web import new_competition
+from trueboard.web.auth import TheVisit, Visit, needs
 from trueboard.web.forms import Fields, Refusal, chosen_file, chosen_files, text_fields
 from trueboard.web.rendering import redirect
-from trueboard.web.visits import HOST, TheVisit, Visit
 
 router = APIRouter(prefix="/host/new")
 
 
 @router.get("")
 def blank_form(visit: TheVisit) -> Response:
-    if not visit.is_host:
+    if not visit.may("create"):
         return visit.page("sign_in.html", then="/host/new")
     return _page(visit, Fields())
 
 
-@router.post("", dependencies=[HOST])
+@router.post("", dependencies=[needs("create")])
 async def review_or_create(visit: TheVisit) -> Response:
     fields = Fields()
     try:

@@ -15,15 +15,15 @@ from trueboard.sizes import LARGEST_BODY
 from trueboard.submissions import baselines, correcting, late, similar
 from trueboard.submissions import service as submissions
 from trueboard.submissions.schemas import Admission, CorrectionOptions, NewBaseline
+from trueboard.web.auth import CompetitionVisit, TheCompetitionVisit, needs
 from trueboard.web.forms import Fields, Refusal, TheFields, chosen_file, text_fields
 from trueboard.web.host_page import act, host_page
 from trueboard.web.rendering import redirect
-from trueboard.web.visits import HOST, CompetitionVisit, TheCompetitionVisit
 
-router = APIRouter(prefix="/competitions/{slug}/host", dependencies=[HOST])
+router = APIRouter(prefix="/competitions/{slug}/host")
 
 
-@router.post("/baselines")
+@router.post("/baselines", dependencies=[needs("manage")])
 async def enter_baseline(visit: TheCompetitionVisit) -> Response:
     backend, competition, fields = visit.backend, visit.competition, Fields()
     try:
@@ -40,7 +40,7 @@ async def enter_baseline(visit: TheCompetitionVisit) -> Response:
     return redirect(visit.path)
 
 
-@router.post("/late")
+@router.post("/late", dependencies=[needs("manage")])
 def allow_late_work(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     def action() -> None:
         competitions.edit(
@@ -50,7 +50,7 @@ def allow_late_work(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     return act(visit, "late", fields, action, "/host#late")
 
 
-@router.post("/late/{submission_id}")
+@router.post("/late/{submission_id}", dependencies=[needs("manage")])
 def admit(
     visit: TheCompetitionVisit, submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)], fields: TheFields
 ) -> Response:
@@ -62,18 +62,18 @@ def admit(
     return act(visit, "late", fields, action, "/host#late")
 
 
-@router.get("/similar")
+@router.get("/similar", dependencies=[needs("see_entries")])
 async def similar_entries(visit: TheCompetitionVisit) -> Response:
     found = await bodies.run_heavy(visit.request, lambda: similar.pairs(visit.backend, visit.competition))
     return visit.page("similar.html", found=found)
 
 
-@router.get("/correct")
+@router.get("/correct", dependencies=[needs("see_labels")])
 def correction_form(visit: TheCompetitionVisit) -> Response:
     return visit.page("correct.html", typed=Fields(), report=None)
 
 
-@router.post("/correct")
+@router.post("/correct", dependencies=[needs("see_labels")])
 async def preview_or_correct(visit: TheCompetitionVisit) -> Response:
     fields = Fields()
     try:

@@ -12,10 +12,10 @@ from trueboard.schemas import LARGEST_ID, validated
 from trueboard.submissions import releases
 from trueboard.submissions.schemas import ReleaseRequest
 from trueboard.web import setting_fields
+from trueboard.web.auth import PageNumber, Search, TheCompetitionVisit, needs
 from trueboard.web.forms import Refusal, TheFields
 from trueboard.web.host_page import act, host_page
 from trueboard.web.rendering import redirect
-from trueboard.web.visits import HOST, PageNumber, Search, TheCompetitionVisit
 
 router = APIRouter(prefix="/competitions/{slug}/host")
 
@@ -25,19 +25,19 @@ def manage(
     visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", released: int = 0, changed: int = 0
 ) -> Response:
     """`released` is the round, and `changed` the team, that a form has just acted on."""
-    if not visit.is_host:
+    if not visit.may("see_teams"):
         return visit.page("sign_in.html", then=f"{visit.path}/host")
     return host_page(visit, page=page, search=q, released=released, changed=changed)
 
 
-@router.get("/predictions", dependencies=[HOST])
+@router.get("/predictions", dependencies=[needs("see_entries")])
 def predictions(
     visit: TheCompetitionVisit, submission: Annotated[int, Query(ge=1, le=LARGEST_ID)]
 ) -> Response:
     return redirect(f"{visit.path}/submissions/{submission}/predictions.csv")
 
 
-@router.post("/release", dependencies=[HOST])
+@router.post("/release", dependencies=[needs("manage")])
 def release(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     def action() -> None:
         # The form names its round, so sending it twice does not spend a second fold.
@@ -47,7 +47,7 @@ def release(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     return act(visit, "release", fields, action, f"/host?{urlencode({'released': fields.get('round')})}")
 
 
-@router.post("/close", dependencies=[HOST])
+@router.post("/close", dependencies=[needs("manage")])
 def close(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     def action() -> None:
         if "sure" not in fields:
@@ -57,7 +57,7 @@ def close(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     return act(visit, "close", fields, action, "/results")
 
 
-@router.post("/edit", dependencies=[HOST])
+@router.post("/edit", dependencies=[needs("manage")])
 def edit(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     changes = setting_fields.changes(EDITABLE, fields)
 
@@ -67,7 +67,7 @@ def edit(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     return act(visit, "edit", fields, action, "")
 
 
-@router.post("/delete-file", dependencies=[HOST])
+@router.post("/delete-file", dependencies=[needs("manage")])
 def delete_file(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     def action() -> None:
         competitions.remove_file(visit.backend, visit.competition, fields.get("name", ""))
@@ -75,7 +75,7 @@ def delete_file(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     return act(visit, "delete", fields, action, "/host#deleting")
 
 
-@router.post("/delete", dependencies=[HOST])
+@router.post("/delete", dependencies=[needs("manage")])
 def delete(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     slug = visit.competition.slug
     if fields.get("slug") != slug:

@@ -8,17 +8,17 @@ from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies
 from trueboard.errors import Invalid, Problem
-from trueboard.files.writing import report_csv
+from trueboard.files.token_lists import tokens_csv
 from trueboard.schemas import LARGEST_ID, Input, validated
 from trueboard.sizes import LARGEST_ROSTER
-from trueboard.teams import people, rosters
+from trueboard.teams import mailing, people, rosters
 from trueboard.teams import service as teams
 from trueboard.teams.schemas import Move, RosterColumns, TeamEdit, TeamToken
+from trueboard.web.auth import CompetitionVisit, PageNumber, Search, TheCompetitionVisit, needs
 from trueboard.web.forms import Fields, Refusal, TheFields, chosen_file, retry_key_of, text_fields
 from trueboard.web.host_page import act, host_page
-from trueboard.web.visits import HOST, CompetitionVisit, PageNumber, Search, TheCompetitionVisit
 
-router = APIRouter(prefix="/competitions/{slug}/host", dependencies=[HOST])
+router = APIRouter(prefix="/competitions/{slug}/host")
 
 Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 
@@ -31,7 +31,7 @@ def _back(page: int, search: str, changed: int = 0) -> str:
     return f"/host?{urlencode({'page': page, 'q': search, 'changed': changed})}#teams"
 
 
-@router.post("/teams/{team_id}")
+@router.post("/teams/{team_id}", dependencies=[needs("manage")])
 def edit_team(
     visit: TheCompetitionVisit, team_id: Id, fields: TheFields, page: PageNumber = 1, q: Search = ""
 ) -> Response:
@@ -41,27 +41,49 @@ def edit_team(
     return act(visit, "teams", fields, action, _back(page, q, team_id if "disqualified" in fields else 0))
 
 
-@router.post("/members/{member_id}")
+@router.post("/members/{member_id}", dependencies=[needs("manage")])
 def move(
     visit: TheCompetitionVisit, member_id: Id, fields: TheFields, page: PageNumber = 1, q: Search = ""
 ) -> Response:
     def action() -> None:
-        people.move(visit.backend, visit.competition, member_id, validated(Move, dict(fields)).team)
+        people.move(visit.backend, visit.competition, member_id, validated(Move, dict(fields)))
 
     return act(visit, "teams", fields, action, _back(page, q))
 
 
-@router.post("/teams/{team_id}/token")
+@router.post("/members/{member_id}/remove", dependencies=[needs("manage")])
+def remove(
+    visit: TheCompetitionVisit, member_id: Id, fields: TheFields, page: PageNumber = 1, q: Search = ""
+) -> Response:
+    return act(
+        visit,
+        "teams",
+        fields,
+        lambda: people.remove(visit.backend, visit.competition, member_id),
+        _back(page, q),
+    )
+
+
+@router.post("/mailings", dependencies=[needs("manage")])
+def mail_links(visit: TheCompetitionVisit) -> Response:
+    try:
+        done = mailing.mail_links(visit.backend, visit.competition)
+    except Problem as problem:
+        return host_page(visit, Refusal("teams", problem))
+    return visit.page("mailed.html", done=done)
+
+
+@router.post("/teams/{team_id}/token", dependencies=[needs("reissue")])
 def reissue_for_team(visit: TheCompetitionVisit, team_id: Id, fields: TheFields) -> Response:
     return _reissue(visit, "teams", fields, {"team_id": team_id})
 
 
-@router.post("/members/{member_id}/token")
+@router.post("/members/{member_id}/token", dependencies=[needs("reissue")])
 def reissue_for_person(visit: TheCompetitionVisit, member_id: Id, fields: TheFields) -> Response:
     return _reissue(visit, "teams", fields, {"id": member_id})
 
 
-@router.post("/tokens")
+@router.post("/tokens", dependencies=[needs("reissue")])
 def reissue_for_everyone(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     if "sure" not in fields:
         problem = Invalid(
@@ -80,7 +102,7 @@ def _reissue(visit: CompetitionVisit, form: str, fields: Fields, whose: dict[str
     return _tokens_page(visit, made, [])
 
 
-@router.post("/roster")
+@router.post("/roster", dependencies=[needs("manage")])
 async def import_roster(visit: TheCompetitionVisit) -> Response:
     fields = Fields()
     try:
@@ -98,8 +120,7 @@ async def import_roster(visit: TheCompetitionVisit) -> Response:
 
 def _tokens_page(visit: CompetitionVisit, made: list[TeamToken], notes: list[str]) -> Response:
     # The server keeps no token to serve later, so the file is part of the page.
-    rows = ([each.member, each.roster_id, each.token, each.name] for each in made)
-    table = report_csv(["name", "roster_id", "token", "team"], rows)
+    table = tokens_csv(made)
     return visit.page(
         "tokens.html", made=made, notes=notes, as_file=f"data:text/csv;charset=utf-8,{quote(table)}"
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Path, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies
@@ -18,11 +18,12 @@ from trueboard.submissions.schemas import Envelope, Submission
 from trueboard.teams import people
 from trueboard.teams import service as teams
 from trueboard.teams.schemas import Finals, Invitation
+from trueboard.tokens import token_hash
+from trueboard.web.auth import MEMBER, CompetitionVisit, TheCompetitionVisit
 from trueboard.web.board import tied_ranks
 from trueboard.web.forms import Fields, Refusal, TheFields, chosen_file, retry_key_of, text_fields
 from trueboard.web.paging import PAGE_SIZE
 from trueboard.web.rendering import redirect
-from trueboard.web.visits import MEMBER, CompetitionVisit, TheCompetitionVisit
 
 router = APIRouter(prefix="/competitions/{slug}/team")
 
@@ -100,6 +101,24 @@ def invite(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     except Problem as problem:
         return _page(visit, Refusal("invite", problem, fields))
     return visit.page("invited.html", made=made)
+
+
+@router.post("/members/{member_id}/remove", dependencies=[MEMBER])
+def remove_teammate(
+    visit: TheCompetitionVisit, member_id: Annotated[int, Path(ge=1, le=LARGEST_ID)]
+) -> Response:
+    try:
+        people.remove_teammate(visit.backend, visit.competition, visit.require_member(), member_id)
+    except Problem as problem:
+        return _page(visit, Refusal("invite", problem))
+    return redirect(f"{visit.path}/team#members")
+
+
+@router.post("/token", dependencies=[MEMBER])
+def replace_token(visit: TheCompetitionVisit) -> Response:
+    made = people.replace_own_token(visit.backend, visit.require_member())
+    # The browser may have signed in with the token that has just ended.
+    return visit.sign_in(visit.page("own_token.html", made=made), token_hash(made.token))
 
 
 @router.post("/submit", dependencies=[MEMBER])

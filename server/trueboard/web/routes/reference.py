@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from trueboard.web.visits import TheVisit
+from trueboard.web.auth import TheVisit
 
 router = APIRouter()
 

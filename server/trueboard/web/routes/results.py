@@ -15,12 +15,12 @@ from trueboard.leaderboard.schemas import with_baselines
 from trueboard.schemas import EVERYTHING, LARGEST_ID
 from trueboard.submissions import stored
 from trueboard.web import pictures
+from trueboard.web.auth import PageNumber, Search, TheCompetitionVisit, TheVisit, Visit
 from trueboard.web.board import tied_ranks
 from trueboard.web.forms import Refusal
 from trueboard.web.paging import sheet_of
 from trueboard.web.promises import promise_of
 from trueboard.web.rendering import picture
-from trueboard.web.visits import PageNumber, Search, TheCompetitionVisit, TheVisit, Visit
 
 router = APIRouter()
 
@@ -59,7 +59,7 @@ def results(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", pe
 def predictions(
     visit: TheCompetitionVisit, submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)]
 ) -> Response:
-    team_id = None if visit.is_host else visit.require_member().team_id
+    team_id = None if visit.may("see_entries") else visit.require_member().team_id
     parts = stored.as_csv(visit.backend, visit.competition, submission_id, team_id)
     response = download(f"{visit.competition.slug}-submission-{submission_id}.csv", parts, "text/csv")
     response.headers["Cache-Control"] = "no-store"
@@ -80,7 +80,7 @@ async def plot(
 def export(visit: TheCompetitionVisit, table: exports.Export, peek: bool = False) -> Response:
     """The API's export, for a host who holds a session and no token."""
     competition = visit.competition
-    content = exports.export(visit.backend, competition, table, is_admin=visit.is_host, peek=peek)
+    content = exports.export(visit.backend, competition, table, visit.actor, peek=peek)
     response = download(f"{competition.slug}-{table}.csv", [content], "text/csv", len(content))
     response.headers["Cache-Control"] = "no-store"
     return response
@@ -90,7 +90,7 @@ def _compared(visit: TheVisit, slug: Slugs) -> list[Competition]:
     slugs = dict.fromkeys(slug)
     if not 1 <= len(slugs) <= _MOST_COMPARED:
         raise Invalid(f"Choose from 1 to {_MOST_COMPARED} competitions to compare.")
-    return [privacy.find_for(visit.backend, each, visit.tokens) for each in slugs]
+    return [privacy.find_for(visit.backend, each, visit.actor) for each in slugs]
 
 
 @router.get("/compare")
@@ -102,8 +102,8 @@ def compare(visit: TheVisit, slug: Slugs) -> Response:
         runs, refusal = [], Refusal("compare", problem)
     choices = [
         each
-        for each in privacy.listing_for(visit.backend, EVERYTHING, visit.tokens).items
-        if visit.is_host or (each.status == "closed" and each.publish_results)
+        for each in privacy.listing_for(visit.backend, EVERYTHING, visit.actor).items
+        if visit.may("see_labels", each.slug) or (each.status == "closed" and each.publish_results)
     ]
     query = urlencode([("slug", each) for each in dict.fromkeys(slug)])
     # It makes the picture's address new whenever a followed competition has moved on.
@@ -114,10 +114,10 @@ def compare(visit: TheVisit, slug: Slugs) -> Response:
 
 
 def _run(visit: Visit, competition: Competition) -> dict[str, Any]:
-    if not (competition.is_closed or visit.is_host):
+    if not (competition.is_closed or pictures.sees_labels(visit, competition)):
         raise Conflict(f"{competition.slug} is open. It can be compared once it closes.", "competition_open")
     return {
-        "exact": pictures.exact_scores(visit, competition, peek=visit.is_host),
+        "exact": pictures.exact_scores(visit, competition, peek=pictures.sees_labels(visit, competition)),
         "competition": competitions.public(competition),
         "promise": promise_of(competition.guarantee, competition.rules.metric),
     }

@@ -1,0 +1,42 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request
+
+from trueboard.accounts import mail, service
+from trueboard.accounts.actors import Actor
+from trueboard.accounts.dependencies import TheActor
+from trueboard.accounts.schemas import AccountToken, Addressee, OwnAccount
+from trueboard.api import bodies, documentation
+from trueboard.api.dependencies import TheBackend, address_of
+from trueboard.errors import Unauthorized
+
+router = APIRouter(tags=["accounts"])
+
+TheAddressee = Annotated[Addressee, Depends(bodies.json_body(Addressee))]
+
+
+async def _known(actor: TheActor) -> Actor:
+    if not actor.is_known:
+        raise Unauthorized("This needs a token, as `Authorization: Bearer TOKEN`.")
+    return actor
+
+
+Known = Annotated[Actor, Depends(_known)]
+
+
+@router.get("/account")
+def own_account(actor: Known) -> OwnAccount:
+    """Whom the token speaks for, and their role in each competition that it opens."""
+    return service.own_account(actor)
+
+
+@router.post("/account/token")
+def replace_account_token(backend: TheBackend, actor: Known) -> AccountToken:
+    """Replace the token that opens your whole account."""
+    return service.replace_token(backend.database, service.require_account(actor, "This").email)
+
+
+@router.post("/sign-in-links", status_code=204, openapi_extra=documentation.json_request(Addressee))
+def ask_for_link(request: Request, backend: TheBackend, addressee: TheAddressee) -> None:
+    """Mail a link that signs a browser in. The answer is the same whether or not the address is known."""
+    mail.mail_link(backend, addressee.email, "/account", address_of(request))
