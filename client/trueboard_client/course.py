@@ -32,15 +32,23 @@ class CourseCalls(AccountCalls):
         name_column: str | None = None,
         id_column: str | None = None,
         team_column: str | None = None,
+        email_column: str | None = None,
+        regroup: bool = False,
+        dry_run: bool = False,
     ) -> models.Roster:
-        """Give a token to each person of a class list who has none yet, and close registration."""
+        """Give a token to each person of a class list who has none yet, and close registration.
+
+        `regroup` moves those who are here to the list's teams. `dry_run` gives the `moves`, and changes nothing.
+        """
         files = {"file": Path(roster).read_bytes()}
-        columns = given({"name_column": name_column, "id_column": id_column, "team_column": team_column})
+        columns = {"name": name_column, "id": id_column, "team": team_column, "email": email_column}
+        query = {f"{name}_column": heading for name, heading in given(columns).items()}
+        query |= {"regroup": regroup, "dry_run": dry_run}
         answer = self._connection.json(
-            "POST", at(slug, "roster"), files=files, params=columns, repeatable=False
+            "POST", at(slug, "roster"), files=files, params=query, repeatable=False
         )
         made = models.Roster(models.TeamToken(**item) for item in answer["items"])
-        made.notes = answer.get("notes", [])
+        made.notes, made.moves = answer["notes"], [models.Move(**each) for each in answer["moves"]]
         return made
 
     def mail_links(self, slug: str) -> models.Mailing:

@@ -157,10 +157,18 @@ class Account(_Model):
     roles: list[Role]
 
 
+class Move(_Model):
+    member: str
+    old_team: str
+    new_team: str
+    submissions_left: int
+
+
 class Roster(list[TeamToken]):
     """The newcomers' tokens. `notes` say how the file was read, and who was there already."""
 
     notes: list[str]
+    moves: list[Move]
 
 
 class ChangedLabel(_Model):

@@ -57,6 +57,10 @@ class Settings(BaseSettings):
         return str(self.public_url or "http://127.0.0.1:8000").rstrip("/")
 
     @property
+    def links_are_local(self) -> bool:
+        return self.public_url is None or self.public_url.host in ("127.0.0.1", "localhost", "[::1]")
+
+    @property
     def ways_in(self) -> set[str]:
         """The ways in which a person can prove their address."""
         return {name for name, is_set in (("mail", self.smtp_host), ("sso", self.oidc_issuer)) if is_set}

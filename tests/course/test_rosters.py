@@ -1,5 +1,6 @@
 import pytest
 
+from tests.pools import model
 from trueboard.errors import InvalidFile
 from trueboard.files.roster import Columns, read_roster
 from trueboard_client import ApiError
@@ -47,7 +48,7 @@ TUTORIALS = "name,id,Groups\n" + "".join(f"s{at},{at},Monday\n" for at in range(
 
 
 def read(text, **columns):
-    return [entry[1:] for entry in read_roster(text.encode(), Columns(**columns)).entries]
+    return [entry[1:4] for entry in read_roster(text.encode(), Columns(**columns)).entries]
 
 
 @pytest.mark.parametrize(("text", "people"), EXPORTS.values(), ids=EXPORTS)
@@ -93,9 +94,9 @@ def test_a_doubtful_column_is_named_by_the_host(text, flag, columns, first):
 def course(server, tmp_path):
     slug = server.create()
 
-    def load(text):
+    def load(text, **options):
         (tmp_path / "roster.csv").write_text(text)
-        return server.admin.import_roster(slug, tmp_path / "roster.csv")
+        return server.admin.import_roster(slug, tmp_path / "roster.csv", **options)
 
     return slug, load
 
@@ -175,4 +176,71 @@ def test_a_newcomer_does_not_follow_someone_into_the_team_that_they_are_leaving(
     load(f"name,id,team\nInes,1,{team}\nTom,2,{team}\n")
     second = load(f"name,id,team\nInes,1,{team}\nTom,2,Elm\nRaj,3,Elm\n")
     assert [(each.member, each.name) for each in second] == [("Raj", "Elm")]
-    assert "another team for 'Tom'." in second.notes[-1]
+    assert "another team for 'Tom'." in " ".join(second.notes)
+
+
+def test_a_newcomer_finds_a_team_under_its_first_name(server, course):
+    slug, load = course
+    [ines] = load("name,id,team\nInes,1,Acorn\n")
+    for name in ("Oaks", "Tall oaks"):
+        server.admin.rename_team(slug, ines.id, name)
+    assert [each.name for each in load("name,id,team\nTom,2,Acorn\n")] == ["Tall oaks"]
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "address"),
+    [
+        ("name,Parent email,Email\nInes,p@example.org,i@example.org\n", {}, "i@example.org"),
+        ("Student,ID,SIS Login ID\nInes,1,i@example.org\n", {}, "i@example.org"),
+        ("name,id,Advisor\nInes,1,a@example.org\n", {}, None),
+        ("name,id,Work,Home\nInes,1,w@example.org,h@example.org\n", {}, None),
+        ("name,id,Work,Home\nInes,1,w@example.org,h@example.org\n", {"email": "Home"}, "h@example.org"),
+        ("name,Email\nInes,i@example.org\n", {"email": "none"}, None),
+    ],
+)
+def test_only_a_students_own_address_is_read(text, columns, address):
+    assert read_roster(text.encode(), Columns(**columns)).entries[0].email == address
+
+
+def test_an_address_is_one_persons(server, course):
+    slug, load = course
+
+    def addresses(*cells):
+        load(
+            "name,id,email\n"
+            + "".join(f"{name},{name},{cell}\n" for name, cell in zip("ABC", cells, strict=True))
+        )
+        return [(each.members[0].email or "-")[0] for each in server.admin.teams(slug)]
+
+    assert addresses("A@example.org", "b@example.org", "c at example") == ["a", "b", "-"]
+    assert addresses("b@example.org", "a@example.org", "") == ["b", "a", "-"]
+    assert addresses("x@example.org", "b@example.org", "x@example.org") == ["b", "a", "-"]
+    assert addresses("", "b@example.org", "a@example.org") == ["b", "a", "-"]
+
+
+def test_regrouping_shows_the_moves_and_then_makes_them(server, course):
+    slug, load = course
+    ines, *_ = load("name,id,team\nInes,1,Oak\nTom,2,Oak\nPia,3,Elm\nRaj,4,Fir\nUna,5,Fir\nEd,6,\n")
+    server.client(ines.token).submit(slug, model(0))
+    second = "name,id,team\nInes,1,Ash\nTom,2,Oak\nPia,3,Ash\nRaj,4,\nEd,6,\nBo,7,Oak\n"
+
+    def grouping():
+        return {each.name: [person.name for person in each.members] for each in server.admin.teams(slug)}
+
+    before, preview = grouping(), load(second, regroup=True, dry_run=True)
+    assert [(each.member, each.new_team, each.submissions_left) for each in preview.moves] == [
+        ("Ines", "Ash", 1),
+        ("Pia", "Ash", 0),
+        ("Raj", "Raj", 0),
+    ]
+    assert (preview, grouping()) == ([], before)
+    assert load(second, regroup=True).moves == preview.moves
+    assert grouping() == {
+        "Oak": ["Tom", "Bo"],
+        "Fir": ["Una"],
+        "Ed": ["Ed"],
+        "Ash": ["Ines", "Pia"],
+        "Raj": ["Raj"],
+    }
+    assert server.client(ines.token).team(slug).name == "Ash"
+    assert load(second, regroup=True).moves == []

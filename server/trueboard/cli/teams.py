@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -53,6 +54,12 @@ def import_roster(
     name_column: Annotated[str | None, Option(help="One heading, or two with a comma between.")] = None,
     id_column: Annotated[str | None, Option(help="For the grades. none keeps no ids.")] = None,
     team_column: Annotated[str | None, Option(help="none makes teams of one.")] = None,
+    email_column: Annotated[str | None, Option(help="none keeps no addresses.")] = None,
+    regroup: Annotated[
+        bool, Option("--regroup", help="Move people to this file's teams. It lists the moves first.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what would change, and change nothing.")] = False,
+    yes: asking.Yes = False,
     send: Annotated[
         bool, Option("--send", help="Mail a link to each person who has not been sent one.")
     ] = False,
@@ -64,18 +71,33 @@ def import_roster(
     """Give a token to each person who has none yet, print those as CSV, and close registration."""
     print_tokens = _printer(as_json)
     client = host_client(url, home, admin_token)
-    made = client.import_roster(
-        slug, roster, name_column=name_column, id_column=id_column, team_column=team_column
-    )
+    columns: dict[str, Any] = {"name_column": name_column, "id_column": id_column, "team_column": team_column}
+    load = partial(client.import_roster, slug, roster, **columns, email_column=email_column, regroup=regroup)
+    if regroup or dry_run:
+        preview = load(dry_run=True)
+        for line in [*preview.notes * dry_run, *map(_in_words, preview.moves)]:
+            progress(line)
+        if dry_run:
+            return progress(f"People who would move: {len(preview.moves):,}. Nothing was changed.")
+        if preview.moves and not yes:
+            asking.require_consent(f"Move these {len(preview.moves):,}?", "Nothing was changed.")
+    made = load(dry_run=False)
     print_tokens(made)
     for note in made.notes:
         progress(note)
     progress(
-        f"People added: {len(made):,}. Teams: {len({each.id for each in made}):,}. Registration is closed. "
+        f"People added: {len(made):,}. Teams: {len({each.id for each in made}):,}. "
+        f"{f'People moved: {len(made.moves):,}. ' * regroup}Registration is closed. "
         "Keep the tokens: they are not shown again."
     )
-    if send:
-        _mail_links(client, slug)
+    return _mail_links(client, slug) if send else None
+
+
+def _in_words(move: models.Move) -> str:
+    left = f" Submissions that stay with {move.old_team}: {move.submissions_left:,}." * bool(
+        move.submissions_left
+    )
+    return f"{move.member} moves from {move.old_team} to {move.new_team}.{left}"
 
 
 @app.command("send")

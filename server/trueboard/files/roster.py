@@ -35,6 +35,10 @@ _NO_TEAM = re.compile(
 )
 _LARGEST_USUAL_TEAM = 8
 _EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
+_ANOTHER_PERSON = re.compile(
+    r"parent|guardian|advis|supervis|tutor|mentor|instructor|teacher|partner|mate|member|emergency",
+    re.IGNORECASE,
+)
 _FULL_NAME = r"[^\W\d_][^\d@_]*[ ,][^\d@_]+"
 
 
@@ -44,6 +48,7 @@ class Columns(NamedTuple):
     name: str | None = None
     id: str | None = None
     team: str | None = None
+    email: str | None = None
 
 
 class RosterEntry(NamedTuple):
@@ -51,6 +56,8 @@ class RosterEntry(NamedTuple):
     name: str
     roster_id: str | None
     team: str | None
+    email: str | None  # as it is written
+    gradebook: tuple[tuple[str, str], ...]  # the cells by which Canvas or Moodle knows this person
 
 
 class ClassList(NamedTuple):
@@ -75,22 +82,36 @@ def read_roster(content: bytes, columns: Columns) -> ClassList:
         )
     team_at = _team_column(table, columns.team, rows)
     id_at = _id_column(table, columns.id, rows, [*name_at, team_at])
-    # pandas writes whole numbers as 12.0 once their column has a gap.
-    ids, teams = (
-        [re.sub(r"^(\d+)\.0+$", r"\1", cell) for cell in _cells(table, at)] for at in (id_at, team_at)
-    )
+    ids, teams = _whole_cells(table, id_at), _whole_cells(table, team_at)
     # A list of teams alone names each one on purpose.
     placeholders = {teams[row] for row in rows if _says_no_team(teams[row]) and team_at not in name_at}
     teams = ["" if each in placeholders else each for each in teams]
-    entries = [RosterEntry(row + 1, names[row], ids[row] or None, teams[row] or None) for row in rows]
+    email_at = _email_column(table, columns.email)
+    emails, kept = _cells(table, email_at), _gradebook_columns(table, email_at)
+    entries = [
+        RosterEntry(
+            row + 1,
+            names[row],
+            ids[row] or None,
+            teams[row] or None,
+            emails[row] or None,
+            tuple((name, cells[row]) for name, cells in kept.items() if cells[row]),
+        )
+        for row in rows
+    ]
 
-    used: dict[str, Sequence[int | None]] = {"Names": name_at, "Ids": [id_at], "Teams": [team_at]}
+    used: dict[str, Sequence[int | None]] = {
+        "Names": name_at,
+        "Ids": [id_at],
+        "Teams": [team_at],
+        "Addresses": [email_at],
+    }
     notes = [
         f"{what} come from {quoted([table.names[at] for at in places if at is not None])}."
         for what, places in used.items()
         if places != [None]
     ]
-    if team_at is None and not columns.team and table.named(besides=[*name_at, id_at]):
+    if team_at is None and not columns.team and table.named(besides=[*name_at, id_at, email_at]):
         notes.append("Each person is a team of one. If a column gives teams, name it with --team-column.")
     notes[:0] = about_rows(table)
     if skipped := [names[row] for row in sorted(left_out) if names[row]]:
@@ -114,6 +135,11 @@ def _cells(table: Table, at: int | None) -> list[str]:
     if at is None:
         return [""] * len(table)
     return [" ".join(cell.split()) for cell in table.columns[at].to_pylist()]
+
+
+def _whole_cells(table: Table, at: int | None) -> list[str]:
+    """pandas writes whole numbers as 12.0 once their column has a gap."""
+    return [re.sub(r"^(\d+)\.0+$", r"\1", cell) for cell in _cells(table, at)]
 
 
 def _called(table: Table, keys: Sequence[str]) -> list[int]:
@@ -205,6 +231,31 @@ def _team_column(table: Table, heading: str | None, rows: Sequence[int]) -> int 
             f"column with team_column (--team-column), or give {_NO_COLUMN!r} for a team of one each."
         )
     return found[0] if any(cells[row] for row in rows) else None
+
+
+def _email_column(table: Table, heading: str | None) -> int | None:
+    """Whoever owns the address holds the student's seat, so a doubtful column is left for the host to name."""
+    if heading:
+        return None if _is_declined(table, heading) else named_column(table, heading, "--email-column")
+    own = [at for at in _written_as(table, _EMAIL) if not _ANOTHER_PERSON.search(table.names[at])]
+    found = _called(table, ["email", "emailaddress"])[:1] or own
+    return found[0] if len(found) == 1 else None
+
+
+def _gradebook_columns(table: Table, email_at: int | None) -> dict[str, list[str]]:
+    # Another system's number in Canvas's column ID would give the grade to another student.
+    is_canvas = _called(table, ["student", "lastname"]) and _called(table, ["sisloginid", "sisuserid"])
+    is_groups = _called(table, ["canvasuserid"])
+    headings = {
+        "ID": ["canvasuserid", *["id"] * bool(is_canvas)],
+        "SIS User ID": ["sisuserid", *["userid"] * bool(is_groups)],
+        "SIS Login ID": ["sisloginid", "loginid"],
+        "Section": ["section", "sections"],
+        "ID number": ["idnumber"],
+        "Username": ["username"],
+    }
+    found = {name: next(iter(_called(table, keys)), None) for name, keys in headings.items()}
+    return {name: _whole_cells(table, at) for name, at in {**found, "Email address": email_at}.items()}
 
 
 def _id_column(

@@ -19,7 +19,7 @@ from trueboard.teams.schemas import (
     Move,
     NewTeam,
     Roster,
-    RosterColumns,
+    RosterOptions,
     Team,
     TeamEdit,
     TeamToken,
@@ -61,12 +61,12 @@ async def import_roster(
     request: Request,
     backend: TheBackend,
     competition: TheCompetition,
-    columns: Annotated[RosterColumns, Query()],
+    options: Annotated[RosterOptions, Query()],
 ) -> Roster:
     """Give a token to each person of a class list who has none yet. Registration closes."""
     async with bodies.upload(request, LARGEST_ROSTER) as (content, _):
         return await run_in_threadpool(
-            lambda: rosters.import_roster(backend, competition, content(), columns)
+            lambda: rosters.import_roster(backend, competition, content(), options)
         )
 
 

@@ -29,12 +29,15 @@ class RosterRow(Input):
     team: Name | None
 
 
-class RosterColumns(Input):
-    """The headings to read, where they are not the usual ones."""
+class RosterOptions(Input):
+    """The headings to read, where they are not the usual ones, and what to do with people who are here."""
 
     name_column: str | None = Field(default=None, max_length=500, description="Or two, with a comma between.")
     id_column: str | None = Field(default=None, max_length=500, description="`none` keeps no ids.")
     team_column: str | None = Field(default=None, max_length=500, description="`none` makes teams of one.")
+    email_column: str | None = Field(default=None, max_length=500, description="`none` keeps no addresses.")
+    regroup: bool = Field(default=False, description="Move those who are here to the roster's teams.")
+    dry_run: bool = Field(default=False, description="Give the notes and the moves, and change nothing.")
 
 
 class Invitation(Input):
@@ -65,7 +68,16 @@ class Tokens(BaseModel):
     items: list[TeamToken]
 
 
+class Regrouped(BaseModel):
+    member_id: int
+    member: str
+    old_team: str
+    new_team: str
+    submissions_left: int = Field(description="How many stay with the old team.")
+
+
 class Roster(Tokens):
+    moves: list[Regrouped]
     notes: list[str] = Field(description="How the file was read, and who was here already.")
 
 

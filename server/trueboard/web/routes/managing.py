@@ -1,5 +1,6 @@
 """The host's forms for a class: rosters, teams, people and their tokens."""
 
+import base64
 from typing import Annotated
 from urllib.parse import quote, urlencode
 
@@ -13,7 +14,7 @@ from trueboard.schemas import LARGEST_ID, Input, validated
 from trueboard.sizes import LARGEST_ROSTER
 from trueboard.teams import mailing, people, rosters
 from trueboard.teams import service as teams
-from trueboard.teams.schemas import Move, RosterColumns, TeamEdit, TeamToken
+from trueboard.teams.schemas import Move, RosterOptions, TeamEdit, TeamToken
 from trueboard.web.auth import CompetitionVisit, PageNumber, Search, TheCompetitionVisit, needs
 from trueboard.web.forms import Fields, Refusal, TheFields, chosen_file, retry_key_of, text_fields
 from trueboard.web.host_page import act, host_page
@@ -106,16 +107,38 @@ def _reissue(visit: CompetitionVisit, form: str, fields: Fields, whose: dict[str
 async def import_roster(visit: TheCompetitionVisit) -> Response:
     fields = Fields()
     try:
-        async with bodies.form(visit.request, LARGEST_ROSTER) as data:
+        async with bodies.form(visit.request, 2 * LARGEST_ROSTER) as data:
             fields = text_fields(data)
-            content = await chosen_file(data, "file", "roster file").read()
-        columns = validated(RosterColumns, {name: fields.get(name) for name in RosterColumns.model_fields})
-        roster = await run_in_threadpool(
-            rosters.import_roster, visit.backend, visit.competition, content, columns, retry_key_of(fields)
-        )
+            is_previewed = "previewed" in fields
+            content = (
+                _carried(fields) if is_previewed else await chosen_file(data, "file", "roster file").read()
+            )
+        return await run_in_threadpool(_preview_or_import, visit, fields, content, is_previewed)
     except Problem as problem:
         return await run_in_threadpool(host_page, visit, Refusal("roster", problem, fields))
-    return await run_in_threadpool(_tokens_page, visit, roster.items, roster.notes)
+
+
+def _carried(fields: Fields) -> bytes:
+    """The preview's page carries the file, so that what is applied is what was shown."""
+    try:
+        return base64.b64decode("".join(fields.getlist("previewed")), validate=True)
+    except ValueError as error:
+        raise Invalid("The roster did not arrive whole. Choose the file again.") from error
+
+
+def _preview_or_import(
+    visit: CompetitionVisit, fields: Fields, content: bytes, is_previewed: bool
+) -> Response:
+    given = {name: fields[name] for name in RosterOptions.model_fields if name in fields}
+    options = validated(RosterOptions, given | {"dry_run": "regroup" in fields and not is_previewed})
+    roster = rosters.import_roster(visit.backend, visit.competition, content, options, retry_key_of(fields))
+    if options.dry_run:
+        return visit.page(
+            "regroup.html", roster=roster, given=given, content=base64.b64encode(content).decode()
+        )
+    if roster.moves:
+        roster.notes.append(f"People moved: {len(roster.moves):,}.")
+    return _tokens_page(visit, roster.items, roster.notes)
 
 
 def _tokens_page(visit: CompetitionVisit, made: list[TeamToken], notes: list[str]) -> Response:
