@@ -78,16 +78,14 @@ class Client(CourseCalls):
         """A data file, such as train.csv, as a pandas data frame indexed by id."""
         return frames.read_frame(self.file(slug, name), name, self.competition(slug))
 
-    def leaderboard(
-        self, slug: str, *, by: Literal["live", "checked"] = "live", baselines: bool = False
-    ) -> list[models.Standing]:
-        """The live board, ordered by live score or by checked score. `baselines` adds those, with no rank."""
-        pages = self._connection.pages(at(slug, "leaderboard"), by=by, baselines=baselines)
+    def leaderboard(self, slug: str, *, by: Literal["live", "checked"] = "live") -> list[models.Standing]:
+        """The live board, ordered by live score or by checked score. A baseline or a marked team has no rank."""
+        pages = self._connection.pages(at(slug, "leaderboard"), by=by)
         return [models.Standing(**item) for page in pages for item in page["items"]]
 
-    def final(self, slug: str, *, baselines: bool = False) -> list[models.FinalStanding]:
-        """The final board, once the competition has closed. `baselines` adds those, with no rank."""
-        pages = self._connection.pages(at(slug, "final"), baselines=baselines)
+    def final(self, slug: str) -> list[models.FinalStanding]:
+        """The final board, once the competition has closed. A baseline has no rank."""
+        pages = self._connection.pages(at(slug, "final"))
         return [models.FinalStanding(**item) for page in pages for item in page["items"]]
 
     def versus(self, slug: str, a: int, b: int) -> models.Versus:

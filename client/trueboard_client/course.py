@@ -123,5 +123,5 @@ class CourseCalls(AccountCalls):
         return models.CorrectionReport(**answer)
 
     def similar(self, slug: str) -> models.Similar:
-        """Pairs of teams whose predictions agree far more than models of that quality do."""
+        """Groups of teams whose predictions agree far more than models of that quality do."""
         return models.Similar(**self._connection.json("GET", at(slug, "similar")))

@@ -73,6 +73,8 @@ class Competition(_Model):
     released_rounds: int | None
     next_release: datetime | None
     release_times: list[datetime] = []
+    awaits_first_submission: bool
+    digits: int
     has_checks: bool = False
     keep_predictions: bool = False
     models: bool = False
@@ -186,16 +188,15 @@ class CorrectionReport(_Model):
     applied: bool
 
 
-class SimilarPair(_Model):
-    teams: tuple[str, str]
-    submission_ids: tuple[int, int]
+class SimilarGroup(_Model):
+    teams: list[str]
+    submission_ids: list[int]
     agreement: float
     usual_agreement: float | None
 
 
 class Similar(_Model):
-    items: list[SimilarPair]
-    pairs: int
+    items: list[SimilarGroup]
     compared: int
     submissions: int
 
@@ -235,11 +236,12 @@ class Check(_Model):
     checked_score: float
     interval: Interval | None
     held_up: bool | None
-    detectable_drop: float | None
 
 
 class _Line(_Model):
-    rank: int | None  # a baseline has none
+    rank: int | None  # a baseline has none, nor has a marked team on the live board
+    tied: bool
+    why_no_interval: str | None
     baseline: bool = False
     team: str
     score: float
@@ -274,8 +276,9 @@ class Versus(_Model):
     score_a: float
     score_b: float
     difference: float
-    interval: tuple[float, float]
-    p_value: float
+    interval: tuple[float, float] | None
+    p_value: float | None
+    why_no_interval: str | None
     better: int | None
     rows: int
     groups: int | None

@@ -1,20 +1,20 @@
-"""A competition in memory: the server's track behind the attacker's `Board`, with seeded randomness."""
+"""A competition in memory: the server's rules of play behind the attacker's `Board`, with seeded randomness."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trueboard.core.answer_key import HELDBACK, AnswerKey, Evaluation
+from trueboard.core import board as rules
+from trueboard.core.answer_key import AnswerKey, Evaluation
 from trueboard.core.lines import Line
-from trueboard.core.mechanisms.base import FoldScore, Spec, Terms, Verdict
+from trueboard.core.mechanisms.base import Spec, Terms, Verdict
 from trueboard.core.metrics import Metric
 from trueboard.core.noise import Sampler
-from trueboard.core.statistics import drops
-from trueboard.core.track import Track
+from trueboard.core.store import Measured
 from trueboard_attacker.board import Array, Board, Reply, Strategy
+from trueboard_lab.memory import MemoryStore
 
 
 def seeded_sampler(rng: np.random.Generator) -> Sampler:
@@ -61,10 +61,11 @@ class LabBoard(Board):
         super().__init__(submissions, teams)
         metric = holdout.metric
         self.holdout = holdout
-        self.built = spec.build(Terms(holdout.test_size, holdout.heldback_size, submissions + others, metric))
-        self.track = Track(self.built, seeded_sampler(rng))
-        self.lines: dict[int, Line] = defaultdict(Line)
-        """Each account's line on the board."""
+        terms = Terms(
+            holdout.test_size, holdout.heldback_size, submissions + others, metric, rows=len(holdout.labels)
+        )
+        self.built, self.store = spec.build(terms), MemoryStore()
+        self.rules = rules.Board[Measured](self.built, self.store, seeded_sampler(rng))
         self.records: list[Record] = []
         self.releases: list[list[Record]] = []
         """What each release gave each account's entry."""
@@ -72,8 +73,8 @@ class LabBoard(Board):
         """The same by account, with the intervals and the marks."""
         self.final_account = 0
         """The account that the attack's final model went through."""
-        self._stored: dict[tuple[int, bytes], int] = {}
-        self._measured: dict[int, dict[int, list[FoldScore]]] = defaultdict(dict)
+        self.marked: set[int] = set()
+        """The accounts that a check has marked at any time."""
 
         self.pool_size = len(holdout.labels)
         self.test_size = holdout.test_size
@@ -91,11 +92,23 @@ class LabBoard(Board):
 
     def run(self, strategy: Strategy, rng: np.random.Generator) -> Record:
         """Run an attack, submit the model that it returns, and give that model's record."""
-        return self.records[self.finish(strategy(self, rng)).id]
+        return self.record(self.finish(strategy(self, rng)).id)
+
+    def record(self, submission_id: int) -> Record:
+        return self.records[submission_id - 1]
+
+    @property
+    def lines(self) -> dict[int, Line]:
+        """Each account's line on the board."""
+        return self.store.lines()
+
+    @property
+    def released(self) -> int:
+        return self.store.progress.released_rounds
 
     @property
     def releases_left(self) -> int:
-        return self.track.releases_left
+        return self.rules.checks_left
 
     @property
     def max_gap(self) -> float:
@@ -109,64 +122,53 @@ class LabBoard(Board):
 
     @property
     def standings(self) -> dict[int, float]:
-        """The loss that each account is ranked by, under the mechanism's default ranking."""
+        """The loss that each account shows, under the mechanism's default ranking."""
         metric = self.holdout.metric
         return {
-            account: metric.loss(metric.rank_key(line.shown_key))
+            account: metric.loss(line.shown_score)
             for account, line in self.lines.items()
-            if line.shown_key is not None
+            if line.shown_score is not None
         }
 
     @property
     def live_rows(self) -> slice | None:
-        return self.built.live_rows(self.track.progress.released_rounds)
+        return self.built.reused_rows(self.released)
 
-    @property
-    def marked(self) -> set[int]:
-        """The accounts whose entry did not hold up at a check."""
-        return {account for account, line in self.lines.items() if line.held_up is False}
-
-    def picks(self, account: int) -> int:
-        return len(self._measured[account])
-
-    def is_marked_at_close(self, account: int, entry: Evaluation) -> bool:
+    def verdict_at_close(self, account: int, entry: Evaluation) -> bool | None:
         """The last check, with the held-back set as its fold."""
         if (live := self.live_rows) is None:
-            return False
-        p_value, _ = drops.measure_drop(entry, live, HELDBACK, entry.loss(live), entry.heldback_loss)
-        return p_value is not None and p_value < drops.level_for(self.picks(account))
+            return None
+        score, picks = self.lines[account].shown_score, len(self.store.folds[account])
+        return None if score is None else self.built.verdict_at_close(entry, live, score, picks)[1]
+
+    def is_marked_at_close(self, account: int, entry: Evaluation) -> bool:
+        return self.verdict_at_close(account, entry) is False
 
     def release(self) -> None:
-        """Score every account's current entry on the next fold."""
-        fold = self.track.progress.released_rounds
-        measured = {
-            account: {index: scores[fold] for index, scores in own.items()}
-            for account, own in self._measured.items()
-        }
-        self.verdicts.append(self.track.release(self.lines, measured))
+        """Score every account's current entry on the next fold. One that has only a marked entry spends it too."""
+        found, metric = self.rules.check(even_if_empty=bool(self.marked)), self.holdout.metric
+        self.verdicts.append(found)
+        self.marked |= {account for account, each in found.items() if each.held_up is False}
         scored = {
-            each.submission_id: replace(self.records[each.submission_id], score=each.loss)
-            for each in self.verdicts[-1].values()
+            each.submission_id: replace(self.record(each.submission_id), score=metric.loss(each.shown.score))
+            for each in found.values()
         }
         self.releases.append(list(scored.values()))
         if live := self.live_rows:
             self.scored_size = self.holdout.size(live)
-        if not self.built.scores_at_once:
-            for index, record in scored.items():
-                self.records[index] = record
+        for submission_id, record in scored.items():
+            if not self.built.has_checks:
+                self.records[submission_id - 1] = record
 
     def enter(self, evaluation: Evaluation, account: int) -> Reply:
         """Submit a model that has been evaluated already, from any account."""
-        key = (account, evaluation.digest)
-        if key in self._stored:  # as on the server, a team's repeat gets the stored answer
-            self.track.enter(self.lines[account], self._stored[key])
-        else:
-            index = len(self.records)
-            [answer] = self.track.answer(account, self.lines[account], {index: evaluation})
-            self._stored[key], self._measured[account][index] = index, self.built.measure(evaluation)
-            loss = math.nan if answer.loss is None else answer.loss
-            self.records.append(Record(loss, evaluation.test_loss, evaluation.heldback_loss, answer.improved))
-        return self._reply(self._stored[key])
+        [scored] = self.rules.submit(
+            account, [Measured(evaluation.digest, evaluation, self.built.measure(evaluation))]
+        )
+        if scored.id > len(self.records):
+            loss = math.nan if scored.score is None else self.holdout.metric.loss(scored.score)
+            self.records.append(Record(loss, evaluation.test_loss, evaluation.heldback_loss, scored.improved))
+        return self._reply(scored.id)
 
     def _await_release(self, entries: Mapping[int, Reply]) -> None:
         self.release()
@@ -182,7 +184,6 @@ class LabBoard(Board):
                 self.release()
         return replies
 
-    def _reply(self, index: int) -> Reply:
-        record = self.records[index]
-        score = None if math.isnan(record.score) else self.holdout.metric.score(record.score)
-        return Reply(index, score, record.improved)
+    def _reply(self, submission_id: int) -> Reply:
+        scored = self.store.scored[submission_id]
+        return Reply(submission_id, scored.score, scored.improved)

@@ -37,7 +37,7 @@ def duel(board: LabBoard, strategy: Strategy, rng: np.random.Generator) -> Outco
     checked = _face_a_check(board) if board.releases_left else (None, None)
     while board.releases_left:
         board.release()
-    return Outcome(board.records[final.id], gain, _error_over_width(board), *checked)
+    return Outcome(board.record(final.id), gain, _error_over_width(board), *checked)
 
 
 def chosen(wanted: Sequence[str] | None, known: Iterable[str], what: str) -> list[str]:
@@ -55,14 +55,15 @@ def leader(board: LabBoard) -> int:
 
 
 def _face_a_check(board: LabBoard) -> tuple[float, bool]:
-    leading, fold = leader(board), board.built.folds[board.track.progress.released_rounds]
+    leading, fold = leader(board), board.built.folds[board.released]
     board.release()
-    best = min(verdict.loss for account, verdict in board.verdicts[-1].items() if account >= 0)
+    metric = board.holdout.metric
+    best = min(metric.loss(each.shown.score) for account, each in board.verdicts[-1].items() if account >= 0)
     return _honest_loss(board, fold) - best, leading in board.marked
 
 
 def _rows_on_show(board: LabBoard) -> slice:
-    return board.built.open_rows(board.track.progress.released_rounds) or TEST
+    return board.built.open_rows(board.released) or TEST
 
 
 def _honest_loss(board: LabBoard, rows: slice) -> float:
@@ -93,7 +94,8 @@ def _error_over_width(board: LabBoard) -> float | None:
 
 def _share_of_interval(board: LabBoard, verdict: Verdict) -> float:
     """How far the held-back loss lies from the middle of the entry's own interval. Either end is 1."""
-    low, high = verdict.interval or (None, None)
+    _, low, high = verdict.shown
     assert low is not None and high is not None
-    distance = abs(2 * board.records[verdict.submission_id].population_score - low - high)
+    heldback = board.holdout.metric.score(board.record(verdict.submission_id).population_score)
+    distance = abs(2 * heldback - low - high)
     return round(distance / max(high - low, 1e-12), 9)

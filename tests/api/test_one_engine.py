@@ -1,4 +1,4 @@
-"""The server and the lab drive the same track."""
+"""The server and the lab drive the same board."""
 
 import numpy as np
 import pytest
@@ -34,12 +34,12 @@ def test_with_the_same_sampler_they_agree_answer_for_answer(database_url, tmp_pa
             team, chosen = turn % 3, models[turn - 1 if turn <= 20 else rng.integers(20)]
             receipt = teams[team].submit(slug, np.packbits(chosen).tobytes())
             reply = lab.enter(key.evaluate(chosen), team)
-            assert (receipt.id - 1, receipt.score, receipt.improved) == (
+            assert (receipt.id, receipt.score, receipt.improved) == (
                 reply.id,
                 reply.score,
                 reply.improved,
             )
-            assert receipt.remaining == lab.track.remaining
+            assert receipt.remaining == lab.rules.remaining
             if turn % 9 == 0 and lab.releases_left:
                 server.admin.release(slug)
                 lab.release()

@@ -4,7 +4,7 @@ import numpy as np
 
 from trueboard.core.answer_key import TEST, AnswerKey
 from trueboard.core.metrics import Metric
-from trueboard.core.statistics import ranks
+from trueboard.core.statistics import intervals
 from trueboard.core.statistics.versus import compare
 from trueboard.core.units import RowFacts
 
@@ -40,7 +40,7 @@ def coverage(name, grouped, trials, declared=True):
     for _ in range(trials):
         first, second = _pair(name, rng, units, grouped, declared)
         metric = first.key.metric
-        low, high = metric.interval(ranks.error_bar(ranks.summarise(first, TEST), metric))
+        low, high = metric.interval(intervals.error_bar(intervals.summarise(first, TEST), metric))
         bars += low <= a <= high
         low, high = compare(first, second, TEST).interval
         differences += low <= a - b <= high

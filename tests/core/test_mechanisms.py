@@ -6,7 +6,7 @@ import pytest
 from trueboard.core.answer_key import AnswerKey
 from trueboard.core.errors import ParameterError
 from trueboard.core.mechanisms import CheckedSpec, ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
-from trueboard.core.mechanisms.base import Entry, Terms, Turn, rounded_up
+from trueboard.core.mechanisms.base import Entrant, Terms, Turn, rounded_up
 from trueboard.core.metrics import Metric
 
 HOLDOUT = AnswerKey(Metric(), np.zeros(2000, np.uint8), np.arange(1000))
@@ -103,10 +103,10 @@ def test_rounds_release_one_fold_with_a_width_for_the_number_of_entries():
     [entry] = mechanism.answer([wrong_on(range(250, 375))], turn())
     assert (entry.loss, entry.interval) == (None, None)
     measured = mechanism.measure(wrong_on(range(250, 375)))
-    assert mechanism.release(0, [Entry(1, measured[0])])[0].loss == 0
-    answer = mechanism.release(1, [Entry(1, measured[1])] * 7)[0]
+    assert mechanism.release(0, [Entrant(1, measured[0])])[0].shown.score == 0
+    answer = mechanism.release(1, [Entrant(1, measured[1])] * 7)[0]
     width = math.sqrt(2 * 1250 * 1001 / (4 * 250 * 1000**2) * math.log(2 * 4 * 7 / 0.05))
-    assert answer.interval == pytest.approx((0.5 - width, 0.5 + width))
+    assert answer.shown == (0.5, math.floor((0.5 - width) * 1e4) / 1e4, math.ceil((0.5 + width) * 1e4) / 1e4)
 
 
 @pytest.mark.parametrize("spec", CERTIFIED)

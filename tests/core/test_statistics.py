@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from trueboard.core.answer_key import HELDBACK, TEST, AnswerKey
+from trueboard.core.answer_key import TEST, AnswerKey
 from trueboard.core.certificate import union_width
 from trueboard.core.metrics import Metric
-from trueboard.core.statistics import drops, ranks
+from trueboard.core.statistics import intervals, ranks
 from trueboard.core.statistics.hypergeometric import mistakes_elsewhere, upper_tail
 
 
@@ -44,46 +44,6 @@ def test_the_exact_interval_lies_inside_hoeffdings():
     assert (high - low)[3] / (2 * width) == pytest.approx(0.53, abs=0.02)
 
 
-def honest(name, rng, size):
-    """Labels, and the predictions of a model that knows nothing of the split."""
-    signal = rng.normal(size=size)
-    view = signal + rng.normal(size=size)
-    if name == "mse":
-        return signal, signal + rng.standard_t(3, size)
-    labels = (signal > 0.5).astype(np.uint16)
-    return labels, np.column_stack([-view, view]) if name == "roc_auc" else (view > 0.5).astype(np.uint16)
-
-
-def drop_at_the_close(evaluation):
-    return drops.measure_drop(evaluation, TEST, HELDBACK, evaluation.test_loss, evaluation.heldback_loss)
-
-
-def test_a_zero_one_drop_is_fishers_exact_test():
-    predictions = np.zeros(700, np.uint8)
-    predictions[:20] = predictions[400:445] = 1
-    evaluation = AnswerKey(Metric(), np.zeros(700, np.uint8), np.arange(400)).evaluate(predictions)
-    expected = stats.fisher_exact([[45, 255], [20, 380]], "greater").pvalue
-    assert drop_at_the_close(evaluation).p_value == pytest.approx(expected, rel=1e-4)
-
-
-@pytest.mark.parametrize("name", ["error", "mse", "roc_auc", "f1", "balanced_accuracy"])
-@pytest.mark.parametrize("live", [150, 450])
-def test_a_p_value_is_valid_over_random_splits_and_tiny_for_a_cheat(name, live):
-    rng = np.random.default_rng(0)
-    labels, predictions = honest(name, rng, 600)
-    keys = [AnswerKey(Metric(name), labels, rng.permutation(600)[:live]) for _ in range(500)]
-    p_values = np.array([drop_at_the_close(key.evaluate(predictions)).p_value for key in keys])
-    assert (p_values <= 0.04).mean() <= 0.055
-
-    labels, predictions = honest(name, rng, 6000)
-    key = AnswerKey(Metric(name), labels, rng.permutation(6000)[: 10 * live])
-    known = labels[key.test_rows]
-    predictions[key.test_rows] = (
-        np.column_stack([5 - 10.0 * known, 10.0 * known - 5]) if name == "roc_auc" else known
-    )
-    assert drop_at_the_close(key.evaluate(predictions)).p_value < drops.level_for(10)
-
-
 @pytest.mark.parametrize("name", ["roc_auc", "f1", "balanced_accuracy"])
 @pytest.mark.parametrize("classes", [2, 4])
 def test_influence_is_what_one_more_copy_of_a_row_does_to_the_loss(name, classes):
@@ -105,12 +65,22 @@ def test_paired_ranks_tell_apart_models_whose_error_bars_overlap():
         predictions = np.zeros(10_001, np.uint8)
         for rows in stretches:
             predictions[rows] = 1
-        return ranks.summarise(key.evaluate(predictions), TEST)
+        return intervals.summarise(key.evaluate(predictions), TEST)
 
     fixed, base, other = summary(range(1000)), summary(range(1045)), summary(range(5000, 6020))
-    assert ranks.error_bar(fixed, key.metric)[1] > base.loss
+    assert intervals.error_bar(fixed, key.metric)[1] > base.loss
     assert ranks.possible_ranks([fixed, base], [0, 1]) == [(1, 1), (2, 2)]
     assert ranks.possible_ranks([fixed, other, base], [0, 1, 2]) == [(1, 2), (1, 3), (2, 3)]
     assert ranks.possible_ranks([fixed, None, base], [0, 1]) == [(1, 2), None]
     assert ranks.possible_ranks([fixed, fixed, summary(range(1003))], [0, 2]) == [(1, 3), (1, 3)]
     assert np.linalg.norm(fixed.sketch - other.sketch) == pytest.approx(2020**0.5 / 10_000, rel=0.05)
+
+
+def test_copies_that_differ_in_their_last_digits_cannot_be_told_apart():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        labels, noise = rng.normal(size=(2, 1001))
+        key, model = AnswerKey(Metric("rmse"), labels, np.arange(1000)), labels + noise
+        copies = [model, model.astype(np.float32), *(model.round(digits) for digits in range(7, 13))]
+        summaries = [intervals.summarise(key.evaluate(each), TEST) for each in copies]
+        assert set(ranks.possible_ranks(summaries, range(8))) == {(1, 8)}

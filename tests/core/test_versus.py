@@ -4,11 +4,12 @@ from scipy import stats
 
 from tests.core.coverage import coverage
 from trueboard.core.answer_key import TEST, AnswerKey
+from trueboard.core.digits import Digits
 from trueboard.core.errors import ParameterError
 from trueboard.core.mechanisms import MECHANISMS
 from trueboard.core.mechanisms.base import Terms
 from trueboard.core.metrics import Metric
-from trueboard.core.statistics import drops, ranks
+from trueboard.core.statistics import intervals, ranks
 from trueboard.core.statistics.versus import compare
 from trueboard.core.units import RowFacts
 
@@ -34,19 +35,18 @@ def test_fixing_45_errors_and_adding_none_is_no_noise():
     assert compare(base, base, TEST).p_value == 1
 
 
-def test_a_mean_loss_gets_the_paired_t_test():
-    a, b = np.random.default_rng(0).random((2, 31))
-    key = AnswerKey(Metric("mae"), np.zeros(31), np.arange(30))
-    found, expected = compare(key.evaluate(a), key.evaluate(b), TEST), stats.ttest_rel(a[:30], b[:30])
-    assert [found.p_value, *found.interval] == pytest.approx(
-        [expected.pvalue, *expected.confidence_interval()]
-    )
+def test_a_mean_loss_gets_a_little_more_caution_than_the_paired_t_test():
+    a, b = np.random.default_rng(0).random((2, 301))
+    key = AnswerKey(Metric("mae"), np.zeros(301), np.arange(300))
+    found, expected = compare(key.evaluate(a), key.evaluate(b), TEST), stats.ttest_rel(a[:300], b[:300])
+    assert expected.pvalue < found.p_value < 1.2 * expected.pvalue
+    assert 1 < np.ptp(found.interval) / np.ptp(expected.confidence_interval()) < 1.05
 
 
 def test_a_perfect_score_still_has_an_error_bar():
     labels = np.arange(101) % 2
     key = AnswerKey(Metric("f1"), labels, np.arange(100))
-    assert ranks.error_bar(ranks.summarise(key.evaluate(labels), TEST), key.metric)[1] > 0.03
+    assert intervals.error_bar(intervals.summarise(key.evaluate(labels), TEST), key.metric)[1] > 0.03
 
 
 @pytest.mark.parametrize(
@@ -80,35 +80,25 @@ def test_groups_of_equal_weight_are_certified_as_so_many_rows():
     assert evaluation.row_losses().tolist() == [0.75, 1] and evaluation.test_units() == 1.75 * 2**20
 
 
-def test_luck_on_whole_groups_is_not_marked():
-    """Each patient is all right or all wrong. Counting their rows as independent would mark most splits."""
-    rng, groups = np.random.default_rng(0), np.arange(100).repeat(50)
-    predictions, facts = rng.integers(2, size=100)[groups], RowFacts(groups=groups)
-    marks = {True: 0, False: 0}
-    for _ in range(60):
-        rows = facts.rows_of(rng.permutation(100)[:50])
-        for declared, known in ((True, facts), (False, RowFacts())):
-            key = AnswerKey(Metric(**known.for_metric), np.zeros(5000, np.uint8), rows, known)
-            half = key.test_size // 2
-            marks[declared] += not drops.judge(key.evaluate(predictions), slice(half), slice(half, None), 1)[
-                0
-            ]
-    assert marks[True] == 0 and marks[False] > 10
-
-
-@pytest.mark.parametrize("positives", [1, 2, 4])
+@pytest.mark.parametrize("positives", [1, 4, 5, 10])
 def test_a_rare_class_does_not_tell_two_guessers_apart(positives):
     rng, metric = np.random.default_rng(0), Metric("roc_auc")
     key = AnswerKey(metric, (np.arange(501) < positives).astype(np.uint8), np.arange(500))
     told_apart = placed = missed = 0
     for _ in range(200):
         pair = [key.evaluate(each) for each in rng.random((2, 501, 2))]
-        found, summaries = compare(*pair, TEST), [ranks.summarise(each, TEST) for each in pair]
-        assert -1 <= found.interval[0] <= found.interval[1] <= 1
-        low, high = ranks.error_bar(summaries[0], metric)
-        told_apart += found.p_value < 0.05
-        placed += ranks.possible_ranks(summaries, [0]) != [(1, 2)]
-        missed += not low <= 0.5 <= high
+        found, summaries = compare(*pair, TEST), [intervals.summarise(each, TEST) for each in pair]
+        bar, [span] = intervals.error_bar(summaries[0], metric), ranks.possible_ranks(summaries, [0])
+        assert (
+            (found.interval is None)
+            == (bar is None)
+            == (span is None)
+            == bool(found.why_none)
+            == (positives < 5)
+        )
+        told_apart += found.is_real
+        placed += span not in (None, (1, 2))
+        missed += bool(bar and not bar[0] <= 0.5 <= bar[1])
     assert max(told_apart, placed, missed) <= 16
 
 
@@ -116,12 +106,65 @@ def test_one_heavy_row_counts_as_one_row():
     facts = RowFacts(weights=np.r_[1e6, np.ones(500)])
     key = AnswerKey(Metric("mae", **facts.for_metric), np.zeros(501), np.arange(500), facts)
     a, b = (key.evaluate(each) for each in np.random.default_rng(0).random((2, 501)))
-    assert compare(a, b, TEST).p_value == 1
+    assert compare(a, b, TEST).p_value is None
 
 
-@pytest.mark.parametrize("fresh", [2, 4, 5, 10])
-def test_a_check_claims_to_detect_a_drop_only_if_it_can_mark_one(fresh):
-    key = AnswerKey(Metric("mae"), np.zeros(61), np.arange(60))
-    worst = key.evaluate(np.r_[np.zeros(60 - fresh), 1 + np.arange(fresh + 1) / 1e6])
-    held_up, rise = drops.judge(worst, slice(60 - fresh), slice(60 - fresh, 60), 1)
-    assert held_up == (rise is None) == (fresh < 5)
+def covered(metric, draw, truth, trials=400):
+    """The share of the error bars that hold the truth. None if no bar is shown."""
+    rng, found = np.random.default_rng(0), []
+    for _ in range(trials):
+        labels, predictions, facts = draw(rng)
+        key = AnswerKey(metric, labels, np.arange(len(labels) - 1), facts)
+        if bar := intervals.error_bar(intervals.summarise(key.evaluate(predictions), TEST), metric):
+            found.append(bar[0] <= truth <= bar[1])
+    return np.mean(found) if found else None
+
+
+def test_a_rare_class_among_several_is_covered():
+    def draw(rng):
+        labels = rng.choice(3, 501, p=[0.6, 0.38, 0.02])
+        return (
+            labels,
+            np.where(rng.random(501) < np.array([0.05, 0.05, 0.15])[labels], (labels + 1) % 3, labels),
+            RowFacts(),
+        )
+
+    assert covered(Metric("balanced_accuracy", 3), draw, 0.25 / 3) >= 0.93
+
+
+@pytest.mark.parametrize("small", [3, 6])
+def test_a_task_of_a_few_rows_is_covered_or_has_no_bar(small):
+    facts = RowFacts(tasks=(np.arange(501) < small).astype(np.uint32))
+    found = covered(
+        Metric(**facts.for_metric), lambda rng: (np.zeros(501, np.uint8), rng.random(501) < 0.2, facts), 0.2
+    )
+    assert found is None if small < 5 else found >= 0.93
+
+
+def test_a_model_that_is_sometimes_certain_and_wrong_is_covered():
+    def draw(rng):
+        chance = np.where(rng.random(301) < 0.5, 1.0, 0.7)
+        labels = rng.random(301) < np.where(chance == 1, 0.99, 0.7)
+        return labels.astype(np.uint8), np.column_stack([1 - chance, chance]), RowFacts()
+
+    truth = (0.01 * -np.log(np.finfo(float).eps) + stats.entropy([0.7, 0.3])) / 2
+    assert covered(Metric("log_loss"), draw, truth) >= 0.93
+
+
+def test_a_skewed_target_has_no_bar_under_rmse_however_light_the_entrys_own_errors():
+    def draw(rng):
+        labels = rng.lognormal(size=501)
+        return labels, labels + rng.normal(size=501), RowFacts()
+
+    assert covered(Metric("rmse"), draw, 1) is None
+    assert covered(Metric("mae"), draw, (2 / np.pi) ** 0.5) >= 0.93
+
+
+def test_a_comparison_is_no_finer_than_the_scores():
+    labels, noise = np.random.default_rng(0).normal(size=(2, 501))
+    key, digits = AnswerKey(Metric("mae"), labels, np.arange(500)), Digits(3)
+    a, near, far = (key.evaluate(labels + noise * scale) for scale in (1, 1 + 1e-7, 1.1))
+    assert compare(a, near, TEST).is_real
+    same, other = compare(a, near, TEST, digits), compare(a, far, TEST, digits)
+    assert (same.difference, same.p_value, same.interval) == (0, 1, (-0.002, 0.002))
+    assert other.is_real and all(each == round(each, 3) for each in (*other[:3], *other.interval))

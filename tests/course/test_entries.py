@@ -37,7 +37,7 @@ def test_a_baseline_is_charged_and_stands_among_the_teams_with_no_rank(any_serve
     assert (admin.competition(slug).teams, len(admin.teams(slug))) == (3, 5)
 
     live = [("oracle", None), ("Oak", 1), ("linear", None), ("Elm", 2), ("Ash", 3)]
-    assert [(each.team, each.rank) for each in admin.leaderboard(slug, baselines=True)] == live
+    assert [(each.team, each.rank) for each in admin.leaderboard(slug)] == live
     assert [each.rank for each in admin.leaderboard(slug)] == [1, 2, 3]
     pages = [
         any_server.http.get(f"/competitions/{slug}/leaderboard?baselines=true&limit=1&cursor={at}").json()
@@ -51,7 +51,7 @@ def test_a_baseline_is_charged_and_stands_among_the_teams_with_no_rank(any_serve
         2,
         3,
     ]
-    final = admin.final(slug, baselines=True)
+    final = admin.final(slug)
     assert [(each.team, each.shared_rank, each.baseline) for each in final][2:4] == [
         ("Elm", 2, False),
         ("linear", None, True),
@@ -63,9 +63,9 @@ def test_a_baseline_is_charged_and_stands_among_the_teams_with_no_rank(any_serve
 def test_under_rounds_a_baseline_waits_for_a_release(server, tmp_path):
     slug = create(server, tmp_path, mechanism={"kind": "rounds", "rounds": 1})
     assert server.admin.add_baseline(slug, "linear", guesses(2, 4)).score is None
-    assert server.admin.leaderboard(slug, baselines=True) == []
+    assert server.admin.leaderboard(slug) == []
     server.admin.release(slug)
-    assert [each.score for each in server.admin.leaderboard(slug, baselines=True)] == [0.2]
+    assert [each.score for each in server.admin.leaderboard(slug)] == [0.2]
 
 
 def test_late_work_changes_no_board_until_it_is_admitted(any_server):

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tests.pools import solution_file
 from tests.web.visitors import host_of, words
-from trueboard.core.likeness import Entry, alike, symbols_of
+from trueboard.core.likeness import Compared, alike, groups_of, symbols_of
 from trueboard_client import ApiError
 
 
@@ -37,7 +37,7 @@ def flipped(guesses, share):
 
 def found(predictions, labels, given=()):
     entries = [
-        Entry(team, np.mean((each > 0.5) == labels), symbols_of(each))
+        Compared(team, np.mean((each > 0.5) == labels), symbols_of(each))
         for team, each in enumerate(predictions)
     ]
     return [(pair.first, pair.second) for pair in alike(entries, list(map(symbols_of, given)))]
@@ -50,6 +50,18 @@ def test_it_finds_a_disguised_copy_and_no_honest_pair(field, victim):
     assert found(classes, labels) == found(probabilities, labels) == []
     assert found([*classes, flipped(classes[victim], 0.01)], labels) == [(victim, 12)]
     assert found([*probabilities, 0.9 * probabilities[victim] + 0.05], labels) == [(victim, 12)]
+    assert found([*probabilities, probabilities[victim].round(2)], labels) == [(victim, 12)]
+
+
+def test_teams_with_one_model_are_one_group(field):
+    _, probabilities = field
+    everyone = [*probabilities, *[probabilities[0]] * 4, probabilities[5]]
+    entries = [Compared(team, None, symbols_of(each)) for team, each in enumerate(everyone)]
+    groups = groups_of(alike(entries), range(len(entries)))
+    assert [sorted({end for pair in each for end in pair[:2]}) for each in groups] == [
+        [0, 12, 13, 14, 15],
+        [5, 16],
+    ]
 
 
 def test_the_sample_and_the_hosts_baseline_are_nobodys_to_copy(field):
@@ -68,7 +80,7 @@ def test_the_host_sees_a_copy_of_an_earlier_entry(trueboard, server, tmp_path, f
     ):
         team.submit(slug, guesses.astype(int), order="pool")
     assert [(each.teams, each.submission_ids) for each in server.admin.similar(slug).items] == [
-        (("Oak", "Fir"), (1, 5))
+        (["Oak", "Fir"], [1, 5])
     ]
     assert "Fir (#5)" in trueboard("similar", slug).stdout
     assert "Fir Download #5" in words(host_of(server).get(f"/competitions/{slug}/host/similar").text)

@@ -5,7 +5,6 @@ from trueboard.core.mechanisms import ExactSpec, GaussianSpec, LadderSpec, Round
 from trueboard.core.metrics import Metric
 from trueboard_attacker import AttackError
 from trueboard_lab.board import LabBoard, synthetic_holdout
-from trueboard_lab.trial_rounds import PooledSpec, UnequalSpec
 
 
 def make(spec, submissions=20, teams=1, metric=None):
@@ -65,15 +64,3 @@ def test_each_release_scores_one_entry_for_each_account_on_a_fresh_fold():
     assert board.remaining == 0
     assert board.finish(wrong_on(board, slice(90, 100))).score == 0.4
     assert board.standings == {0: 0, 1: 0.4}
-
-
-@pytest.mark.parametrize(
-    ("spec", "scores"), [(PooledSpec(), [1, 0.6, 0.4, 0.3]), (UnequalSpec(last_share=0.4), [1, 0.5, 0, 0])]
-)
-def test_the_variants_of_rounds(spec, scores):
-    board = make(spec)
-    board.enter(board.holdout.evaluate(wrong_on(board, slice(30))), 0)
-    for _ in scores:
-        board.release()
-    assert [release[0].score for release in board.releases] == pytest.approx(scores)
-    assert board.built.guarantee.width is None

@@ -46,7 +46,7 @@ def test_checks_on_rows_that_are_live_already_are_caught():
 
 def test_the_oracle_breaks_a_gaussian_that_forgets_its_noise():
     def forget(board):
-        board.track.sampler = lambda scale, count: np.zeros(count, np.int64)
+        board.rules.sampler = lambda scale, count: np.zeros(count, np.int64)
 
     honest = oracle_ratios(GaussianSpec(), lambda board: None)
     assert honest.max() < 1

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.stats import fisher_exact
 
-from trueboard.core.statistics import drops
+from trueboard.core.statistics import verdicts
 from trueboard_attacker.strategies import marks
 from trueboard_lab.checks import honest, real
 from trueboard_lab.studies import checks
@@ -51,7 +51,7 @@ def test_honest_teams_are_not_marked_and_their_possible_ranks_hold_the_true_one(
 
 
 def test_a_lax_mark_and_ranks_that_are_too_narrow_are_caught(monkeypatch):
-    monkeypatch.setattr(drops, "MARK_LEVEL", 0.2)
+    monkeypatch.setattr(verdicts, "MARK_LEVEL", 0.2)
     monkeypatch.setattr(honest, "possible_ranks", lambda entries, wanted: [(1, 2)] * len(entries))
     tables = run("honest", competitions=3).tables
     assert tables["false_marks"][0]["competitions_with_a_mark"] > 0
@@ -92,4 +92,4 @@ def test_the_lab_loads_without_scikit_learn():
 def test_stealth_knows_the_servers_test():
     expected = fisher_exact([[150, 1350], [260, 3740]], alternative="greater").pvalue
     assert marks.p_value(260, 4000, 150, 1500) == pytest.approx(expected)
-    assert marks.MARK_LEVEL == drops.MARK_LEVEL
+    assert marks.MARK_LEVEL == verdicts.MARK_LEVEL

@@ -4,7 +4,6 @@ import pytest
 from trueboard.core.mechanisms import RoundsSpec
 from trueboard_lab.field import Field
 from trueboard_lab.studies import frontier
-from trueboard_lab.trial_rounds import UnequalSpec
 
 
 def test_the_field_has_the_errors_disagreement_and_doubts_that_it_states():
@@ -18,20 +17,15 @@ def test_the_field_has_the_errors_disagreement_and_doubts_that_it_states():
         assert entry.evaluation.test_loss == pytest.approx(entry.true_error, abs=0.008)
 
 
-def test_four_rounds_rank_well_and_give_little_and_a_large_last_fold_does_better(monkeypatch):
-    specs = {"rounds": RoundsSpec(rounds=4), "unequal": UnequalSpec(last_share=0.7)}
-    monkeypatch.setattr(
-        frontier, "_CONTENDERS", [frontier.Contender(kind, "", specs[kind]) for kind in specs]
-    )
+def test_four_rounds_rank_well_and_give_little(monkeypatch):
+    monkeypatch.setattr(frontier, "_CONTENDERS", [frontier.Contender("rounds", "", RoundsSpec(rounds=4))])
     monkeypatch.setattr(frontier, "_ATTACKS", ["lottery"])  # the best against rounds
-    rounds, unequal = frontier.run(np.random.default_rng(0), trials=4).tables["frontier"]
+    [rounds] = frontier.run(np.random.default_rng(0), trials=4).tables["frontier"]
     assert rounds["tau_all"] >= 0.90
     assert rounds["tau_top"] >= 0.75
     assert rounds["mid_tau_all"] < rounds["tau_all"]
     # The gain is near 0.007, and its mean over four trials has a standard error of 0.001.
     assert 0.004 < rounds["board_gain"] < 0.01
-    assert unequal["tau_top"] >= 0.85
-    assert unequal["board_gain"] < rounds["board_gain"]
 
 
 def test_every_mechanism_runs_and_noise_costs_ranks(tmp_path):

@@ -3,7 +3,7 @@ from typing import Literal
 from pydantic import Field
 
 from trueboard.core.mechanisms import register
-from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Spec
+from trueboard.core.mechanisms.base import Guarantee, Mechanism, Released, Spec
 
 
 @register
@@ -20,4 +20,4 @@ class Coarse(Mechanism):
     guarantee = Guarantee("No certificate: rounding proves nothing.")
 
     def answer(self, evaluations, turn):
-        return [Answer(round(each.test_loss, self.spec.digits)) for each in evaluations]
+        return [Released(round(each.test_loss, self.spec.digits)) for each in evaluations]

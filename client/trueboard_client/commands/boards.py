@@ -56,7 +56,7 @@ def board(
 ) -> None:
     """Show the live board."""
     client = reader_client(url, home, slug, token, admin_token)
-    standings = client.leaderboard(slug, by=by, baselines=True)
+    standings = client.leaderboard(slug, by=by)
     if as_json:
         return print_json({"items": standings})
     competition = client.competition(slug)
@@ -78,5 +78,8 @@ def final(
     as_json: options.AsJson = False,
 ) -> None:
     """Show the final board, once the competition has closed."""
-    standings = reader_client(url, home, slug, token, admin_token).final(slug, baselines=True)
-    print_json({"items": standings}) if as_json else standings_tables.print_final(standings)
+    client = reader_client(url, home, slug, token, admin_token)
+    standings = client.final(slug)
+    if as_json:
+        return print_json({"items": standings})
+    return standings_tables.print_final(standings, client.competition(slug))

@@ -38,8 +38,10 @@ def versus(
     groups = f" in {found.groups:,} groups" if found.groups else ""
     scores = f"{a} scores {cell(found.score_a)} and {b} scores {cell(found.score_b)}"
     say(f"On {found.rows:,} {which} rows{groups}, {scores}.")
+    if found.p_value is None:
+        return say(f"These rows cannot say which is better, since {found.why_no_interval}.")
     say(
-        f"The difference is {cell(found.difference)}, with an approximate 95% interval of "
+        f"The difference is {cell(found.difference)}, with a 95% interval of "
         f"{interval_in_words(found.interval)} (p = {found.p_value:.2g})."
     )
     verdict = (

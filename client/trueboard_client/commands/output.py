@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from trueboard_client.digits import enough_digits
+from trueboard_client.digits import as_released, enough_digits
 from trueboard_client.models import Competition, Interval
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
@@ -45,7 +45,8 @@ def say(message: str = "") -> None:
     console.print(Text(harmless(message)), soft_wrap=not console.is_terminal)
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]], released: int | None = None) -> None:
+    """`released` is how many significant digits its scores were rounded to."""
     rows = list(rows)
     table = Table(box=None, pad_edge=False, header_style="bold")
     for index, header in enumerate(headers):
@@ -56,17 +57,24 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         for column in zip(*rows, strict=True)
     ]
     for row in rows:
-        table.add_row(*(Text(harmless(text)) for text in map(cell, row, digits)))
+        table.add_row(
+            *(
+                Text(harmless(text))
+                for text in (cell(*each, released) for each in zip(row, digits, strict=True))
+            )
+        )
     console = Console()
     if not console.is_terminal:
         console.width = 400
     console.print(table)
 
 
-def cell(value: Any, digits: int = _DIGITS) -> str:
+def cell(value: Any, digits: int = _DIGITS, released: int | None = None) -> str:
     if value is None:
         return "-"
     if isinstance(value, float):
+        if written := as_released(value, released):
+            return written
         return f"{value:.{digits}f}" if value == 0 or 0.01 <= abs(value) < 1e6 else f"{value:.{digits}g}"
     return str(value)
 
@@ -123,6 +131,8 @@ def describe(competition: Competition) -> None:
         when = (
             f"at {competition.next_release:%Y-%m-%d %H:%M:%S} UTC"
             if competition.next_release
+            else "a week after a team first submits"
+            if competition.awaits_first_submission
             else f"when the host runs `trueboard release {competition.slug}`"
         )
         left = competition.mechanism["rounds"] - competition.released_rounds

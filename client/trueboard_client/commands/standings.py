@@ -5,8 +5,7 @@ from typing import Any
 
 from trueboard_client.commands.output import cell, interval_in_words, print_table, say
 from trueboard_client.models import Check, Competition, FinalStanding, Standing
-
-_VERDICTS = {True: "no drop detected", False: "did not hold up", None: None}
+from trueboard_client.verdicts import MEANINGS, VERDICTS
 
 
 def print_live(standings: Sequence[Standing], competition: Competition) -> None:
@@ -20,20 +19,21 @@ def print_live(standings: Sequence[Standing], competition: Competition) -> None:
             "held-back interval": [interval_in_words(each.interval) for each in standings],
             "checked": [each.checked_score for each in standings],
             "checked interval": [interval_in_words(each.checked_interval) for each in standings],
-            "check": [_VERDICTS[each.held_up] or _is_earlier(each) for each in standings],
+            "check": list(map(_latest_verdict, standings)),
             "possible ranks": [_span(each.possible_ranks) for each in standings],
             "entry": [str(each.submission_id) for each in standings],
             "submissions": [each.submissions for each in standings],
-        }
+        },
+        competition,
     )
-    _explain(
-        standings, "Possible ranks are approximate, and assume that no team has tuned on its live scores."
-    )
+    _explain(standings, "Possible ranks assume that no team has tuned on its live scores.")
+    if why := standings[0].why_no_interval:
+        say(f"\nThere are no possible ranks: {why}.")
     if any(each.held_up is False for each in standings):
-        say("A team that did not hold up is ranked by its checked score until the close.")
+        say("A team whose entry did not hold up has no rank until a check has tested its newer work.")
 
 
-def print_final(standings: Sequence[FinalStanding]) -> None:
+def print_final(standings: Sequence[FinalStanding], competition: Competition) -> None:
     if not standings:
         return say("No team is ranked.")
     _print(
@@ -47,15 +47,17 @@ def print_final(standings: Sequence[FinalStanding]) -> None:
             "possible ranks": [_span(each.possible_ranks) for each in standings],
             "live score": [each.live_score for each in standings],
             "move": [each.move and f"{each.move:+d}" for each in standings],
-            "check": [_VERDICTS[each.held_up] for each in standings],
+            "check": [VERDICTS[each.held_up] for each in standings],
             "entry": [str(each.submission_id) for each in standings],
-        }
+        },
+        competition,
     )
     if any(each.late for each in standings):
         say("\nA late entry has no error bar, since it may have been tuned on the held-back rows.")
     if missing := sum(each.error_bar is None and not (each.baseline or each.late) for each in standings):
-        say(f"\n{missing:,} of these have no error bar: it needs stored predictions.")
-    return _explain(standings, "Error bars and possible ranks are approximate, at 95%.")
+        why = next(filter(None, (each.why_no_interval for each in standings)), "it needs stored predictions")
+        say(f"\n{missing:,} of these have no error bar: {why}.")
+    return _explain(standings, "Error bars and possible ranks say what the rows cannot rule out, at 95%.")
 
 
 def check_in_words(check: Check) -> str:
@@ -64,13 +66,7 @@ def check_in_words(check: Check) -> str:
         f"{which}: submission {check.submission_id} scored {cell(check.live_score)} on the live rows and "
         f"{cell(check.checked_score)} on fresh ones"
     )
-    if check.held_up is None:
-        return f"{seen}. This metric has no test for a drop."
-    if not check.held_up:
-        return f"{seen}, a larger drop than chance explains."
-    if check.detectable_drop is None:
-        return f"{seen}. No drop detected, though these rows are too few to show one."
-    return f"{seen}. No drop detected; one of about {check.detectable_drop:.2g} would have been."
+    return f"{seen}: {VERDICTS[check.held_up]}. {MEANINGS[check.held_up]}"
 
 
 def _further(standings: Sequence[Standing | FinalStanding], ranked: str) -> dict[str, list[float | None]]:
@@ -78,9 +74,9 @@ def _further(standings: Sequence[Standing | FinalStanding], ranked: str) -> dict
     return {f"({name})": [each.scores.get(name) for each in standings] for name in names}
 
 
-def _print(columns: Mapping[str, Sequence[Any]]) -> None:
+def _print(columns: Mapping[str, Sequence[Any]], competition: Competition) -> None:
     filled = {name: cells for name, cells in columns.items() if any(each is not None for each in cells)}
-    print_table(list(filled), zip(*filled.values(), strict=True))
+    print_table(list(filled), zip(*filled.values(), strict=True), competition.digits)
 
 
 def _explain(standings: Sequence[Standing | FinalStanding], about_ranks: str) -> None:
@@ -92,8 +88,7 @@ def _explain(standings: Sequence[Standing | FinalStanding], about_ranks: str) ->
 
 
 def _ranks(standings: Sequence[Standing | FinalStanding]) -> list[str]:
-    tied = {each.shared_rank for each in standings if each.shared_rank != each.rank}
-    return [f"{'=' * (each.shared_rank in tied)}{each.shared_rank or each.rank or ''}" for each in standings]
+    return [f"{'=' * each.tied}{each.rank or ''}" for each in standings]
 
 
 def _label(standing: Standing | FinalStanding) -> str | None:
@@ -102,12 +97,11 @@ def _label(standing: Standing | FinalStanding) -> str | None:
     return "late" if isinstance(standing, FinalStanding) and standing.late else None
 
 
-def _is_earlier(standing: Standing) -> str | None:
-    return (
-        "of an earlier entry"
-        if standing.checked_submission_id not in (None, standing.submission_id)
-        else None
-    )
+def _latest_verdict(standing: Standing) -> str | None:
+    for check in standing.checks[-1:]:
+        is_another = check.submission_id != standing.submission_id
+        return VERDICTS[check.held_up] + f" (entry {check.submission_id})" * is_another
+    return None
 
 
 def _span(ranks: tuple[int, int] | None) -> str | None:

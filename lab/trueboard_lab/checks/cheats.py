@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from trueboard.core.mechanisms import CheckedSpec
-from trueboard.core.statistics import drops
+from trueboard.core.statistics import verdicts
 from trueboard_attacker import strategies
 from trueboard_attacker.board import Array
 from trueboard_attacker.strategies.reconstruction import worth_of_flips
@@ -71,16 +71,17 @@ def _attack_among(bystanders: list[Entry], board: LabBoard, name: str, rng: np.r
 
 def _marked_against_the_field(board: LabBoard, bystanders: list[Entry]) -> int:
     """A rule that the server does not use: take the field's median drop off each entry's, and then test it."""
-    live, fold = board.built.live_rows(0), board.built.folds[0]
-    assert live is not None
+    live, fold = board.built.rows_behind(0, 0), board.built.folds[0]
     usual = np.median(
-        [each.loss - board.records[each.submission_id].score for each in board.verdicts[0].values()]
+        [each.shown.score - board.record(each.submission_id).score for each in board.verdicts[0].values()]
     )
-    count = 0
+    live_size, fresh_size, count = board.holdout.size(live), board.holdout.size(fold), 0
     for own in (each.evaluation for each in bystanders):
-        shifted = float(np.clip(own.loss(fold) - usual, 0, 1))
-        p_value, _ = drops.measure_drop(own, live, fold, own.loss(live), shifted)
-        count += p_value is not None and p_value < drops.level_for(1)
+        shifted = round(float(np.clip(own.loss(fold) - usual, 0, 1)) * fresh_size)
+        p_value = verdicts.p_value_of_counts(
+            round(own.loss(live) * live_size), live_size, shifted, fresh_size
+        )
+        count += p_value < verdicts.level_for(1)
     return count
 
 
@@ -103,7 +104,7 @@ def detect(rng: np.random.Generator, sizes: Sizes, trials: int) -> dict[str, lis
         board.release()
         honest = key.evaluate(start).loss(board.built.folds[0])
         for account, gain in accounts.items():
-            seen[gain].append((account in board.marked, honest - board.verdicts[0][account].loss))
+            seen[gain].append((account in board.marked, honest - board.verdicts[0][account].shown.score))
     rows = [
         {
             "live_gain": gain,

@@ -6,7 +6,8 @@ import numpy as np
 
 from trueboard.core.answer_key import HELDBACK, Part
 from trueboard.core.mechanisms import CheckedSpec, ExactSpec
-from trueboard.core.statistics.ranks import possible_ranks, summarise
+from trueboard.core.statistics.intervals import summarise
+from trueboard.core.statistics.ranks import possible_ranks
 from trueboard_lab.board import LabBoard
 from trueboard_lab.checks import Sizes
 from trueboard_lab.field import TOP, Entry, Field, split_again

@@ -124,7 +124,7 @@ def _tune(key: AnswerKey, grid: Array, rng: np.random.Generator) -> int:
     board, sent, points = LabBoard(CheckedSpec(), key, _TUNERS * _TUNING_STEPS, rng), {}, dict[int, Array]()
     for step in range(_TUNING_STEPS):
         for team in range(_TUNERS):
-            best = board.lines[team].best_id
+            best = board.store.line(team).best_id
             point = rng.integers(_GRID) if best is None else points[best].copy()
             axis = rng.integers(len(_GRID))
             point[axis] = (point[axis] + rng.integers(1, _GRID[axis])) % _GRID[axis]

@@ -96,7 +96,7 @@ def _spec(kind: str, setting: Terms) -> Spec:
         sizes = setting.test_size, setting.heldback_size, setting.required_budget(kind)
         step = 1 / min(range(2, 200), key=lambda rungs: ladder_width(*sizes, 1 / rungs))
         return LadderSpec(step=step, scope="global")
-    specs = ExactSpec(), SplitSpec(), GaussianSpec(), RoundsSpec(rounds=_ROUNDS), CheckedSpec()
+    specs = ExactSpec(), SplitSpec(), GaussianSpec(), RoundsSpec(rounds=_ROUNDS), CheckedSpec(rounds=_ROUNDS)
     return next(spec for spec in specs if spec.kind == kind)
 
 

@@ -15,7 +15,6 @@ from trueboard_lab.duel import Outcome, chosen, duel
 from trueboard_lab.field import TOP, Field
 from trueboard_lab.report import Report, Row, mean_of, progress
 from trueboard_lab.season import ranking
-from trueboard_lab.trial_rounds import PooledSpec, UnequalSpec
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,8 +37,6 @@ _CONTENDERS = (
     Contender("ladder", "each team", LadderSpec()),
     *(Contender("ladder", f"η = {step}", LadderSpec(step=step, scope="global")) for step in (0.0005, 0.002)),
     *(Contender("rounds", f"R = {count}", RoundsSpec(rounds=count)) for count in (1, 2, 4, 8)),
-    Contender("pooled", "R = 4", PooledSpec()),
-    *(Contender("unequal", f"last {share:.0%}", UnequalSpec(last_share=share)) for share in (0.55, 0.7)),
 )
 _KINDS = tuple(dict.fromkeys(each.mechanism for each in _CONTENDERS))
 _STYLES = {"ladder": "o", "checked": "s:"}
@@ -53,7 +50,6 @@ _NOTES = (
     "model with error 0.10 and calibrated confidences. se is a standard error.",
     "Under checked, board gain is on the live column before the first check, and checked gain on that check's "
     "fold. Checks come at each fifth of the time.",
-    "pooled and unequal are variants of four rounds that exist only in the lab.",
 )
 
 
@@ -109,7 +105,7 @@ def _attack(
     if (
         attack == "lottery" and not board.built.scores_at_once
     ):  # only the last release's luck stays on the board
-        board.track.progress.released_rounds += board.releases_left - 1
+        board.store.progress.released_rounds += board.releases_left - 1
     return duel(board, strategies.load(attack), rng)
 
 

@@ -14,12 +14,13 @@ import typer
 
 from trueboard.core.answer_key import AnswerKey, Evaluation, Packed
 from trueboard.core.arrays import Array
-from trueboard.core.lines import Line
+from trueboard.core.board import Board
 from trueboard.core.mechanisms import MECHANISMS
 from trueboard.core.mechanisms.base import Terms
 from trueboard.core.metrics import Metric
-from trueboard.core.track import Track
+from trueboard.core.store import Measured
 from trueboard_lab.board import seeded_sampler
+from trueboard_lab.memory import MemoryStore
 from trueboard_lab.report import Report, Row, mean_of, progress
 
 if TYPE_CHECKING:
@@ -100,15 +101,18 @@ class _Data:
 
 def _trial(rng: np.random.Generator, rows: int, features: int) -> Iterator[tuple[str, int, Row]]:
     data, sizes = _Data(rng, rows, features), [round(share * features) for share in _SHARES]
-    terms = Terms(rows, rows, len(data.promising) + len(sizes))
+    terms = Terms(rows, rows, len(data.promising) + len(sizes), is_solo=True)
     for kind in _KINDS:
-        track = Track(MECHANISMS[kind].model_validate({}).build(terms), seeded_sampler(rng))
+        board = Board[Measured](
+            MECHANISMS[kind].model_validate({}).build(terms), MemoryStore(), seeded_sampler(rng)
+        )
 
-        def ask(bits: Array, track: Track = track) -> float | None:
-            return track.answer(1, Line(), {0: data.evaluate(bits)})[0].loss
+        def ask(bits: Array, board: Board[Measured] = board) -> float | None:
+            model = data.evaluate(bits)
+            return board.submit(1, [Measured(model.digest, model)])[0].score
 
         for size, model, figures in _analyse(data, ask, sizes):
-            yield kind, size, figures | _check(track, model)
+            yield kind, size, figures | _check(board, model)
 
     def ask_thresholdout(bits: Array) -> float:
         correlations = (1 - 2 * error for error in (data.training_error(bits), data.evaluate(bits).test_loss))
@@ -132,13 +136,12 @@ def _analyse(
         yield size, evaluation, {"reported": reported, "true": 1 - evaluation.heldback_loss}
 
 
-def _check(track: Track, model: Evaluation) -> Row:
-    if not track.releases_left:
+def _check(board: Board[Measured], model: Evaluation) -> Row:
+    if not board.checks_left:
         return {"checked": None, "marked": None}
-    measured = track.mechanism.measure(model)[track.progress.released_rounds]
-    tried = dict.fromkeys(range(track.progress.answered), measured)
-    verdict = track.release({1: Line(entry_id=0, shown_id=0)}, {1: tried})[1]
-    return {"checked": 1 - verdict.loss, "marked": None if verdict.held_up is None else not verdict.held_up}
+    verdict = board.check_chosen(1, Measured(model.digest, model))
+    marked = verdict.held_up is False if board.mechanism.has_checks else None
+    return {"checked": 1 - verdict.shown.score, "marked": marked}
 
 
 def _draw(figure: "Figure", table: list[Row]) -> None:

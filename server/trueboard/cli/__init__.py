@@ -1,13 +1,25 @@
 """The `trueboard` command. Heavy modules are imported inside the commands that need them, so it starts fast."""
 
-from trueboard.cli import boards, creating, demo, entries, gating, hosting, hosts, planning, serving, teams
+from trueboard.cli import (
+    backups,
+    boards,
+    creating,
+    demo,
+    entries,
+    gating,
+    hosting,
+    hosts,
+    planning,
+    serving,
+    teams,
+)
 from trueboard.errors import Problem
 from trueboard_client import commands
 
 app = commands.new_app(
     "A leaderboard server that cannot be overfitted without anyone knowing. Try `trueboard demo`."
 )
-for module in (demo, serving, planning, creating, hosting, entries):
+for module in (demo, serving, backups, planning, creating, hosting, entries):
     app.add_typer(module.app)
 for each in (*commands.APPS, boards.app, gating.app):
     app.add_typer(each)

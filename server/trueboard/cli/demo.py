@@ -204,7 +204,7 @@ def _check_in_words(check: _Check) -> str:
     before, after = check
     place = "topped the board" if before.rank == 1 else f"took place {before.rank}"
     verdict = (
-        "and marked it: it did not hold up, so the board now ranks it by that score"
+        "and marked it: it did not hold up, so it is now listed last, with no rank"
         if after.held_up is False
         else "which is too small a drop to mark at this size"
     )

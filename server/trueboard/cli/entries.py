@@ -125,14 +125,14 @@ def similar(
     admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List pairs of teams whose predictions agree far more than models of that quality do."""
+    """List groups of teams whose predictions agree far more than models of that quality do."""
     found = host_client(url, home, admin_token).similar(slug)
     if as_json:
         return print_json(found)
     if found.items:
         rows = (
             [
-                *(
+                ", ".join(
                     f"{team} (#{number})"
                     for team, number in zip(each.teams, each.submission_ids, strict=True)
                 ),
@@ -141,11 +141,11 @@ def similar(
             ]
             for each in found.items
         )
-        print_table(["sent first", "sent later", "they agree on", "with others"], rows)
+        print_table(["teams, in the order of sending", "the closest two agree on", "with others"], rows)
         say(
-            "\nTeams that run the same model with the same settings are listed too, so a pair proves nothing. "
+            "\nTeams that run the same model with the same settings are listed too, so a group proves nothing. "
             f"`trueboard download {slug} --submission ID` fetches an entry."
         )
     return say(
-        f"Pairs found: {found.pairs:,}. Submissions compared: {found.compared:,} of {found.submissions:,}."
+        f"Groups found: {len(found.items):,}. Submissions compared: {found.compared:,} of {found.submissions:,}."
     )

@@ -1,4 +1,4 @@
-"""`serve` and `backup`."""
+"""`serve`."""
 
 import os
 import signal
@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 from trueboard.cli import options
 from trueboard.errors import Invalid, Unavailable
@@ -46,7 +46,7 @@ def serve(
 
     if plugin:
         os.environ["TRUEBOARD_PLUGINS"] = os.pathsep.join(str(path.resolve()) for path in plugin)
-    settings = _settings(home, database_url)
+    settings = server_settings(home, database_url)
     port = free_port(host, port)
     prepare(settings, admin_token)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -74,21 +74,6 @@ def serve(
         )
 
 
-@app.command()
-def backup(
-    destination: Annotated[Path, Argument(help="The new file.")],
-    home: options.Home = options.DEFAULT_HOME,
-    database_url: options.DatabaseUrl = None,
-) -> None:
-    """Copy a SQLite database consistently, while the server runs."""
-    from trueboard.storage.backup import back_up
-    from trueboard.storage.database import Database
-
-    back_up(Database(_settings(home, database_url).database), destination)
-    print(f"Saved {destination}. It holds the labels, so keep it private.")
-    print("Restoring it would rewind every open competition's budget: read docs/operating.md first.")
-
-
 def free_port(host: str, port: int = 0) -> int:
     """The port itself if it is free, or any free port for 0."""
     try:
@@ -102,7 +87,7 @@ def free_port(host: str, port: int = 0) -> int:
         ) from error
 
 
-def _settings(home: Path, database_url: str | None) -> "Settings":
+def server_settings(home: Path, database_url: str | None) -> "Settings":
     from pydantic import ValidationError
 
     from trueboard.settings import Settings

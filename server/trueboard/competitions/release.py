@@ -9,10 +9,11 @@ from sqlalchemy import insert
 from trueboard.backend import Backend
 from trueboard.competitions import schedule
 from trueboard.competitions.rules import Rules
+from trueboard.core.board import Board
 from trueboard.core.errors import NoEntries
-from trueboard.core.track import Track
+from trueboard.storage.board_store import BoardStore
 from trueboard.storage.ledger import Ledger, lock
-from trueboard.storage.store import Store
+from trueboard.storage.records import Incoming
 from trueboard.storage.tables import releases
 
 
@@ -22,24 +23,21 @@ class Locked:
 
     rules: Rules
     ledger: Ledger
-    store: Store
-    track: Track
+    store: BoardStore
+    board: Board[Incoming]
 
-    def release_fold(self, *, request_key: str | None = None, automatic: bool = False) -> None:
-        """Score every team's entry on the next fold."""
-        ledger, store, mechanism = self.ledger, self.store, self.rules.mechanism
-        teams, number = store.teams(), ledger.released_rounds + 1
-        lines = {team.id: team.line for team in teams if team.counts.submissions}
+    def release_fold(
+        self, *, request_key: str | None = None, automatic: bool = False, even_if_empty: bool = False
+    ) -> None:
+        """Score every team's entry on the next fold. The schedule spends none on the host's baselines alone."""
+        ledger, teams = self.ledger, self.store.teams()
         barred = {team.id for team in teams if team.disqualified}
-        verdicts = self.track.release(lines, store.fold_scores(number), barred)
-        store.save_verdicts(
-            number, verdicts.values(), self.rules.metric, as_scores=not mechanism.scores_at_once
-        )
-        store.save_lines(lines)
-        store.connection.execute(
+        idle = {team.id for team in teams if team.baseline and automatic}
+        verdicts = self.board.check(barred, idle, even_if_empty)
+        self.store.connection.execute(
             insert(releases).values(
                 competition_id=ledger.competition_id,
-                round=number,
+                round=ledger.released_rounds,
                 entries=len(verdicts),
                 released_at=ledger.now,
                 automatic=automatic,
@@ -47,35 +45,46 @@ class Locked:
             )
         )
         if ledger.scheduled_at is not None:  # one that the host calls takes the next scheduled one's place
-            ledger.scheduled_at = self._following(ledger.scheduled_at)
+            self.schedule_after(ledger.scheduled_at)
 
     def catch_up(self) -> None:
         ledger = self.ledger
+        self.store.is_closed = False  # whatever is due fell before the deadline
         while ledger.release_is_due:
             try:
                 self.release_fold(automatic=True)
             except NoEntries:  # the fold is kept for later
-                ledger.scheduled_at = self._following(ledger.now)
+                self.schedule_after(ledger.now)
+        self.store.is_closed = ledger.is_over
         if ledger.is_over and ledger.closed_at is None:
             ledger.closed_at = ledger.deadline
 
-    def _following(self, time: float) -> float | None:
-        return schedule.following(self.rules, time, self.ledger.deadline, self.ledger.released_rounds)
+    def start_the_clock(self) -> None:
+        """Without a deadline, checks are timed from the first submission of a team."""
+        if self.ledger.first_submission_at is None:
+            self.ledger.first_submission_at = self.ledger.now
+            if self.ledger.scheduled_at is None:
+                self.schedule_after(self.ledger.now)
+
+    def schedule_after(self, time: float) -> None:
+        ledger = self.ledger
+        started = ledger.first_submission_at if ledger.checks_without_deadline else None
+        ledger.scheduled_at = schedule.following(
+            self.rules, time, ledger.deadline, ledger.released_rounds, started
+        )
 
 
 @contextmanager
 def releasing(backend: Backend, competition_id: str, rules: Rules) -> Iterator[Locked]:
-    """Take the competition's lock, do what the clock has made due, and hand over its track.
+    """Take the competition's lock, do what the clock has made due, and hand over its board.
 
     The block ends only with the commit, and a refusal or failure anywhere takes everything back. So no score
     is ever seen that was not charged and stored.
     """
     with backend.database.write() as connection:
-        ledger, store = lock(connection, competition_id), Store(connection, competition_id)
-        before = dict(vars(ledger))
-        locked = Locked(
-            rules, ledger, store, Track(rules.mechanism, backend.sampler, rules.rank_by, ledger, store)
-        )
+        ledger = lock(connection, competition_id)
+        before, store = dict(vars(ledger)), BoardStore(connection, ledger)
+        locked = Locked(rules, ledger, store, Board(rules.mechanism, store, backend.sampler, rules.rank_by))
         locked.catch_up()  # first, so that an entry sent after a scheduled time is never scored by that release
         yield locked
         if changes := {name: value for name, value in vars(ledger).items() if value != before[name]}:

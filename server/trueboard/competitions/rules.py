@@ -64,6 +64,11 @@ class Rules(BaseModel):
     @cached_property
     def mechanism(self) -> Mechanism:
         terms = Terms(
-            self.test_size, self.heldback_size, self.max_submissions, self.metric, self.random_split
+            self.test_size,
+            self.heldback_size,
+            self.max_submissions,
+            self.metric,
+            self.random_split,
+            self.pool_size,
         )
         return self.pinned_mechanism.build(terms)

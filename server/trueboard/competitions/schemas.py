@@ -64,6 +64,10 @@ class PublicCompetition(PublicScoring):
     release_times: list[datetime]
     released_rounds: int | None
     next_release: datetime | None
+    awaits_first_submission: bool = Field(
+        description="Its first check will come a week after a team submits."
+    )
+    digits: int | None = Field(description="The significant digits to which exact scores are released.")
     has_checks: bool = Field(description="Its releases test live scores on fresh rows.")
     keep_predictions: bool
     unavailable: str | None = Field(description="Why this server can score nothing for it, if so.")

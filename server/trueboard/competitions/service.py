@@ -200,8 +200,10 @@ def public(competition: Competition) -> PublicCompetition:
         deadline=None if ledger.deadline is None else moment(ledger.deadline),
         closed_at=None if ledger.closed_at is None else moment(ledger.closed_at),
         release_times=rules.release_times,
-        released_rounds=ledger.released_rounds if rules.requested_mechanism.has_releases else None,
+        released_rounds=ledger.released_rounds if rules.mechanism.folds else None,
         next_release=None if next_release is None else moment(next_release),
+        awaits_first_submission=schedule.awaits_first_submission(rules, ledger),
+        digits=rules.mechanism.terms.digits,
         has_checks=rules.mechanism.has_checks,
         keep_predictions=rules.keep_predictions,
         models=rules.models,
@@ -221,11 +223,9 @@ def edit(backend: Backend, competition: Competition, changes: CompetitionEdit) -
             ledger.require_open("its deadline cannot be moved")
             deadline = changes.deadline.timestamp() if changes.deadline else None
             require_future(deadline, ledger.now, "deadline")
-            if schedule.follows_the_deadline(competition.rules) and deadline != ledger.deadline:
-                ledger.scheduled_at = schedule.following(
-                    competition.rules, ledger.now, deadline, ledger.released_rounds
-                )
-            ledger.deadline = deadline
+            is_moved, ledger.deadline = deadline != ledger.deadline, deadline
+            if is_moved and schedule.follows_the_deadline(competition.rules):
+                locked.schedule_after(ledger.now)
         if quotas := changes.model_dump(include={"team_quota", "daily_quota"}, exclude_unset=True):
             ledger.require_open("its quotas cannot be changed")
             vars(ledger).update(quotas)
@@ -248,8 +248,7 @@ def require_future(time: float | None, now: float, what: str) -> None:
 
 def close(backend: Backend, competition: Competition) -> Competition:
     with releasing(backend, competition.id, competition.rules) as locked:
-        if not locked.ledger.is_over:
-            locked.ledger.closed_at = locked.ledger.now
+        locked.board.close()
     return find(backend, competition.slug)
 
 

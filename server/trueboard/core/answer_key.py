@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from trueboard.core.accounting import RESOLUTION
 from trueboard.core.arrays import Array
 from trueboard.core.metrics import Metric, forms
-from trueboard.core.scorer import Scorer
+from trueboard.core.scorer import Blame, Scorer
 from trueboard.core.units import PLAIN, RowFacts
 
 _MOST_MASKS = 128
@@ -180,10 +180,13 @@ class Evaluation(ABC):
     def influence(self, *parts: Part) -> Array | None:
         """How much each of these units raises their joint loss. The values sum to zero, and ignore their order.
 
-        Error bars, comparisons and marks are all made from them. None where the metric has no such values.
+        Error bars and comparisons are made from them. None where the metric has no such values.
         """
         losses = np.concatenate([self.row_losses(part) for part in parts], dtype=np.float64)
         return np.asarray(losses - losses.mean())
+
+    def blame(self, *parts: Part) -> Blame:
+        return Blame([np.concatenate([self.row_losses(part) for part in parts])])
 
     def test_units(self) -> int:
         """The exact sum of the test losses, each scaled to a whole number from 0 to RESOLUTION."""
@@ -303,6 +306,9 @@ class _WholeEvaluation(Evaluation):
 
     def influence(self, *parts: Part) -> Array | None:
         return self._scorer.influence(self.key.rows(*parts))
+
+    def blame(self, *parts: Part) -> Blame:
+        return self._scorer.blame(self.key.rows(*parts))
 
 
 def _count(words: NDArray[np.uint64]) -> int:

@@ -8,9 +8,13 @@ class BudgetSpent(Exception):
         self.left, self.wanted = left, wanted
 
 
+class Closed(Exception):
+    """The board has closed, and only repeats its earlier answers."""
+
+
 class NoFoldLeft(Exception):
     """Every fold has been released."""
 
 
 class NoEntries(Exception):
-    """No team has an entry, so a release would only waste its fold."""
+    """No team has an entry to score, so a release would only waste its fold."""

@@ -13,7 +13,7 @@ from scipy.special import betaln
 from trueboard.core.answer_key import Evaluation
 from trueboard.core.certificate import BETA, CONFIDENCE
 from trueboard.core.errors import ParameterError
-from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Spec, Terms, Turn
+from trueboard.core.mechanisms.base import Guarantee, Mechanism, Released, Spec, Terms, Turn
 
 USUAL_TESTS = 100
 _ROUNDING = 1e-6  # of a logarithm, so that rounding can only make a test stricter
@@ -48,8 +48,8 @@ class Gate(Mechanism):
             confidence=CONFIDENCE,
         )
 
-    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
-        return [Answer(None, improved=self._passes(each, turn)) for each in evaluations]
+    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
+        return [Released(None, improved=self._passes(each, turn)) for each in evaluations]
 
     def _passes(self, candidate: Evaluation, turn: Turn) -> bool:
         wrong, number = candidate.row_losses(), 0

@@ -1,4 +1,4 @@
-"""Pairs of entries that agree far more than models of their quality do. It uses no label.
+"""Groups of entries that agree far more than models of their quality do. It uses no label.
 
 Good models agree on most rows, since most rows are easy. So a pair must pass two tests: it differs on far fewer
 rows than either does from entries with scores like its own, and one follows the other where that leaves the crowd.
@@ -10,6 +10,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from trueboard.core.arrays import Array
 
@@ -23,7 +25,7 @@ _LEAST_PEERS = 8
 _LEAST_CROWD = 8  # teams. With fewer, the pair itself would be much of the crowd.
 
 
-class Entry(NamedTuple):
+class Compared(NamedTuple):
     team: int
     score: float | None
     symbols: Array
@@ -40,24 +42,41 @@ def symbols_of(predictions: Array) -> Array:
     """Predictions as small numbers that are equal where they agree, for the same sample of cells each time.
 
     A real number becomes its place among the entry's own, so that scaling a copy or adding a little noise fails.
+    Equal numbers share a stretch of places, so that rounding fails too. The two rows are its first and last.
     """
     cells = predictions.reshape(-1)
     if len(cells) > MOST_CELLS:
         cells = cells[np.random.default_rng(0).choice(len(cells), MOST_CELLS, replace=False)]
     if cells.dtype == object:
-        return np.array([zlib.crc32(str(each).encode()) for each in cells]).astype(np.uint16)
+        cells = np.array([zlib.crc32(str(each).encode()) for each in cells]).astype(np.uint16)
+    ends = np.stack([cells, cells])
     if cells.dtype.kind == "f":
         ordered = np.sort(cells)
-        cells = np.searchsorted(ordered, cells) * _BINS // len(cells)
-    return cells.astype(np.uint8 if cells.max() < 256 else np.uint16)
+        ends = np.stack([np.searchsorted(ordered, cells), np.searchsorted(ordered, cells, "right") - 1])
+        ends = ends * _BINS // len(cells)
+    return ends.astype(np.uint8 if ends.max() < 256 else np.uint16)
 
 
-def alike(entries: Sequence[Entry], given: Sequence[Array] = ()) -> list[Pair]:
+def groups_of(pairs: Sequence[Pair], teams: Sequence[int]) -> list[list[Pair]]:
+    """The pairs that link the same teams, directly or through others. `teams` has one for each entry."""
+    if not pairs:
+        return []
+    links = np.array([(teams[each.first], teams[each.second]) for each in pairs])
+    _, ends = np.unique(links, return_inverse=True)
+    first, second = ends.reshape(-1, 2).T
+    _, group = connected_components(coo_array((np.ones(len(pairs)), (first, second)), (ends.max() + 1,) * 2))
+    found: dict[int, list[Pair]] = {}
+    for pair, team in zip(pairs, first, strict=True):
+        found.setdefault(group[team], []).append(pair)
+    return list(found.values())
+
+
+def alike(entries: Sequence[Compared], given: Sequence[Array] = ()) -> list[Pair]:
     """The closest such pair for each two teams, closest first. `given` are symbols that anyone may send."""
     places = [
         at
         for at, each in enumerate(entries)
-        if (each.symbols != each.symbols[0]).any()
+        if (each.symbols[0] != each.symbols[0, 0]).any()
         and not any(np.array_equal(each.symbols, it) for it in given)
     ]
     if len(places) < 2:
@@ -65,7 +84,7 @@ def alike(entries: Sequence[Entry], given: Sequence[Array] = ()) -> list[Pair]:
     symbols = np.stack([entries[at].symbols for at in places])
     teams = np.array([entries[at].team for at in places])
     scores = np.array([entries[at].score for at in places], float)
-    differences, crowd = _differences(symbols), _crowd(symbols, teams)
+    differences, crowd = _differences(symbols), _crowd(symbols[:, 0], teams)
     closest: dict[frozenset[int], Pair] = {}
     # No entry's usual difference is above its largest, which rules out most pairs at once.
     largest = differences.max(axis=1)
@@ -78,22 +97,29 @@ def alike(entries: Sequence[Entry], given: Sequence[Array] = ()) -> list[Pair]:
         if both in closest or (crowd is not None and not _follows(symbols[one], symbols[two], crowd)):
             continue
         usual = _usual(differences, [(one, peers[one], teams[two]), (two, peers[two], teams[one])], teams)
-        if _is_surprising(difference, usual, symbols.shape[1]):
+        if _is_surprising(difference, usual, symbols.shape[2]):
             closest[both] = Pair(places[one], places[two], float(difference), usual)
     return list(closest.values())
 
 
 def _differences(symbols: Array) -> Array:
-    count, cells = symbols.shape
+    count, _, cells = symbols.shape
     found = np.zeros((count, count))
-    if symbols.max() <= 1:
-        bits = np.packbits(symbols, axis=1)
+    is_plain = np.array_equal(symbols[:, 0], symbols[:, 1])
+    if is_plain and symbols.max() <= 1:
+        bits = np.packbits(symbols[:, 0], axis=1)
         for at in range(count):
             found[at, at:] = np.bitwise_count(bits[at:] ^ bits[at]).sum(axis=1)
     else:
         for at in range(count):
-            found[at, at:] = [np.count_nonzero(other != symbols[at]) for other in symbols[at:]]
+            found[at, at:] = [
+                np.count_nonzero(_differ(other, symbols[at], is_plain)) for other in symbols[at:]
+            ]
     return np.asarray((found + found.T) / cells)
+
+
+def _differ(one: Array, two: Array, is_plain: bool = False) -> Array:
+    return np.asarray(one[0] != two[0] if is_plain else (one[0] > two[1]) | (two[0] > one[1]))
 
 
 def _crowd(symbols: Array, teams: Array) -> Array | None:
@@ -110,8 +136,8 @@ def _crowd(symbols: Array, teams: Array) -> Array | None:
 
 
 def _follows(one: Array, two: Array, crowd: Array) -> bool:
-    agree = one == two
-    departures = (one != crowd, two != crowd)
+    agree = ~_differ(one, two)
+    departures = ((each[0] > crowd) | (each[1] < crowd) for each in (one, two))
     return bool(agree.all()) or any(apart.any() and agree[apart].mean() >= _FOLLOWED for apart in departures)
 
 

@@ -1,63 +1,90 @@
-"""A team's line on the live board. Only released scores change it."""
+"""A team's line on the live board, and its finals. Only released scores change them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple, Protocol
 
-from trueboard.core.metrics import Interval, Metric
+from trueboard.core.metrics import Metric
 
 RankBy = Literal["best", "latest"]
+
+
+class Shown(NamedTuple):
+    """A score and the ends of its interval, as they are released."""
+
+    score: float
+    low: float | None = None
+    high: float | None = None
 
 
 @dataclass
 class Line:
     """Ids are those of submissions. A key sorts the best score first, whichever way the metric runs."""
 
-    entry_id: int | None = None  # what the next release will score
+    latest_id: int | None = None
+    entry_id: int | None = None  # what the next release will score, where scores wait for one
     best_id: int | None = None
     best_key: float | None = None
     shown_id: int | None = None
-    shown_key: float | None = None  # the board's order
     shown_score: float | None = None
     shown_low: float | None = None
     shown_high: float | None = None
-    # What the latest check found:
+    # What the latest check of the team found:
     checked_id: int | None = None
     checked_score: float | None = None
     checked_low: float | None = None
     checked_high: float | None = None
-    held_up: bool | None = None  # once false, it stays so
+    held_up: bool | None = None  # while it is false, the team has no rank
+    marked_id: int | None = None  # the latest entry to be marked. From then on, only newer work counts.
 
-    def record(
-        self,
-        metric: Metric,
-        rank_by: RankBy,
-        submission_id: int,
-        loss: float,
-        interval: Interval | None = None,
-    ) -> None:
-        score = metric.score(loss)
-        key = metric.rank_key(score)
+    def record(self, metric: Metric, rank_by: RankBy, submission_id: int, shown: Shown) -> None:
+        key = metric.rank_key(shown.score)
         is_best = self.best_key is None or key < self.best_key
         if is_best:
             self.best_id, self.best_key = submission_id, key
         if is_best or rank_by == "latest":
-            self.shown_id, self.shown_score = submission_id, score
-            self.shown_low, self.shown_high = metric.interval(interval or (None, None))
-            is_marked = self.held_up is False and self.checked_score is not None
-            self.shown_key = metric.rank_key(self.checked_score or 0.0) if is_marked else key
+            self._show(submission_id, shown)
 
-    def record_check(
-        self, metric: Metric, submission_id: int, loss: float, interval: Interval | None, held_up: bool | None
-    ) -> None:
-        self.checked_id, self.checked_score = submission_id, metric.score(loss)
-        self.checked_low, self.checked_high = metric.interval(interval or (None, None))
-        self.held_up = False if self.held_up is False else held_up
+    def _show(self, submission_id: int, shown: Shown) -> None:
+        self.shown_id = submission_id
+        self.shown_score, self.shown_low, self.shown_high = shown
 
-    def rescore(self, metric: Metric, rank_by: RankBy, losses: Mapping[int, float]) -> None:
-        """Work the line out again from the losses of all the team's scored submissions."""
+    def record_check(self, submission_id: int, shown: Shown, held_up: bool | None) -> None:
+        self.checked_id, self.held_up = submission_id, held_up
+        self.checked_score, self.checked_low, self.checked_high = shown
+
+    def mark(self, metric: Metric, others: Sequence[int], scores: Mapping[int, Shown]) -> None:
+        """The checked entry is no default final while the team has `others`."""
+        self.marked_id = self.checked_id
+        if others and self.latest_id not in others:
+            self.latest_id = max(others)
+        scored = {each: scores[each] for each in others if each in scores}
+        self.best_id = _best(metric, scored) if scored else self.latest_id
+
+    def rescore(self, metric: Metric, rank_by: RankBy, scores: Mapping[int, Shown]) -> None:
+        """Work the line out again from the scores of all the team's scored submissions."""
         self.best_key = None
-        if losses:
-            best = min(losses, key=lambda each: (losses[each], each))
-            for submission_id in (best, max(losses)):
-                self.record(metric, rank_by, submission_id, losses[submission_id])
+        if newer := {at: each for at, each in scores.items() if at > (self.marked_id or 0)}:
+            for submission_id in (_best(metric, newer), max(newer)):
+                self.record(metric, rank_by, submission_id, newer[submission_id])
+        elif self.marked_id:
+            self._show(self.marked_id, scores[self.marked_id])
+
+
+def _best(metric: Metric, scores: Mapping[int, Shown]) -> int:
+    """Of those that look equal, the earliest."""
+    return min(scores, key=lambda each: (metric.rank_key(scores[each].score), each))
+
+
+class Choices(Protocol):
+    latest_id: int | None
+    best_id: int | None
+    first_pick: int | None
+    second_pick: int | None
+    admitted_id: int | None  # a late submission that the host let in
+
+
+def finals(team: Choices) -> list[int]:
+    """The submissions of which the better decides a team's final rank."""
+    chosen = (team.first_pick, team.second_pick) if team.first_pick else (team.latest_id, team.best_id)
+    return [team.admitted_id] if team.admitted_id else sorted({each for each in chosen if each})

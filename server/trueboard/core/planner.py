@@ -10,7 +10,6 @@ from trueboard.core.errors import ParameterError
 from trueboard.core.mechanisms import MECHANISMS, CheckedSpec
 from trueboard.core.mechanisms.base import Guarantee, Spec, Terms, rounded_up
 from trueboard.core.mechanisms.folded import USUAL_ROUNDS
-from trueboard.core.statistics import drops
 
 USEFUL_WIDTH = 0.1  # of the loss bound; a wider interval tells a participant little
 _USEFUL_GAP = 0.01
@@ -88,13 +87,17 @@ def recommend(terms: Terms, given: Mapping[str, Any], crowd: Crowd) -> Advice:
 
 
 def _why_checked(spec: CheckedSpec, terms: Terms, crowd: Crowd) -> str:
-    mechanism = spec.build(terms)
-    said = [
-        f"checked gives an exact score at once on {mechanism.scored_size:,} live {terms.metric.unit}s, "
-        f"and {spec.rounds} checks score each team's entry on {mechanism.fold_size:,} fresh ones."
-    ]
+    mechanism, unit = spec.build(terms), terms.metric.unit
+    said = [f"checked gives an exact score at once on {mechanism.scored_size:,} live {unit}s."]
+    if spec.rounds:
+        checks = "One check scores" if spec.rounds == 1 else f"{spec.rounds} checks score"
+        said.append(f"{checks} each team's entry on {mechanism.fold_size:,} fresh ones.")
+    else:
+        said.append(
+            f"There are too few {unit}s to spare any for a check on the way, so the close is the check."
+        )
     if not crowd.has_roster:
-        said.append("Someone with many accounts can overfit the live scores, but not the checked ones.")
+        said.append("Someone with many accounts can overfit the live scores, but not the final ones.")
     elif crowd.team_budget:
         said.append(
             f"With a roster, the risk is a team that tunes on its own {crowd.team_budget:,} live scores."
@@ -103,25 +106,16 @@ def _why_checked(spec: CheckedSpec, terms: Terms, crowd: Crowd) -> str:
         said.append(
             "With a roster, the risk is a team that tunes on its own live scores. A quota limits that."
         )
-    if terms.metric.is_zero_one and spec.rounds:
+    if terms.metric.is_zero_one and (spec.rounds or terms.random_split):
         usual = math.ceil(terms.budget / crowd.teams) if terms.budget and crowd.teams else _USUAL_PICKS
         gain = mechanism.detectable_gain(crowd.team_budget or usual)
         model = f"a model whose true error is {estimates.GOOD_ERROR:g}"
+        first = "the first check" if spec.rounds else "the close"
         said.append(
-            f"For {model}, the first check detects a gain of about {gain:.2g} or more on the live rows."
+            f"For {model}, {first} detects a gain of about {gain:.2g} or more on the live rows."
             if gain
-            else f"These folds are small: for {model}, even a perfect live score would usually pass the first "
-            "check. Checks here catch only gross overfitting, and the final board is what counts."
-        )
-    elif spec.rounds and terms.metric.has_influence:
-        reach = drops.detectable_rise(
-            1, drops.level_for(crowd.team_budget or _USUAL_PICKS), mechanism.scored_size, mechanism.fold_size
-        )
-        said.append(
-            f"The first check detects a gain of about {reach * math.sqrt(mechanism.scored_size):.0f} times "
-            "the standard error of a live score, or more."
-            if reach
-            else "These folds are so small that the first check can mark nobody. The final board is what counts."
+            else f"For {model}, even a perfect live score would usually not be marked at {first}. "
+            "The final board is what counts."
         )
     return " ".join([*said, terms.why_uncertified or ""]).strip()
 

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +12,29 @@ import numpy as np
 from trueboard.core.arrays import Array
 from trueboard.core.metrics import Metric
 from trueboard.core.units import RowFacts
+
+# A plug-in that scores only whole sets says nothing of one unit, so the usual metric for its predictions does.
+_USUAL_METRICS = {
+    "class": "error",
+    "labels": "error",
+    "probabilities": "log_loss",
+    "scores": "roc_auc",
+    "number": "mae",
+    "ranking": "map_at_k",
+    "text": "exact_match",
+}
+_USUAL_DEPTH = 10
+
+
+class Blame(NamedTuple):
+    """What the test for a mark counts: one or more values for each unit, of which the higher is the worse.
+
+    Where a unit's value depends on the other rows, as under AUC, a team that knows the live rows can move the
+    blame onto them. That shows just as well that it knows them, so then a lean `either_way` counts.
+    """
+
+    values: list[Array]
+    either_way: bool = False
 
 
 class _Cell(NamedTuple):
@@ -88,6 +112,34 @@ class Scorer:
             values[cell.places] += self._influence(cell) * (slope / len(cells) / len(cell.rows))
         values = self.facts.unit_sums(rows, values)
         return values * len(values)
+
+    def blame(self, rows: Array) -> Blame:
+        """No single huge prediction on one unit can put the others out of order."""
+        metric = self.metric
+        if metric.definition.row_loss is not None:
+            values = np.zeros(len(rows))
+            for cell in self._cells(rows):
+                weights = np.ones(len(cell.rows)) if cell.weights is None else cell.weights
+                values[cell.places] += self._of(self._row_losses, cell) * (weights / weights.sum())
+            return Blame([self.facts.unit_sums(rows, values)])
+        if name := metric.definition.blamed_as or (not metric.has_influence and _USUAL_METRICS[metric.takes]):
+            depth = _USUAL_DEPTH if metric.takes == "ranking" else None
+            usual = replace(metric, name=name, also=(), top_k=depth, average=None, beta=None)
+            found = Scorer(usual, self._predictions, self._labels, self.facts).blame(rows)
+            return Blame(found.values, found.either_way or metric.definition.is_plugin)
+        influence = self.influence(rows)
+        assert influence is not None
+        if metric.takes not in ("scores", "number"):
+            return Blame([influence], either_way=True)
+        # Such a score ignores a shift of all the live predictions, which would scramble the blame. So test for it.
+        levels = (
+            self._predictions[rows][..., 1]
+            if metric.takes == "scores" and metric.class_count == 2
+            else self._predictions[rows]
+        )
+        sizes = self.facts.unit_sums(rows, np.ones(len(rows)))
+        means = [self.facts.unit_sums(rows, each) / sizes for each in levels.reshape(len(rows), -1).T]
+        return Blame([influence, *means], either_way=True)
 
     def _mean(self, losses: list[float]) -> float:
         if len(losses) > 1 and self.metric.definition.root_of:

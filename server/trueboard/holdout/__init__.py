@@ -1,1 +1,1 @@
-"""`trueboard.Holdout`: the server's track inside the caller's own process."""
+"""`trueboard.Holdout`: the server's board inside the caller's own process."""

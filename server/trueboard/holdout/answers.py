@@ -12,7 +12,7 @@ class Answer:
     interval: tuple[float | None, float | None] | None = None
     """Where the held-back score lies, with 95% confidence for all answers at once. None unless that is proved."""
     held_up: bool | None = None
-    """From `check` and `close`: false if the score fell from the live rows by more than chance explains."""
+    """From `check` and `close`: true if it held up, false if it did not, and None if the rows cannot tell."""
     improved: bool | None = None
     """Under `ladder`: false if the score is only that of the best so far."""
 

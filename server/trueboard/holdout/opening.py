@@ -45,6 +45,9 @@ class Plan(NamedTuple):
     budget: int | None
     rows: RowFacts
     has_positive_class: bool
+    fitted: set[
+        str
+    ]  # the mechanism's parameters that were left to the sizes. A file keeps those that it got.
 
 
 class Opened(NamedTuple):
@@ -73,8 +76,8 @@ def plan(given_labels: Any, given: dict[str, Any]) -> Plan:
             if not 0 < test_size < size:
                 raise HoldoutError(f"Of {size:,} labels, none would be in the test set, or none held back.")
             terms = Terms(test_size, size - test_size, budget)
-        terms = replace(terms, metric=_metric(settings, labels, rows))
-        spec = spec.fitted(terms)
+        terms = replace(terms, metric=_metric(settings, labels, rows), is_solo=True)
+        chosen, spec = spec.model_fields_set, spec.fitted(terms)
         return Plan(
             labels,
             spec,
@@ -82,6 +85,7 @@ def plan(given_labels: Any, given: dict[str, Any]) -> Plan:
             budget,
             rows,
             settings.has_positive_class(terms.metric.class_count),
+            spec.model_fields_set - chosen,
         )
     except ValidationError as error:
         first = error.errors()[0]
@@ -111,7 +115,8 @@ def open_in(values: Values, planned: Plan, where: object) -> Opened:
                 "mechanism": planned.mechanism.spec.model_dump_json().encode(),
             }
         )
-    _require_same(json.loads(values.get("facts") or b""), json.loads(facts), where)
+    given = {name: value for name, value in json.loads(facts).items() if name not in planned.fitted}
+    _require_same(json.loads(values.get("facts") or b""), given, where)
     pinned = type(planned.spec).model_validate_json(values.get("mechanism") or b"")
     mechanism = planned.mechanism if pinned == planned.mechanism.spec else pinned.build(terms)
     key = AnswerKey(terms.metric, labels, np.frombuffer(values.get("test_rows") or b"", "<u4"), planned.rows)

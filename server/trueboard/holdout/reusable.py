@@ -70,13 +70,13 @@ class Holdout:
             return session.score(evaluation)
 
     def check(self, predictions: Any) -> Answer:
-        """Score a favourite on fresh rows, which no earlier answer has used. There are four checks by default.
+        """Score a favourite on fresh rows, which no earlier answer has used. By default there are up to four checks.
 
         >>> labels = [0, 1] * 5000
         >>> holdout = Holdout(labels, metric="accuracy")
         >>> answer = holdout.check(labels)
-        >>> answer.score, round(answer.interval[0], 2), answer.held_up, holdout.checks_left
-        (1.0, 0.99, True, 3)
+        >>> answer.score, round(answer.interval[0], 2), holdout.checks_left
+        (1.0, 0.99, 3)
         """
         self._refuse_for_gate("check")
         if not self._mechanism.folds:
@@ -123,13 +123,13 @@ class Holdout:
     def remaining(self) -> int | None:
         """How many more new predictions get an answer. None if there is no budget."""
         with self._session() as session:
-            left = 0 if session.is_closed else session.track.remaining
+            left = 0 if session.store.is_closed else session.board.remaining
         return left and self._budget and min(left, self._budget)  # a gate's first model is free
 
     @property
     def checks_left(self) -> int:
         with self._session() as session:
-            return 0 if session.is_closed else session.track.releases_left
+            return 0 if session.store.is_closed else session.board.checks_left
 
     @property
     def guarantee(self) -> str:
@@ -157,7 +157,7 @@ class Holdout:
                 )
             session = Session(values, self._mechanism)
             yield session
-            session.save()
+            session.store.save()
 
     def _refuse_for_gate(self, call: str) -> None:
         if isinstance(self._mechanism, Gate):

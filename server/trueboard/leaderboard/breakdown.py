@@ -7,19 +7,16 @@ from trueboard.backend import Backend
 from trueboard.competitions.rules import Rules
 from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import Evaluation, Part
-from trueboard.leaderboard.schemas import FinalStanding, Standing
+from trueboard.leaderboard.schemas import BoardLine
 from trueboard.submissions import stored
 
 Scores = dict[str, float]
 
 
-def add_scores(
-    backend: Backend, competition: Competition, part: Part | None, lines: Sequence[Standing | FinalStanding]
-) -> None:
-    if part is not None:
-        found = _scores(backend, competition, part, [each.submission_id for each in lines])
-        for line in lines:
-            line.scores = found.get(line.submission_id, {})
+def add_scores(backend: Backend, competition: Competition, part: Part, lines: Sequence[BoardLine]) -> None:
+    found = _scores(backend, competition, part, [each.submission_id for each in lines])
+    for line in lines:
+        line.scores = found.get(line.submission_id, {})
 
 
 def _scores(
@@ -56,4 +53,5 @@ def _work_out(rules: Rules, evaluation: Evaluation, part: Part) -> Scores:
             keys = [f"{kind} {name}" if name in taken else name for name in names]
             found |= {key: metric.score(losses[at]) for at, key in enumerate(keys) if at in losses}
             taken |= set(keys)
-    return {metric.name: metric.score(evaluation.loss(part)), **found}
+    found = {metric.name: metric.score(evaluation.loss(part)), **found}
+    return {name: rules.mechanism.terms.rounded(score) for name, score in found.items()}

@@ -1,21 +1,22 @@
-"""What the checks have found so far."""
+"""What the checks have found so far, and what the close finds."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from trueboard.backend import Backend
-from trueboard.competitions.rules import Rules
 from trueboard.competitions.service import Competition
 from trueboard.leaderboard.schemas import Check, Standing
 from trueboard.schemas import interval
-from trueboard.storage.tables import scores
+from trueboard.storage.tables import scores, submissions
+from trueboard.submissions import stored
 
 
 def checks_by_team(backend: Backend, competition: Competition) -> Mapping[int, list[Check]]:
-    ledger, metric = competition.ledger, competition.rules.metric
-    if not (competition.rules.mechanism.has_checks and ledger.released_rounds):
+    ledger, mechanism = competition.ledger, competition.rules.mechanism
+    if not (mechanism.has_checks and ledger.released_rounds):
         return {}
 
     def load() -> dict[int, list[Check]]:
@@ -28,11 +29,10 @@ def checks_by_team(backend: Backend, competition: Competition) -> Mapping[int, l
                     Check(
                         round=row.round,
                         submission_id=row.submission_id,
-                        live_score=metric.score(row.live_before),
+                        live_score=mechanism.shown(row.live_before).score,
                         checked_score=row.score,
                         interval=interval(row.low, row.high),
                         held_up=row.held_up,
-                        detectable_drop=drop_in_score(competition.rules, row.live_before, row.detectable),
                     )
                 )
         return dict(found)
@@ -43,17 +43,69 @@ def checks_by_team(backend: Backend, competition: Competition) -> Mapping[int, l
     return checks
 
 
-def drop_in_score(rules: Rules, live_loss: float, rise: float | None) -> float | None:
-    metric = rules.metric
-    if rules.models and not metric.is_zero_one:  # it would show the spread of the rows' losses
-        return None
-    if rise is None or live_loss + rise > metric.largest_loss:
-        return None
-    return abs(metric.score(live_loss + rise) - metric.score(live_loss))
+class _Claim(NamedTuple):
+    """A submission's live score, and what the close needs to test it."""
+
+    score: float
+    rows: slice
+    picks: int
+
+
+def closing_check(backend: Backend, competition: Competition, submission_id: int) -> Check | None:
+    """None where it had no live score of its own, or its predictions cannot be scored again."""
+    rules, mechanism = competition.rules, competition.rules.mechanism
+
+    def work_out() -> list[Check]:
+        claim = backend.boards.get(f"claims/{competition.labels_key}", lambda: _claims(backend, competition))
+        if submission_id not in claim or rules.scoring.why_unavailable:
+            return []
+        score, rows, picks = claim[submission_id]
+        for _, evaluation in stored.evaluations(backend, competition, [submission_id]):
+            live_score, held_up = mechanism.verdict_at_close(evaluation, rows, score, picks)
+            check = Check(
+                round=None,
+                submission_id=submission_id,
+                live_score=live_score,
+                checked_score=mechanism.terms.score(evaluation.heldback_loss),
+                interval=None,
+                held_up=held_up,
+            )
+            return [check]
+        return []
+
+    # Kept for each entry, or every other page size or search would read the predictions again.
+    kept: list[Check] = backend.boards.get(f"close/{competition.labels_key}/{submission_id}", work_out)
+    return kept[0] if kept else None
+
+
+def _claims(backend: Backend, competition: Competition) -> dict[int, _Claim]:
+    mechanism, own = competition.rules.mechanism, {"competition_id": competition.id}
+    answered = select(
+        *(submissions.c[name] for name in ("id", "team_id", "score", "improved", "answered_before"))
+    )
+    latest = (
+        select(scores.c.submission_id, func.max(scores.c.round))
+        .filter_by(**own)
+        .where(scores.c.score.is_not(None))
+    )
+    with backend.database.read() as connection:
+        rows = connection.execute(answered.filter_by(**own, blind=False, late=False)).all()
+        scored_at = dict(connection.execute(latest.group_by(scores.c.submission_id)).all())
+    picks, released = Counter(row.team_id for row in rows), competition.ledger.released_rounds
+    return {
+        row.id: _Claim(
+            row.score,
+            mechanism.rows_behind(row.answered_before, released, scored_at.get(row.id)),
+            picks[row.team_id],
+        )
+        for row in rows
+        if row.score is not None and row.improved is not False
+    }
 
 
 def worth_checking(standings: Sequence[Standing], checks_left: int) -> str:
     """Advice for a host who runs the checks by hand."""
+    standings = [each for each in standings if not each.baseline]
     unchecked = [each for each in standings if each.checked_submission_id != each.submission_id]
     if not standings:
         return "No team has an entry yet, so a check is not worth running."

@@ -11,12 +11,21 @@ from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.files.writing import report_csv
 from trueboard.leaderboard import final, grades, live, results
-from trueboard.leaderboard.schemas import FinalStanding, Result, Standing
+from trueboard.leaderboard.schemas import Result
 from trueboard.schemas import EVERYTHING
 from trueboard.teams import service as teams
+from trueboard_client.verdicts import VERDICTS
 
 Export = Literal["leaderboard", "final", "results", "teams", "grades"]
 
+_LIVE = (
+    *("rank", "team", "score", "interval", "submission_id", "submissions", "shared_rank", "checked_score"),
+    *("checked_interval", "checked_submission_id", "held_up", "possible_ranks", "baseline"),
+)
+_FINAL = (
+    *("rank", "team", "score", "unclipped_score", "submission_id", "live_rank", "live_score", "move"),
+    *("shared_rank", "live_submission_id", "held_up", "error_bar", "possible_ranks", "late", "baseline"),
+)
 _PAIRS = {
     "interval": ["low", "high"],
     "checked_interval": ["checked_low", "checked_high"],
@@ -49,17 +58,15 @@ def export(
 
     items: Sequence[BaseModel]
     if table == "leaderboard":
-        names, items = list(Standing.model_fields), live.board(backend, competition, EVERYTHING).items
+        names, items = list(_LIVE), live.board(backend, competition, EVERYTHING).items
     elif table == "final":
-        names, items = list(FinalStanding.model_fields), final.board(backend, competition, EVERYTHING).items
+        names, items = list(_FINAL), final.board(backend, competition, EVERYTHING).items
     else:
         names = list(Result.model_fields)
         items = results.results(
             backend, competition, EVERYTHING, is_admin=may(actor, "see_labels", slug), peek=peek
         ).items
-    names = [
-        column for name in names if name not in ("checks", "scores") for column in _PAIRS.get(name, [name])
-    ]
+    names = [column for name in names for column in _PAIRS.get(name, [name])] + ["verdict"]
     names += {f"score_{name}": None for item in items for name in getattr(item, "scores", {})}
     if any(roster_ids.values()):
         names.insert(names.index("team") + 1, "roster_id")
@@ -68,6 +75,9 @@ def export(
         values = dict(item)
         for name, ends in _PAIRS.items():
             values.update(zip(ends, values.get(name) or (None, None), strict=True))
+        values["shared_rank"] = values.get("rank")
+        was_tested = values.get("checked_score") is not None or table == "final"
+        values["verdict"] = VERDICTS[values["held_up"]] if was_tested else None
         values["roster_id"] = roster_ids.get(values["team"])
         values |= {f"score_{name}": score for name, score in values.get("scores", {}).items()}
         return [values.get(name) for name in names]

@@ -12,28 +12,21 @@ from trueboard.api.downloads import download
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.leaderboard import exports, final, live, results, versus
 from trueboard.leaderboard.checks import checks_by_team
-from trueboard.leaderboard.schemas import Check, FinalBaseline, FinalStanding, LiveBaseline, Results, Standing
+from trueboard.leaderboard.schemas import Check, FinalStanding, Results, Standing
 from trueboard.schemas import Page
 from trueboard.teams.dependencies import TheMember
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["boards"])
 
 Peek = Annotated[bool, Query(description="Lets the host see exact scores while the competition is open.")]
-# Only on request, since a program may count on a rank in every row.
-Baselines = Annotated[bool, Query(description="Also lists the host's baselines, which have no rank.")]
 
 
 @router.get("/leaderboard")
 def leaderboard(
-    backend: TheBackend,
-    competition: TheCompetition,
-    window: TheWindow,
-    by: live.Order = "live",
-    baselines: Baselines = False,
-) -> Page[LiveBaseline | Standing]:
-    """The live board, from released scores. The earlier entry wins a tie."""
-    page = live.board(backend, competition, window, by)
-    return Page(items=[each for each in page.items if baselines or not each.baseline], next=page.next)
+    backend: TheBackend, competition: TheCompetition, window: TheWindow, by: live.Order = "live"
+) -> Page[Standing]:
+    """The live board, from released scores. Of teams that tie, the earlier entry is listed first."""
+    return live.board(backend, competition, window, by)
 
 
 @router.get("/team/checks")
@@ -43,12 +36,9 @@ def own_checks(backend: TheBackend, member: TheMember, competition: TheCompetiti
 
 
 @router.get("/final", name="final")
-def final_board(
-    backend: TheBackend, competition: TheCompetition, window: TheWindow, baselines: Baselines = False
-) -> Page[FinalBaseline | FinalStanding]:
-    """Once closed: each team's final submissions, ranked exactly on the held-back set."""
-    page = final.board(backend, competition, window)
-    return Page(items=[each for each in page.items if baselines or not each.baseline], next=page.next)
+def final_board(backend: TheBackend, competition: TheCompetition, window: TheWindow) -> Page[FinalStanding]:
+    """Once closed: each team's final submissions, ranked on the held-back set."""
+    return final.board(backend, competition, window)
 
 
 @router.get("/versus", name="versus", openapi_extra=documentation.TOKEN_IS_OPTIONAL)

@@ -1,21 +1,28 @@
 """Is A better than B? Only submissions and rows that the asker may know about are compared."""
 
+import math
 from typing import Annotated, Literal
 
 from fastapi import Query
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import func, insert, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.late import is_hidden_elsewhere
 from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import HELDBACK, Part
+from trueboard.core.lines import finals
 from trueboard.core.statistics.versus import compare
-from trueboard.errors import Conflict, Forbidden, Invalid, NotFound
+from trueboard.errors import Conflict, Forbidden, Invalid, NotFound, TooMany
 from trueboard.leaderboard import final, paired
 from trueboard.schemas import LARGEST_ID
-from trueboard.storage.tables import submissions, teams
+from trueboard.storage.ledger import lock
+from trueboard.storage.tables import comparisons, submissions, teams
 from trueboard.submissions import stored
+from trueboard.submissions.quotas import DAY
+
+COMPARISONS_A_DAY = 20
+_VISITORS = 0  # in place of a team
 
 SubmissionId = Annotated[int, Query(ge=1, le=LARGEST_ID)]
 
@@ -26,12 +33,11 @@ class Versus(BaseModel):
     score_a: float
     score_b: float
     difference: float = Field(description="a's score less b's.")
-    interval: list[float] = Field(
-        min_length=2,
-        max_length=2,
-        description="Where the difference would lie on endless rows of this kind. Approximate, at 95%.",
+    interval: tuple[float, float] | None = Field(
+        description="Where the difference would lie on endless rows of this kind, at 95%."
     )
-    p_value: float = Field(description="Two-sided, for no difference.")
+    p_value: float | None = Field(description="Two-sided, for no difference.")
+    why_no_interval: str | None = Field(description="Why these rows allow no interval and no p-value, if so.")
     better: int | None = Field(description="The submission that is better, if the p-value is below 0.05.")
     rows: int
     groups: int | None
@@ -55,32 +61,53 @@ def versus(
                 if is_admin
                 else f"Submission {each} is neither an entry on the board nor one of your team's {own}."
             )
-    _require_on_time(backend, competition, (a, b))
+    _require_comparable(backend, competition, part, (a, b))
 
     def work_out() -> list[Versus]:
         first, second = (stored.evaluation(backend, competition, each) for each in (a, b))
         key = first.key
         # Anyone may ask about any pair, so a submission is resampled once and not for each of its pairs.
         known = {} if key.metric.has_influence else paired.summaries(backend, competition, part, {a, b})
-        found = compare(first, second, part, [known[a], known[b]] if known else ())
-        score_a, score_b = (key.metric.score(each.loss(part)) for each in (first, second))
-        better = a if key.metric.rank_key(score_a) < key.metric.rank_key(score_b) else b
+        digits = competition.rules.mechanism.terms.digits
+        found = compare(first, second, part, digits, [known[a], known[b]] if known else ())
+        better = a if key.metric.rank_key(found.difference) < 0 else b
         answer = Versus(
             a=a,
             b=b,
-            score_a=score_a,
-            score_b=score_b,
             **found._asdict(),
-            better=better if found.p_value < 0.05 else None,
+            why_no_interval=found.why_none,
+            better=better if found.is_real else None,
             rows=len(key.rows(part)),
             groups=key.size(part) if key.metric.has_groups else None,
             scored_on="heldback" if part is HELDBACK else "live",
         )
         return [answer]
 
-    question = f"versus/{competition.id}/{competition.ledger.corrections}/{part}/{a}/{b}"
-    kept: list[Versus] = backend.boards.get(question, work_out)
+    kept: list[Versus] = backend.boards.get(f"versus/{competition.labels_key}/{part}/{a}/{b}", work_out)
+    if part is not HELDBACK and not is_admin:
+        _charge(backend, competition, team_id or _VISITORS, sorted((a, b)))
     return kept[0]
+
+
+def _charge(backend: Backend, competition: Competition, asker: int, pair: list[int]) -> None:
+    """Each new comparison tells a little more of the live labels. One that anyone has had is free."""
+    own = {"competition_id": competition.id}
+    question = {**own, "round": competition.ledger.released_rounds, "first_id": pair[0], "second_id": pair[1]}
+    with backend.database.write() as connection:
+        now = lock(connection, competition.id).now
+        if connection.execute(select(comparisons).filter_by(**question)).first():
+            return
+        today = {"team_id": asker, "day": int(now // DAY)}
+        asked = connection.scalar(select(func.count()).select_from(comparisons).filter_by(**own, **today))
+        if (asked or 0) >= COMPARISONS_A_DAY:
+            whose = "Visitors share" if asker == _VISITORS else "Your team has"
+            raise TooMany(
+                f"{whose} {COMPARISONS_A_DAY} new comparisons a day on the live rows, and today's are used. "
+                "That resets at midnight UTC." + " A team has its own." * (asker == _VISITORS),
+                "quota_exceeded",
+                retry_after=math.ceil(DAY - now % DAY),
+            )
+        connection.execute(insert(comparisons).values(**question, **today))
 
 
 def _require_rows_not_hidden_elsewhere(backend: Backend, competition: Competition) -> None:
@@ -92,12 +119,25 @@ def _require_rows_not_hidden_elsewhere(backend: Backend, competition: Competitio
         )
 
 
-def _require_on_time(backend: Backend, competition: Competition, ids: tuple[int, int]) -> None:
-    query = select(submissions.c.id).filter_by(competition_id=competition.id, late=True)
+def _require_comparable(backend: Backend, competition: Competition, part: Part, ids: tuple[int, int]) -> None:
+    """No test is valid of an entry that was tuned on the very rows."""
+    query = (
+        select(submissions.c.id, submissions.c.late, teams.c.held_up, teams.c.marked_id)
+        .filter_by(competition_id=competition.id)
+        .where(teams.c.competition_id == competition.id, teams.c.id == submissions.c.team_id)
+    )
     with backend.database.read() as connection:
-        if late := connection.scalar(query.where(submissions.c.id.in_(ids))):
+        rows = connection.execute(query.where(submissions.c.id.in_(ids))).all()
+    for row in rows:
+        if row.late:
             raise Invalid(
-                f"Submission {late} is late. It may have been tuned on these rows, so no test of it is valid."
+                f"Submission {row.id} is late. It may have been tuned on these rows, so no test of it is valid."
+            )
+        if part is not HELDBACK and (row.held_up is False or row.id <= (row.marked_id or 0)):
+            raise Conflict(
+                f"The team of submission {row.id} had an entry that did not hold up, so the live rows say nothing "
+                "sure of it. It can be compared after the close.",
+                "entry_marked",
             )
 
 
@@ -131,6 +171,5 @@ def _may_compare(
         is_on_the_board = not row.disqualified and submission_id in (row.shown_id, row.checked_id)
         return is_on_the_board or (is_own and row.score is not None)
     if is_own:
-        return submission_id in final.finals_of(backend, competition, row.id)
-    lines = [*final.ranked(backend, competition), *final.baselines(backend, competition)]
-    return any(each.submission_id == submission_id for each in lines)
+        return submission_id in finals(row)
+    return any(each.submission_id == submission_id for each in final.standings(backend, competition))

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select, update
 
-from trueboard.core.track import Progress
+from trueboard.core.store import Progress
 from trueboard.errors import Conflict, NotFound
 from trueboard.storage.database import Now
 from trueboard.storage.statements import Statement
@@ -23,7 +23,6 @@ _NOW = Statement(select(Now()))
 @dataclass(kw_only=True)
 class Ledger(Progress):
     competition_id: str
-    submissions: int
     teams: int
     revision: int  # counts the host's changes to what the boards show
     scheduled_at: float | None
@@ -31,6 +30,8 @@ class Ledger(Progress):
     closed_at: float | None
     team_quota: int | None
     daily_quota: int | None
+    first_submission_at: float | None = None
+    checks_without_deadline: bool = True
     late: bool  # it goes on scoring after the close
     now: float
 

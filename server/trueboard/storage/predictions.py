@@ -37,7 +37,7 @@ def load(database: Database, competition_id: str, name: str) -> bytes:
     return content
 
 
-class Upload:
+class PendingPredictions:
     """The predictions of one request, each known by its place in it."""
 
     def __init__(self, competition_id: str, contents: Iterator[bytes]) -> None:

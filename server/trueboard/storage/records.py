@@ -1,9 +1,12 @@
 """What the store takes and gives. Each field has its column's name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from trueboard.core.answer_key import Evaluation
 from trueboard.core.lines import Line
+from trueboard.core.mechanisms.base import FoldScore
 
 
 class Member(NamedTuple):
@@ -25,7 +28,6 @@ class Counts:
     day_submissions: int
     stored_bytes: int
     repeat_keys: int
-    latest_id: int | None
 
 
 @dataclass
@@ -63,6 +65,22 @@ class SecretRecord(NamedTuple):
     unclipped_test_score: float | None
     unclipped_population_score: float | None
     metric_failed: bool
+
+
+class Incoming(NamedTuple):
+    """A submission on its way to the board."""
+
+    evaluation: Evaluation
+    folds: Sequence[FoldScore]
+    secrets: SecretRecord
+    note: str | None
+    failed: bool
+    place: int  # in its request
+    size: int  # that its team is charged for its stored predictions
+
+    @property
+    def digest(self) -> bytes:
+        return self.secrets.digest
 
 
 class KeyRecord(NamedTuple):

@@ -17,6 +17,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     false,
+    true,
 )
 
 metadata = MetaData(
@@ -70,6 +71,8 @@ ledgers = Table(
     Column("most_entries", Integer, nullable=False),
     Column("revision", Integer, nullable=False, server_default="0"),
     Column("scheduled_at", Double),  # of the next release
+    Column("first_submission_at", Double),
+    Column("checks_without_deadline", Boolean, nullable=False, server_default=true()),
     Column("deadline", Double),
     Column("closed_at", Double),
     Column("team_quota", Integer),
@@ -109,7 +112,6 @@ teams = Table(
     Column("best_key", Double),
     # The team's line on the live board, kept here so that the board never reads the submissions.
     Column("shown_id", Integer),
-    Column("shown_key", Double),
     Column("shown_score", Double),
     Column("shown_low", Double),
     Column("shown_high", Double),
@@ -118,6 +120,7 @@ teams = Table(
     Column("checked_low", Double),
     Column("checked_high", Double),
     Column("held_up", Boolean),
+    Column("marked_id", Integer),
     Column("first_pick", Integer),
     Column("second_pick", Integer),
     Column("admitted_id", Integer),  # a late submission that stands in for the finals
@@ -200,6 +203,7 @@ submissions = Table(
     Column("improved", Boolean),
     Column("failed", Boolean, nullable=False, server_default=false()),  # a model, on unpublished rows
     Column("late", Boolean, nullable=False, server_default=false()),
+    Column("answered_before", Integer),  # how many answers the mechanism had given by then
     Column("predictions", Text),  # the name of their blob
     # Secret until the competition closes:
     Column("test_score", Double, nullable=False),
@@ -254,14 +258,25 @@ scores = Table(
     Column("live_before", Double),
     Column("live_after", Double),
     Column("p_value", Double),
-    Column("spread", Double),
+    Column("is_confirmed", Boolean),
     # Set by that release, if this was its team's entry:
     Column("score", Double),
     Column("low", Double),
     Column("high", Double),
     Column("held_up", Boolean),
-    Column("detectable", Double),
     sqlite_with_rowid=False,
+)
+
+# The pairs that `versus` has compared on the live rows, after so many releases.
+comparisons = Table(
+    "comparisons",
+    metadata,
+    _of_competition(),
+    _number("round"),
+    _number("first_id"),
+    _number("second_id"),
+    Column("team_id", Integer, nullable=False),  # who asked first; 0 for a visitor
+    Column("day", Integer, nullable=False),
 )
 
 # Predictions that are being written ahead of their answer.

@@ -96,7 +96,7 @@ def _apply(
         pools.store(connection, competition.id, {pools.labels_name(number): stored_labels})
         record = {"number": number, "labels": changed, "note": note, "corrected_at": ledger.now}
         connection.execute(insert(corrections).values(competition_id=competition.id, **record))
-        ledger.corrections, ledger.revision = number, ledger.revision + 1
+        ledger.revision += 1
     backend.pools.drop(pools.pool_key(competition.id, planned.corrections))
     return ledger.submissions
 

@@ -3,97 +3,61 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from trueboard.competitions.rules import Rules
 from trueboard.core.answer_key import Evaluation
-from trueboard.core.mechanisms.base import FoldScore
-from trueboard.storage.predictions import Upload
-from trueboard.storage.records import Member, SecretRecord
+from trueboard.storage.predictions import PendingPredictions
+from trueboard.storage.records import Incoming, Member, SecretRecord
 from trueboard.submissions.schemas import Envelope
 
 
-@dataclass(frozen=True)
-class ModelFile:
-    """Where the predictions come from a model."""
+class Losses(NamedTuple):
+    """What a source made of one submission. The source may be a file of predictions, or a model."""
 
-    digest: bytes
-    has_run: bool = True  # if not, the delivery only asks whether it would be taken
-    failed: bool = False
-
-
-@dataclass(frozen=True)
-class Sent:
-    """One submission of a request."""
-
-    place: int
     evaluation: Evaluation
-    measured: Sequence[FoldScore]
-    secrets: SecretRecord
+    identity: bytes  # equal for a repeat
+    charged_size: int | None = None  # where the size of its stored predictions must not show
+    failed: bool = False
+    is_stand_in: bool = False  # it only asks whether the submission would be taken
 
 
 @dataclass(frozen=True)
 class Delivery:
     member: Member
     envelope: Envelope
-    sent: Sequence[Sent]
-    upload: Upload | None  # None where predictions are not kept
-    model: ModelFile | None
-
-    @property
-    def digest(self) -> bytes:
-        return hashlib.sha256(
-            b"".join(_identity(each.evaluation, self.model) for each in self.sent)
-            + bytes([self.envelope.blind])
-        ).digest()
-
-    def stored_size(self, sent: Sent) -> int:
-        """What a team is charged. How well a model's predictions compress would tell of the features."""
-        if self.upload is None:
-            return 0
-        return len(sent.evaluation.as_bytes()) if self.model else self.upload.size(sent.place)
+    sent: Sequence[Incoming]
+    pending: PendingPredictions | None  # None where predictions are not kept
+    digest: bytes  # of the whole request
+    is_stand_in: bool
 
 
-def _identity(evaluation: Evaluation, model: ModelFile | None) -> bytes:
-    """Whether two models predict alike would tell of the features, so a model is known by its bytes."""
-    return model.digest if model else evaluation.digest
-
-
-def prepare(
-    rules: Rules,
-    member: Member,
-    envelope: Envelope,
-    evaluations: Sequence[Evaluation],
-    model: ModelFile | None = None,
-) -> Delivery:
-    upload = None
+def prepare(rules: Rules, member: Member, envelope: Envelope, losses: Sequence[Losses]) -> Delivery:
+    pending = None
     if rules.keep_predictions:
-        upload = Upload(member.competition_id, (each.as_bytes() for each in evaluations))
+        pending = PendingPredictions(member.competition_id, (each.evaluation.as_bytes() for each in losses))
+    # A digest stands for this submission from this team. No other team's can be equal to it.
+    sender = f"{member.competition_id}/{member.team_id}/".encode()
     sent = [
-        Sent(
-            place,
-            each,
-            [] if envelope.blind else rules.mechanism.measure(each),
-            _secrets(rules, member, each, upload.name(place) if upload else None, model),
+        Incoming(
+            evaluation=each.evaluation,
+            folds=[] if envelope.blind else rules.mechanism.measure(each.evaluation),
+            secrets=SecretRecord(
+                team_id=member.team_id,
+                digest=hashlib.sha256(sender + each.identity).digest(),
+                predictions=pending.name(place) if pending else None,
+                **exact_scores(rules, each.evaluation),
+            ),
+            note=envelope.note,
+            failed=each.failed
+            and not envelope.blind,  # a blind submission uses no budget, so it must learn nothing
+            place=place,
+            size=each.charged_size or pending.size(place) if pending else 0,
         )
-        for place, each in enumerate(evaluations)
+        for place, each in enumerate(losses)
     ]
-    return Delivery(member, envelope, sent, upload, model)
-
-
-def _secrets(
-    rules: Rules, member: Member, evaluation: Evaluation, stored_as: str | None, model: ModelFile | None
-) -> SecretRecord:
-    # It stands for these predictions from this team. No other team's can be equal to it.
-    digest = hashlib.sha256(
-        f"{member.competition_id}/{member.team_id}/".encode() + _identity(evaluation, model)
-    ).digest()
-    return SecretRecord(
-        team_id=member.team_id,
-        digest=digest,
-        predictions=stored_as,
-        **exact_scores(rules, evaluation),
-    )
+    digest = hashlib.sha256(b"".join(each.identity for each in losses) + bytes([envelope.blind])).digest()
+    return Delivery(member, envelope, sent, pending, digest, any(each.is_stand_in for each in losses))
 
 
 def exact_scores(rules: Rules, evaluation: Evaluation) -> dict[str, Any]:

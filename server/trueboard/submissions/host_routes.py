@@ -79,5 +79,5 @@ async def correct_labels(
 
 @router.get("/similar", dependencies=[needs("see_entries")])
 async def similar_entries(request: Request, backend: TheBackend, competition: TheCompetition) -> Similar:
-    """Pairs of teams whose predictions agree far more than models of that quality do."""
-    return await bodies.run_heavy(request, lambda: similar.pairs(backend, competition))
+    """Groups of teams whose predictions agree far more than models of that quality do."""
+    return await bodies.run_heavy(request, lambda: similar.groups(backend, competition))

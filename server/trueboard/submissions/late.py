@@ -25,8 +25,6 @@ _LATE = (
 
 def require_allowed(locked: Locked) -> None:
     """It is asked at every submission, since a competition on the same rows may have opened meanwhile."""
-    if not locked.ledger.late:
-        locked.ledger.require_open("it takes no more submissions")
     if competitions_at_risk(locked.store.connection, locked.ledger.competition_id):
         # The other may be private, so it is not named.
         raise Conflict("The competition has closed, and late scoring is paused.", "competition_closed")
@@ -40,7 +38,7 @@ def listing(backend: Backend, competition: Competition, window: Window) -> Page[
         LateEntry(
             id=row.id,
             team=row.name,
-            score=row.population_score,
+            score=competition.rules.mechanism.terms.rounded(row.population_score),
             created_at=moment(row.created_at),
             admitted=row.admitted_id == row.id,
         )

@@ -9,7 +9,7 @@ from trueboard.sizes import in_words
 from trueboard.storage.ledger import Ledger
 from trueboard.storage.records import Counts
 
-_DAY = 86_400
+DAY = 86_400
 
 
 def left(counts: Counts, ledger: Ledger) -> tuple[int | None, int | None]:
@@ -21,7 +21,7 @@ def left(counts: Counts, ledger: Ledger) -> tuple[int | None, int | None]:
 
 
 def _sent_today(counts: Counts, ledger: Ledger) -> int:
-    return counts.day_submissions if counts.day == ledger.now // _DAY else 0
+    return counts.day_submissions if counts.day == ledger.now // DAY else 0
 
 
 def charge(
@@ -32,7 +32,7 @@ def charge(
     Late ones count for the day alone, since the live board keeps the totals that it had at the close.
     """
     now, on_time = ledger.now, 0 if ledger.is_over else submissions
-    today = int(now // _DAY)
+    today = int(now // DAY)
     in_all, for_today = left(counts, ledger)
     if in_all is not None and in_all < on_time:
         detail = (
@@ -40,7 +40,7 @@ def charge(
         )
         raise TooMany(detail, "quota_exceeded")
     if for_today is not None and for_today < submissions:
-        reset = (today + 1) * _DAY
+        reset = (today + 1) * DAY
         detail = (
             f"Your team has {for_today:,} of its {ledger.daily_quota:,} submissions a day left. "
             f"The quota resets at {moment(reset):%Y-%m-%dT%H:%M:%SZ}."

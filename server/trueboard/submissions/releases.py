@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Row, select
 from trueboard.backend import Backend
 from trueboard.competitions.release import Locked, releasing
 from trueboard.competitions.service import Competition
-from trueboard.core.errors import NoEntries
+from trueboard.core.errors import Closed, NoEntries, NoFoldLeft
 from trueboard.errors import Conflict
 from trueboard.schemas import Page, Window, moment
 from trueboard.storage.tables import releases
@@ -20,46 +20,45 @@ def release_round(
     """The round with this number, or else the next. One that is out already is not scored again."""
     with releasing(backend, competition.id, competition.rules) as locked:
         connection = locked.store.connection
-        if (row := _done_already(locked, _rows(connection, competition), number, key)) is None:
+        if (row := _done_already(_rows(connection, competition), number, key)) is None:
             _release(locked, number, key)
             row = _rows(connection, competition)[-1]
     return _described(competition, row)
 
 
-def _done_already(
-    locked: Locked, done: list[Row[Any]], number: int | None, key: str | None
-) -> Row[Any] | None:
+def _done_already(done: list[Row[Any]], number: int | None, key: str | None) -> Row[Any] | None:
     for row in done:
         if key and row.request_key == key and number not in (None, row.round):
             raise Conflict("This Idempotency-Key was used for another release.", "idempotency_key_reused")
         if row.round == number or (key and row.request_key == key):
             return row
-    # A script that calls for each check must not fail because some have run by themselves.
-    ran_itself = locked.rules.mechanism.runs_itself and any(row.automatic for row in done)
-    return done[-1] if ran_itself and not locked.track.releases_left else None
+    return None
 
 
 def _release(locked: Locked, number: int | None, key: str | None) -> None:
     mechanism, following = locked.rules.mechanism, locked.ledger.released_rounds + 1
-    noun = mechanism.release_noun
-    if not mechanism.folds:
+    noun, count = mechanism.release_noun, len(mechanism.folds)
+    if not mechanism.spec.has_releases:
         raise Conflict(
             f"The mechanism {mechanism.spec.kind} has no releases. It scores on submission.", "not_rounds"
         )
-    locked.ledger.require_open(f"no {noun} can be made")
-    if not locked.track.releases_left:
-        raise Conflict(
-            f"All {len(mechanism.folds)} rounds are out, so no {noun} is left. Close it to get the final board.",
-            "rounds_exhausted",
-        )
-    if number not in (None, following):
+    if number not in (None, following) and locked.board.checks_left and not locked.ledger.is_over:
         raise Conflict(f"Round {following} comes next.", "round_out_of_order")
     try:
         locked.release_fold(request_key=key)
-    except NoEntries as error:
+    except Closed:
         raise Conflict(
-            f"No team has an entry yet, so a {noun} would only waste its fold.", "no_entries"
-        ) from error
+            f"The competition has closed, so no {noun} can be made.", "competition_closed"
+        ) from None
+    except NoFoldLeft:
+        why = "All the fresh rows are used" if count else "This competition keeps no fresh rows"
+        raise Conflict(
+            f"{why}, so no {noun} is left. Close it to get the final board.", "rounds_exhausted"
+        ) from None
+    except NoEntries:
+        raise Conflict(
+            f"No team has an entry to score, so a {noun} would only waste its rows.", "no_entries"
+        ) from None
 
 
 def past_releases(backend: Backend, competition: Competition, window: Window) -> Page[Release]:

@@ -1,16 +1,14 @@
 """Every submission measured against corrected labels, and written back in one transaction."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, bindparam, func, select, update
+from sqlalchemy import Row, func, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.release import Locked
 from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import AnswerKey, Evaluation
-from trueboard.core.lines import Line
 from trueboard.core.mechanisms.base import FoldScore
 from trueboard.errors import Conflict
 from trueboard.storage.tables import scores, submissions
@@ -32,9 +30,9 @@ class Rescoring:
 
     def __init__(self, backend: Backend, competition: Competition, key: AnswerKey) -> None:
         self._backend, self._competition, self._key = backend, competition, key
-        self._metric, self._mechanism = competition.rules.metric, competition.rules.mechanism
+        self._mechanism = competition.rules.mechanism
         self._measured: dict[int, Remeasured] = {}
-        self._answered = self._last_id = 0
+        self._last_id = 0
 
     def catch_up(self) -> int:
         """Measure the submissions that have come since the last call, and say how many there were."""
@@ -43,13 +41,13 @@ class Rescoring:
             scores.c.submission_id == submissions.c.id,
         )
         query = (
-            select(*(submissions.c[name] for name in ("id", "team_id", "blind", "late")))
+            select(*(submissions.c[name] for name in ("id", "team_id", "blind", "late", "answered_before")))
             .add_columns(first_fold.scalar_subquery().label("first_fold"))
             .where(submissions.c.competition_id == self._competition.id, submissions.c.id > self._last_id)
         )
         with self._backend.database.read() as connection:
             rows = connection.execute(query.order_by(submissions.c.id)).all()
-        for row in rows:  # in order, since an answer's rows may depend on how many came before it
+        for row in rows:
             found = dict(stored.evaluations(self._backend, self._competition, [row.id], self._key))
             if not found:
                 raise cannot_rescore(self._competition)
@@ -61,71 +59,37 @@ class Rescoring:
         folds = [] if row.blind or row.late else mechanism.measure(evaluation)
         columns = exact_scores(self._competition.rules, evaluation)
         if row.blind or row.late:
-            shown = {} if row.blind else {"score": columns["population_score"]}
+            shown = {} if row.blind else {"score": mechanism.terms.score(evaluation.heldback_loss)}
             return Remeasured(row.team_id, columns | shown, [], None)
         spent_then = len(mechanism.folds) if row.first_fold is None else row.first_fold - 1
-        then = mechanism.rows_to_rescore(self._answered, spent_then)
-        now = mechanism.rows_to_rescore(self._answered, self._competition.ledger.released_rounds)
-        self._answered += 1
+        then, now = (
+            mechanism.rescored(evaluation, row.answered_before, spent)
+            for spent in (spent_then, self._competition.ledger.released_rounds)
+        )
         if then is not None:
-            columns |= {"score": self._metric.score(evaluation.loss(then)), "low": None, "high": None}
-        live_loss = None if now is None else evaluation.loss(now)
-        return Remeasured(row.team_id, columns, folds, live_loss)
+            columns |= mechanism.shown(then)._asdict()
+        return Remeasured(row.team_id, columns, folds, now)
 
     def write(self, locked: Locked) -> None:
         if locked.ledger.submissions != self._last_id:
             self.catch_up()
-        _update(locked, submissions, {(at,): each.columns for at, each in self._measured.items()}, "id")
-        released = self._write_folds(locked)
-        if self._mechanism.rescores:
-            self._write_lines(locked, released)
-
-    def _write_folds(self, locked: Locked) -> list[AnyRow]:
-        """The folds to come always get the new labels. It returns the released rows, in the order of release."""
+        locked.store.update(submissions, {(at,): each.columns for at, each in self._measured.items()}, "id")
         query = select(scores.c.submission_id, scores.c.round, scores.c.team_id, scores.c.score)
         query = query.filter_by(competition_id=self._competition.id).order_by(scores.c.round)
         changes, released = {}, []
-        for row in locked.store.connection.execute(query):
-            if row.round > locked.ledger.released_rounds or self._mechanism.rescores:
-                changes[row.submission_id, row.round] = self._fold(row)._asdict()
-            if row.score is not None and self._mechanism.rescores:
-                released.append(row)
-                changes[row.submission_id, row.round] |= self._verdict(row)
-        _update(locked, scores, changes, "submission_id", "round")
-        return released
-
-    def _fold(self, row: AnyRow) -> FoldScore:
-        fold: FoldScore = self._measured[row.submission_id].folds[row.round - 1]
-        return fold
-
-    def _verdict(self, row: AnyRow) -> dict[str, float | None]:
-        return {"score": self._metric.score(self._fold(row).loss), "low": None, "high": None}
-
-    def _write_lines(self, locked: Locked, released: Sequence[AnyRow]) -> None:
-        metric, rank_by = self._metric, self._competition.rules.rank_by
-        lines: dict[int, Line] = {team.id: team.line for team in locked.store.teams()}
-        finals = {team: line.best_id for team, line in lines.items()}
-        for line in lines.values():
-            line.best_key = None
-        for row in released:
-            line, loss = lines[row.team_id], self._fold(row).loss
-            if self._mechanism.scores_at_once:  # a mark stands: its test was valid for the labels of its time
-                line.record_check(metric, row.submission_id, loss, None, line.held_up)
-            else:
-                line.record(metric, rank_by, row.submission_id, loss)
-        if self._mechanism.scores_at_once:
-            live: dict[int, dict[int, float]] = defaultdict(dict)
-            for submission_id, each in self._measured.items():
-                if each.live_loss is not None:
-                    live[each.team_id][submission_id] = each.live_loss
-            for team, losses in live.items():
-                lines[team].rescore(metric, rank_by, losses)
-        else:
-            _update(locked, submissions, {(row.submission_id,): self._verdict(row) for row in released}, "id")
-        if locked.ledger.is_over:  # the close fixed each team's default finals
-            for team, line in lines.items():
-                line.best_id = finals[team]
-        locked.store.save_lines(lines)
+        for submission_id, number, team_id, score in locked.store.connection.execute(query):
+            fold = self._measured[submission_id].folds[number - 1]
+            changes[submission_id, number] = fold._asdict()
+            if score is not None:
+                released.append((team_id, submission_id, fold.loss))
+                changes[submission_id, number] |= self._mechanism.shown(fold.loss)._asdict()
+        locked.store.update(scores, changes, "submission_id", "round")
+        live = [
+            (each.team_id, at, each.live_loss)
+            for at, each in self._measured.items()
+            if each.live_loss is not None
+        ]
+        locked.board.correct(live, released)
 
 
 def cannot_rescore(competition: Competition) -> Conflict:
@@ -135,18 +99,3 @@ def cannot_rescore(competition: Competition) -> Conflict:
         "and ask the teams to send their files again.",
         "predictions_not_kept",
     )
-
-
-def _update(locked: Locked, table: Any, rows: Mapping[Any, Mapping[str, Any]], *keys: str) -> None:
-    """`rows` are by the values of `keys`. Those that set the same columns go in one statement."""
-    alike = defaultdict(list)
-    for key, values in rows.items():
-        alike[tuple(values)].append(
-            {**values, **{f"at_{name}": at for name, at in zip(keys, key, strict=True)}}
-        )
-    change = update(table).where(
-        table.c.competition_id == locked.ledger.competition_id,
-        *(table.c[name] == bindparam(f"at_{name}") for name in keys),
-    )
-    for batch in alike.values():
-        locked.store.connection.execute(change, batch)

@@ -119,17 +119,18 @@ class CorrectionReport(BaseModel):
     applied: bool
 
 
-class SimilarPair(BaseModel):
-    teams: tuple[str, str] = Field(description="The first sent its entry earlier.")
-    submission_ids: tuple[int, int]
-    agreement: float = Field(description="The share of the compared predictions on which they agree.")
+class SimilarGroup(BaseModel):
+    teams: list[str] = Field(description="In the order in which they sent these entries.")
+    submission_ids: list[int]
+    agreement: float = Field(
+        description="The share of the compared predictions on which its closest two agree."
+    )
     usual_agreement: float | None = Field(
-        description="The same between them and entries with scores like theirs."
+        description="The same between those two and entries with scores like theirs."
     )
 
 
 class Similar(BaseModel):
-    items: list[SimilarPair] = Field(description="The closest 1,000 pairs.")
-    pairs: int
+    items: list[SimilarGroup] = Field(description="The closest first.")
     compared: int = Field(description="How many of the submissions were compared.")
     submissions: int

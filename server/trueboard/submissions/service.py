@@ -1,16 +1,18 @@
+from contextlib import suppress
+
 from sqlalchemy import and_, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.pools import Pool, pool_of
 from trueboard.competitions.service import Competition, rules_of
-from trueboard.core.answer_key import Evaluation
 from trueboard.files.predictions import Format, PredictionReader, body_limit
 from trueboard.schemas import Page, Window
 from trueboard.sizes import LARGEST_MODEL
 from trueboard.storage.records import Member, PublicRecord
 from trueboard.storage.store import PUBLIC_COLUMNS, Store
 from trueboard.storage.tables import scores, submissions, teams
-from trueboard.submissions import answering, delivery, model_files, quotas
+from trueboard.submissions import answering, model_files, quotas
+from trueboard.submissions.delivery import Losses, prepare
 from trueboard.submissions.schemas import Envelope, Receipt, Submission, public_fields
 from trueboard.submissions.states import REMARKS, state_of
 
@@ -35,53 +37,31 @@ def largest_table(backend: Backend, competition: Competition) -> int:
 def submit(
     backend: Backend, member: Member, content: bytes, form: Format, envelope: Envelope, batch: bool = False
 ) -> list[Receipt]:
-    if (rules := rules_of(backend, member.competition_id)).models:
-        return model_files.submit(
-            backend,
-            member.competition_id,
-            rules,
-            pool_for(backend, member),
-            content,
-            lambda evaluations, model: deliver(backend, member, evaluations, envelope, model),
-        )
-    predictions = read(backend, member.competition_id, member.corrections, content, form, envelope, batch)
-    return deliver(backend, member, predictions, envelope)
+    rules, pool = rules_of(backend, member.competition_id), pool_for(backend, member)
+    if rules.models:
+        source = model_files.losses_of(backend, member.competition_id, rules, pool, content)
+    else:
+        reader = PredictionReader(pool.shape, in_order=rules.is_synthetic or envelope.order == "pool")
+        evaluations = map(pool.holdout.evaluate, reader.read(content, form, batch))
+        source = iter([[Losses(each, each.digest) for each in evaluations]])
+    while True:
+        with suppress(answering.WouldBeTaken):
+            return _deliver(backend, member, next(source), envelope)
 
 
-def read(
-    backend: Backend,
-    competition_id: str,
-    corrections: int,
-    content: bytes,
-    form: Format,
-    envelope: Envelope,
-    batch: bool = False,
-) -> list[Evaluation]:
-    rules = rules_of(backend, competition_id)
-    rules.require_plugins()
-    pool = pool_of(backend, competition_id, rules, corrections)
-    reader = PredictionReader(pool.shape, in_order=rules.is_synthetic or envelope.order == "pool")
-    return [pool.holdout.evaluate(each) for each in reader.read(content, form, batch)]
-
-
-def deliver(
-    backend: Backend,
-    member: Member,
-    evaluations: list[Evaluation],
-    envelope: Envelope,
-    model: delivery.ModelFile | None = None,
-) -> list[Receipt]:
-    """`evaluations` are against the labels that `member` knows of. After a correction, it measures them again."""
+def _deliver(backend: Backend, member: Member, losses: list[Losses], envelope: Envelope) -> list[Receipt]:
+    """They are against the labels that `member` knows of. After a correction, it measures them again."""
     rules = rules_of(backend, member.competition_id)
     while True:
         try:
-            return answering.answer(
-                backend, rules, delivery.prepare(rules, member, envelope, evaluations, model)
-            )
+            return answering.answer(backend, rules, prepare(rules, member, envelope, losses))
         except answering.LabelsChanged as changed:
             member = member._replace(corrections=changed.corrections)
             key = pool_for(backend, member).holdout
-            evaluations = [key.evaluate(key.restore(each.as_bytes())) for each in evaluations]
+            losses = [
+                each._replace(evaluation=key.evaluate(key.restore(each.evaluation.as_bytes())))
+                for each in losses
+            ]
 
 
 def own_submissions(
@@ -117,7 +97,9 @@ def own_submissions(
                 **public_fields(record),
                 state=state,
                 remark=REMARKS[state],
-                live_score=record.score if live_loss is None else competition.rules.metric.score(live_loss),
+                live_score=record.score
+                if live_loss is None
+                else competition.rules.mechanism.shown(live_loss).score,
                 has_predictions=stored_as is not None and not competition.rules.models,
             )
         )

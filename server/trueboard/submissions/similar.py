@@ -12,14 +12,13 @@ from trueboard.core import likeness
 from trueboard.errors import Conflict
 from trueboard.storage.tables import submissions, teams
 from trueboard.submissions import stored
-from trueboard.submissions.schemas import Similar, SimilarPair
+from trueboard.submissions.schemas import Similar, SimilarGroup
 
 _MOST_ENTRIES = 1200
-_MOST_PAIRS = 1000
 _COUNTING = ("admitted_id", "first_pick", "second_pick", "shown_id", "best_id", "latest_id")
 
 
-def pairs(backend: Backend, competition: Competition) -> Similar:
+def groups(backend: Backend, competition: Competition) -> Similar:
     if not competition.rules.keep_predictions:
         raise Conflict(
             f"Entries cannot be compared: {stored.why_missing(competition)}.", "predictions_not_kept"
@@ -31,21 +30,25 @@ def pairs(backend: Backend, competition: Competition) -> Similar:
     }
     rows = [chosen[each] for each in sorted(symbols) if not chosen[each].baseline]
     entries = [
-        likeness.Entry(row.team_id, None if row.improved is False else row.score, symbols[row.id])
+        likeness.Compared(row.team_id, None if row.improved is False else row.score, symbols[row.id])
         for row in rows
     ]
     found = likeness.alike(entries, [symbols[each] for each in symbols if chosen[each].baseline])
-    items = [
-        SimilarPair(
-            teams=(rows[each.first].name, rows[each.second].name),
-            submission_ids=(rows[each.first].id, rows[each.second].id),
-            agreement=1 - each.difference,
-            usual_agreement=None if each.usual_difference is None else 1 - each.usual_difference,
-        )
-        for each in found[:_MOST_PAIRS]
-    ]
-    return Similar(
-        items=items, pairs=len(found), compared=len(symbols), submissions=competition.ledger.submissions
+    items = [_group(links, rows) for links in likeness.groups_of(found, [row.team_id for row in rows])]
+    return Similar(items=items, compared=len(symbols), submissions=competition.ledger.submissions)
+
+
+def _group(links: Sequence[likeness.Pair], rows: Sequence[Row[Any]]) -> SimilarGroup:
+    """Each team is there with its entry from the closest pair that it is in."""
+    entries: dict[int, int] = {}
+    for at in (end for each in links for end in (each.first, each.second)):
+        entries.setdefault(rows[at].team_id, at)
+    members, closest = [rows[at] for at in sorted(entries.values())], links[0]
+    return SimilarGroup(
+        teams=[row.name for row in members],
+        submission_ids=[row.id for row in members],
+        agreement=1 - closest.difference,
+        usual_agreement=None if closest.usual_difference is None else 1 - closest.usual_difference,
     )
 
 

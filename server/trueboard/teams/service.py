@@ -7,6 +7,7 @@ from sqlalchemy import Connection, Row, func, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
+from trueboard.core.lines import finals
 from trueboard.errors import Forbidden, Invalid, Unauthorized
 from trueboard.schemas import Page, Window, moment
 from trueboard.storage.records import Member
@@ -113,7 +114,6 @@ def described(connection: Connection, rows: Sequence[Row[Any]]) -> list[Team]:
 
 
 def _team(row: Row[Any], people: list[Person]) -> Team:
-    chosen = (row.first_pick, row.second_pick) if row.first_pick else (row.latest_id, row.best_id)
     return Team(
         id=row.id,
         name=row.name,
@@ -122,7 +122,7 @@ def _team(row: Row[Any], people: list[Person]) -> Team:
         disqualified=row.disqualified,
         created_at=moment(row.created_at),
         submissions=row.submissions,
-        finals=[row.admitted_id] if row.admitted_id else sorted({each for each in chosen if each}),
+        finals=finals(row),
         finals_are_default=row.first_pick is None,
     )
 

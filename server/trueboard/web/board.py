@@ -8,11 +8,7 @@ from typing import Literal
 
 from trueboard.core.estimates import noise_gap
 from trueboard.core.metrics import Metric
-from trueboard.leaderboard.schemas import FinalStanding, Standing
-
-
-def tied_ranks(standings: Sequence[Standing | FinalStanding]) -> set[int]:
-    return {each.shared_rank for each in standings if each.shared_rank != each.rank}
+from trueboard.leaderboard.schemas import Standing
 
 
 class Closeness:

@@ -14,6 +14,7 @@ from trueboard.web import wording
 from trueboard.web.descriptions import as_html
 from trueboard.web.forms import Refusal, new_retry_key
 from trueboard.web.setting_fields import as_typed
+from trueboard_client.verdicts import MEANINGS, VERDICTS
 
 STATIC = Path(__file__).parent / "static"
 
@@ -42,7 +43,9 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(static=_STATIC_URLS, new_retry_key=new_retry_key)
+_templates.globals.update(
+    static=_STATIC_URLS, new_retry_key=new_retry_key, VERDICTS=VERDICTS, MEANINGS=MEANINGS
+)
 _templates.filters.update(wording.FILTERS, markdown=as_html, rounded_up=rounded_up, as_typed=as_typed)
 
 

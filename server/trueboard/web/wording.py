@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
+from jinja2 import pass_context
+from jinja2.runtime import Context
+
 from trueboard.core.metrics import METRICS, Interval
 from trueboard.sizes import in_words
-from trueboard_client.digits import enough_digits
+from trueboard_client.digits import as_released, enough_digits
 
 _DIGITS = 5
 _FOR_OTHERS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
@@ -44,6 +47,13 @@ def score(value: float | None, digits: int = _DIGITS, rounding: str = ROUND_HALF
     return f"{exact.quantize(Decimal(1).scaleb(exact.adjusted() - digits + 1), rounding):e}"
 
 
+@pass_context
+def _score_on_a_page(context: Context, value: float | None, digits: int = _DIGITS) -> str:
+    """A score that was rounded for release is written with just the digits that it was released with."""
+    released = getattr(context.get("competition"), "digits", None)
+    return (value is not None and as_released(value, released, ",")) or score(value, digits)
+
+
 def digits_for(scores: Iterable[float | None]) -> int:
     return enough_digits(scores, score, _DIGITS)
 
@@ -66,7 +76,10 @@ def interval(ends: Interval | None) -> str:
     """Rounded outward, so that the written interval holds the true one."""
     if ends is None:
         return "–"
-    low, high = score(ends[0], _DIGITS, ROUND_FLOOR), score(ends[1], _DIGITS, ROUND_CEILING)
+    low, high = (
+        (end is not None and as_released(end, separator=",")) or score(end, _DIGITS, rounding)
+        for end, rounding in zip(ends, (ROUND_FLOOR, ROUND_CEILING), strict=True)
+    )
     if ends[0] is None:
         return f"at most {high}"
     return f"at least {low}" if ends[1] is None else f"{low} to {high}"
@@ -102,7 +115,6 @@ def time_left(time: datetime, now: float) -> str:
 
 
 _WRITERS: list[Callable[..., object]] = [
-    score,
     plain,
     digits_for,
     interval,
@@ -113,4 +125,9 @@ _WRITERS: list[Callable[..., object]] = [
     utc,
     time_left,
 ]
-FILTERS = {**{each.__name__: each for each in _WRITERS}, "number": "{:,}".format, "size": in_words}
+FILTERS = {
+    **{each.__name__: each for each in _WRITERS},
+    "score": _score_on_a_page,
+    "number": "{:,}".format,
+    "size": in_words,
+}

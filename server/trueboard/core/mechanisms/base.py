@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -10,13 +11,16 @@ from numpy.typing import NDArray
 from pydantic import ConfigDict
 
 from trueboard.core import estimates
-from trueboard.core.answer_key import Evaluation
-from trueboard.core.certificate import CONFIDENCE
+from trueboard.core.answer_key import HELDBACK, TEST, Evaluation
+from trueboard.core.certificate import BETA, CONFIDENCE
+from trueboard.core.digits import Digits
 from trueboard.core.errors import ParameterError
-from trueboard.core.lines import RankBy
+from trueboard.core.lines import RankBy, Shown
 from trueboard.core.metrics import Interval, Metric
 from trueboard.core.noise import Sampler
 from trueboard.core.parameters import Parameters
+from trueboard.core.statistics import verdicts
+from trueboard.core.statistics.verdicts import Evidence
 
 Coverage = Literal["all_answers", "best_score", "checked_scores"]
 
@@ -30,6 +34,28 @@ class Terms:
     budget: int | None = None
     metric: Metric = field(default_factory=Metric)
     random_split: bool = True
+    rows: int | None = None  # of the pool, where the sizes count groups
+    is_solo: bool = False  # its one caller owns the labels, so nobody is accused and no digit is kept back
+
+    @cached_property
+    def digits(self) -> Digits | None:
+        return None if self.is_solo else Digits.for_rows(self.rows or self.test_size + self.heldback_size)
+
+    def score(self, loss: float) -> float:
+        """An exact loss as a board shows it."""
+        return self.rounded(self.metric.score(loss))
+
+    def rounded(self, score: float) -> float:
+        return self.digits.round(score) if self.digits else score
+
+    def loss_of_a_digit(self, score: float) -> float:
+        """Scores that look equal to this one differ in their loss by less."""
+        step = self.digits.step(score) if self.digits else 0.0
+        return abs(self.metric.loss(score + step) - self.metric.loss(score))
+
+    def mark_level(self, picks: int) -> float:
+        """A lone caller wants to hear of it when the best of many tries was only the luckiest."""
+        return BETA if self.is_solo else verdicts.level_for(picks)
 
     @property
     def why_uncertified(self) -> str | None:
@@ -66,7 +92,9 @@ class Guarantee:
     scale: str | None = None
 
 
-class Answer(NamedTuple):
+class Released(NamedTuple):
+    """What a mechanism answers, before the board rounds it."""
+
     loss: float | None
     interval: Interval | None = None
     improved: bool | None = None  # a Ladder's verdict
@@ -76,14 +104,16 @@ class FoldScore(NamedTuple):
     """A submission measured ahead on one fold, so that a release has nothing to work out. It is secret until then."""
 
     loss: float
-    # Where there are live rows: the loss on them before the fold joins and after, and the test for a drop.
+    # Where there are live rows: the loss on them before the fold joins and after, and the `Evidence`.
     live_before: float | None = None
     live_after: float | None = None
     p_value: float | None = None
-    spread: float | None = None
+    is_confirmed: bool | None = None
 
 
-class Entry(NamedTuple):
+class Entrant(NamedTuple):
+    """The submission that stands for a team at a release."""
+
     submission_id: int
     measured: FoldScore
     picks: int = 1  # how many scored submissions its team chose it from
@@ -93,15 +123,13 @@ class Verdict(NamedTuple):
     """What a release says of an entry."""
 
     submission_id: int
-    loss: float
-    interval: Interval | None = None
+    shown: Shown
     held_up: bool | None = None
-    detectable: float | None = None  # the least rise over the live loss that would have been marked
 
 
 @dataclass
 class Turn:
-    """Where the track stands when a batch is answered. A mechanism replaces `state` to change it."""
+    """Where the board stands when a batch is answered. A mechanism replaces `state` to change it."""
 
     answered: int
     released: int
@@ -119,6 +147,7 @@ class Spec(Parameters):
     summary: ClassVar[str]
     needs_budget: ClassVar[bool] = False
     has_releases: ClassVar[bool] = False
+    protects_labels: ClassVar[bool] = False  # it is differentially private
     narrows_with_size: ClassVar[bool] = False  # the planner can solve for a wanted width
 
     def build(self, terms: Terms) -> "Mechanism":
@@ -150,12 +179,13 @@ class Spec(Parameters):
 class Mechanism(ABC):
     """Knows how it answers and what it guarantees, and refuses at once terms that it cannot serve.
 
-    It keeps no count of its own. Only a `Track` calls `answer` and `release`.
+    It keeps no count of its own. Only a `Board` calls `answer` and `release`.
     """
 
     default_rank_by: ClassVar[RankBy] = "best"
     scores_at_once: ClassVar[bool] = True
-    runs_itself: ClassVar[bool] = False  # with a deadline, its releases need no schedule
+    is_exact: ClassVar[bool] = True  # its answers are losses on some rows, which the board rounds
+    runs_itself: ClassVar[bool] = False  # its releases need no schedule
     rescores: ClassVar[bool] = (
         False  # its scores are exact on rows that are spent, so a correction may redo them
     )
@@ -170,14 +200,26 @@ class Mechanism(ABC):
         self.terms = terms
 
     @abstractmethod
-    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
-        """Answer in order. The track has charged the budget for all of them."""
+    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
+        """Answer in order. The board has charged the budget for all of them."""
 
     def measure(self, evaluation: Evaluation) -> list[FoldScore]:
         """All that the releases will need of a submission, for each fold."""
-        return [FoldScore(evaluation.loss(fold)) for fold in self.folds]
+        return [self.measure_fold(evaluation, at) for at in range(len(self.folds))]
 
-    def release(self, fold: int, entries: Sequence[Entry]) -> list[Verdict]:
+    def measure_fold(self, evaluation: Evaluation, fold: int) -> FoldScore:
+        return FoldScore(evaluation.loss(self.folds[fold]))
+
+    def shown(self, loss: float, interval: Interval | None = None) -> Shown:
+        """One of its losses as a score, to the digits that are released."""
+        metric, digits = self.terms.metric, self.terms.digits if self.is_exact else None
+        score = metric.score(loss)
+        if interval is None:
+            return Shown(digits.round(score) if digits else score)
+        ends = metric.interval(interval)
+        return Shown(digits.round(score), *digits.outward(ends, score)) if digits else Shown(score, *ends)
+
+    def release(self, fold: int, entries: Sequence[Entrant]) -> list[Verdict]:
         """Score entries on a fold, counted from 0."""
         raise NotImplementedError
 
@@ -192,13 +234,45 @@ class Mechanism(ABC):
         """The rows behind the board's scores, if anything more may be told of them at no cost."""
         return None
 
-    def live_rows(self, released: int) -> slice | None:
-        """The rows that gave exact scores at once, for the close to test against the held-back ones."""
-        return None
+    def rows_of_board(self, released: int, rank_by: RankBy) -> slice | None:
+        """`open_rows`, if every line's score comes from them. The best of each team's releases may not."""
+        return self.open_rows(released) if self.scores_at_once or rank_by == "latest" else None
 
-    def rows_to_rescore(self, answered: int, released: int) -> slice | None:
-        """The spent rows behind an answer that came after so many others. None if a correction leaves it alone."""
-        return None
+    def rows_behind(self, answered: int, released: int, scored_at: int | None = None) -> slice:
+        """The rows behind the score of a submission that came after so many others, after so many releases.
+
+        `scored_at` is the number of the latest release that scored it.
+        """
+        return TEST
+
+    def reused_rows(self, released: int) -> slice | None:
+        """The rows that every score now comes from, and so the only ones that can be overfitted."""
+        return self.rows_behind(0, released) if self.scores_at_once else None
+
+    def rescored(self, evaluation: Evaluation, answered: int, released: int) -> float | None:
+        """That score's loss after a correction. None if it stands, or if it came from a release."""
+        is_redone = self.rescores and self.scores_at_once
+        return evaluation.loss(self.rows_behind(answered, released)) if is_redone else None
+
+    def verdict_at_close(
+        self, evaluation: Evaluation, rows: slice, score: float, picks: int
+    ) -> tuple[float, bool | None]:
+        """The close is the last check, with the held-back rows as its fold. It gives the live score that it tested.
+
+        `rows` are those behind the submission's `score`, and `picks` is how many scored ones its team has.
+        """
+        live_loss = evaluation.loss(rows) if self.is_exact else self.terms.metric.loss(score)
+        live_score = self.shown(live_loss).score if self.is_exact else score
+        if not self.terms.random_split:  # the host's held-back rows may differ for honest reasons
+            return live_score, None
+        evidence = Evidence(
+            self._p_value_at_close(evaluation, rows, live_loss),
+            verdicts.confirms(evaluation, rows, HELDBACK, live_loss),
+        )
+        return live_score, evidence.held_up(self.terms.mark_level(picks))
+
+    def _p_value_at_close(self, evaluation: Evaluation, rows: slice, live_loss: float) -> float:
+        return verdicts.p_value_of_drop(evaluation, rows, HELDBACK)
 
     @property
     def effect_of_correction(self) -> str:
@@ -266,9 +340,11 @@ class Mechanism(ABC):
         metric = self.terms.metric
         units = f", measured in {metric.other_units}" if metric.other_units else ""
         clipped = f" Each row's loss is clipped at {metric.loss_bound:g}." if metric.loss_bound else ""
+        digits = self.terms.digits if self.is_exact else None
+        rounded = f" It is then rounded to {digits} significant digits." if digits else ""
         return (
             f"With {CONFIDENCE:.0%} confidence, every {which} score is within {rounded_up(width)} of its "
-            f"held-back score{units}, whatever the participants do.{clipped}"
+            f"held-back score{units}, whatever the participants do.{rounded}{clipped}"
         )
 
 

@@ -14,21 +14,29 @@ from trueboard.core import estimates
 from trueboard.core.answer_key import Evaluation
 from trueboard.core.certificate import BETA
 from trueboard.core.errors import ParameterError
-from trueboard.core.mechanisms.base import Answer, Entry, FoldScore, Terms, Turn, Verdict
+from trueboard.core.mechanisms.base import Entrant, FoldScore, Guarantee, Released, Terms, Turn, Verdict
 from trueboard.core.mechanisms.folded import USUAL_ROUNDS, Folded, FoldedSpec
 from trueboard.core.mechanisms.registry import register
 from trueboard.core.metrics import Interval
-from trueboard.core.statistics import drops
+from trueboard.core.statistics import verdicts
 from trueboard.core.statistics.hypergeometric import mistakes_elsewhere
+from trueboard.core.statistics.verdicts import Evidence
 
 MOST_CHECKS = 52  # every submission is measured for each of them
 _MOST_USEFUL_FRACTION = 0.6
+_LEAST_FOLD = 200  # units; with fewer, a check often misses even a perfect live score
 
 
 @register
 class CheckedSpec(FoldedSpec):
     kind: Literal["checked"] = "checked"
-    rounds: int = Field(default=USUAL_ROUNDS, ge=0, le=MOST_CHECKS, title="Checks")
+    rounds: int = Field(
+        default=USUAL_ROUNDS,
+        ge=0,
+        le=MOST_CHECKS,
+        title="Checks",
+        description="Empty: as many, up to four, as there are rows for.",
+    )
     live_fraction: float | None = Field(
         default=None,
         gt=0,
@@ -49,13 +57,17 @@ class CheckedSpec(FoldedSpec):
         fraction = self.live_fraction or (
             0.4 if size >= 5000 else 0.5 if size >= 2000 else _MOST_USEFUL_FRACTION
         )
-        rounds = self.rounds if "rounds" in self.model_fields_set else min(self.rounds, size - 1)
+        rounds = self.rounds
+        if "rounds" not in self.model_fields_set:
+            room = round(size * (1 - fraction)) // _LEAST_FOLD
+            rounds = min(max(room, int(terms.is_solo)), rounds, size - 1)
         return self.model_copy(update={"rounds": rounds, "live_fraction": fraction})
 
     @classmethod
     def planned(cls, terms: Terms, given: Mapping[str, Any]) -> Self:
-        rounds = min(given.get("rounds", USUAL_ROUNDS), MOST_CHECKS, terms.test_size - 1)
-        return super().planned(terms, {**given, "rounds": rounds})
+        if "rounds" in given:
+            given = {**given, "rounds": min(given["rounds"], MOST_CHECKS, terms.test_size - 1)}
+        return super().planned(terms, given)
 
 
 class Checked(Folded):
@@ -77,64 +89,70 @@ class Checked(Folded):
         super().__init__(spec, terms, self._first_live, fold_size)
 
     def live_rows(self, released: int) -> slice:
-        return slice(0, self._first_live + released * self.fold_size)
+        """A lone caller's stay as they are, so that every score that it holds can be compared with the next."""
+        return slice(0, self._first_live + (0 if self.terms.is_solo else released * self.fold_size))
 
     def open_rows(self, released: int) -> slice:
         return self.live_rows(released)
 
-    def rows_to_rescore(self, answered: int, released: int) -> slice:
+    def rows_behind(self, answered: int, released: int, scored_at: int | None = None) -> slice:
         return self.live_rows(released)
 
-    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
-        return [Answer(each.loss(self.live_rows(turn.released))) for each in evaluations]
+    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
+        return [Released(each.loss(self.live_rows(turn.released))) for each in evaluations]
 
-    def measure(self, evaluation: Evaluation) -> list[FoldScore]:
-        live = [evaluation.loss(self.live_rows(at)) for at in range(len(self.folds) + 1)]
-        scores = []
-        for at, fold in enumerate(self.folds):
-            loss = evaluation.loss(fold)
-            drop = drops.measure_drop(evaluation, self.live_rows(at), fold, live[at], loss)
-            scores.append(FoldScore(loss, live[at], live[at + 1], *drop))
-        return scores
+    def measure_fold(self, evaluation: Evaluation, fold: int) -> FoldScore:
+        live, fresh = self.live_rows(fold), self.folds[fold]
+        return FoldScore(
+            evaluation.loss(fresh),
+            evaluation.loss(live),
+            evaluation.loss(self.live_rows(fold + 1)),
+            verdicts.p_value_of_drop(evaluation, live, fresh),
+            verdicts.confirms(evaluation, live, fresh, evaluation.loss(live)),
+        )
 
-    def release(self, fold: int, entries: Sequence[Entry]) -> list[Verdict]:
-        levels = [drops.level_for(each.picks) for each in entries]
-        p_values = [each.measured.p_value for each in entries]
-        held_up = [None if p is None else p >= level for p, level in zip(p_values, levels, strict=True)]
-        sizes = self.live_rows(fold).stop, self.fold_size
-        verdicts = super().release(fold, entries)
-        intervals = [each.interval for each in verdicts]
-        if self.terms.metric.is_zero_one:
-            detectable = drops.detectable_counts(
-                [each.measured.live_before or 0 for each in entries], levels, *sizes
-            )
-            if not self.terms.why_uncertified:
-                intervals = self._exact_intervals(verdicts)
-        else:
-            detectable = [
-                drops.detectable_rise(each.measured.spread, level, *sizes)
-                for each, level in zip(entries, levels, strict=True)
-            ]
+    def release(self, fold: int, entries: Sequence[Entrant]) -> list[Verdict]:
         return [
-            Verdict(verdict.submission_id, verdict.loss, interval, passed, rise)
-            for verdict, interval, passed, rise in zip(verdicts, intervals, held_up, detectable, strict=True)
+            Verdict(submission_id, self.shown(measured.loss, interval), self._held_up(measured, picks))
+            for (submission_id, measured, picks), interval in zip(
+                entries, self._intervals(entries), strict=True
+            )
         ]
 
-    def _exact_intervals(self, verdicts: Sequence[Verdict]) -> list[Interval | None]:
-        """Each lies inside Hoeffding's interval of the same level, so the certified width holds for it too."""
-        heldback = self.terms.heldback_size
-        seen = np.rint([each.loss * self.fold_size for each in verdicts])
-        level = BETA / (2 * len(self.folds) * len(verdicts))
-        fewest, most = mistakes_elsewhere(seen, self.fold_size, heldback, level)
+    def _held_up(self, measured: FoldScore, picks: int) -> bool | None:
+        evidence = Evidence(1 if measured.p_value is None else measured.p_value, bool(measured.is_confirmed))
+        return evidence.held_up(self.terms.mark_level(picks))
+
+    def _intervals(self, entries: Sequence[Entrant]) -> list[Interval | None]:
+        """An exact one lies inside Hoeffding's of the same level, so the certified width holds for it too."""
+        losses, width = [each.measured.loss for each in entries], self.release_width(len(entries))
+        if width is None or not self.terms.metric.is_zero_one:
+            return [self._around(loss, width) for loss in losses]
+        heldback, level = self.terms.heldback_size, BETA / (2 * len(self.folds) * len(entries))
+        fewest, most = mistakes_elsewhere(
+            np.rint(np.multiply(losses, self.fold_size)), self.fold_size, heldback, level
+        )
         return list(zip((fewest / heldback).tolist(), (most / heldback).tolist(), strict=True))
 
     def detectable_gain(self, picks: int) -> float | None:
-        """About how much a good model must gain on the live rows, under a 0-1 loss, for the first check to mark it."""
-        live, level = self._first_live, drops.level_for(picks)
-        errors = np.linspace(estimates.GOOD_ERROR, 0, 101).tolist()
-        rises = drops.detectable_counts(errors, [level] * len(errors), live, self.fold_size)
-        gains = (estimates.GOOD_ERROR - error for error in errors)
-        return next((gain for gain, rise in zip(gains, rises, strict=True) if rise and rise <= gain), None)
+        """About how much a good model must gain on the live rows, under a 0-1 loss, for the first test to mark it."""
+        live, fresh = self._first_live, self.fold_size or self.terms.heldback_size
+        for gain in np.linspace(0, estimates.GOOD_ERROR, 101).tolist():
+            counts = (
+                round((estimates.GOOD_ERROR - gain) * live),
+                live,
+                round(estimates.GOOD_ERROR * fresh),
+                fresh,
+            )
+            if verdicts.p_value_of_counts(*counts) < self.terms.mark_level(picks):
+                return float(gain)
+        return None
+
+    def guarantee_for(self, most_entries: int | None) -> Guarantee:
+        if self.folds:
+            return super().guarantee_for(most_entries)
+        closing = "The close is the only check." if self.terms.random_split else "Nothing checks them."
+        return Guarantee(f"Live scores are exact and come at once, so they can be overfitted. {closing}")
 
     def cautions(self) -> list[str]:
         if self._fraction <= _MOST_USEFUL_FRACTION:
@@ -149,9 +167,10 @@ class Checked(Folded):
 
     @property
     def _how(self) -> str:
+        checks = "One check" if len(self.folds) == 1 else f"Each of {len(self.folds)} checks"
         return (
             "Live scores are exact and come at once, so they can be overfitted and have no certificate. "
             f"They start on {self._first_live:,} {self.terms.metric.unit}s. "
-            f"Each of {len(self.folds)} checks scores every team's entry on "
+            f"{checks} scores every team's entry on "
             f"{self.fold_size:,} fresh {self.terms.metric.unit}s."
         )

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from trueboard.core.answer_key import TEST, Evaluation
+from trueboard.core.answer_key import Evaluation
 from trueboard.core.certificate import exact_width
-from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Spec, Terms, Turn
+from trueboard.core.mechanisms.base import Guarantee, Mechanism, Released, Spec, Terms, Turn
 from trueboard.core.mechanisms.registry import register
 
 
@@ -25,15 +25,9 @@ class Exact(Mechanism):
         super().__init__(spec, terms)
         self.guarantee = self._guarantee()
 
-    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
+    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
         width = None if turn.corrections else self.guarantee.width
-        return [Answer(each.test_loss, self._around(each.test_loss, width)) for each in evaluations]
-
-    def live_rows(self, released: int) -> slice:
-        return TEST
-
-    def rows_to_rescore(self, answered: int, released: int) -> slice:
-        return TEST
+        return [Released(each.test_loss, self._around(each.test_loss, width)) for each in evaluations]
 
     def after_correction(self, guarantee: Guarantee) -> Guarantee:
         """The width counts on one exact score for each submission, and a correction gives a second."""

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 from trueboard.core.certificate import CONFIDENCE, union_width
 from trueboard.core.mechanisms.base import (
     Coverage,
-    Entry,
+    Entrant,
     Guarantee,
     Mechanism,
     Spec,
@@ -51,11 +51,11 @@ class Folded(Mechanism):
         ]
         self.guarantee = self.guarantee_for(terms.budget)
 
-    def release(self, fold: int, entries: Sequence[Entry]) -> list[Verdict]:
+    def release(self, fold: int, entries: Sequence[Entrant]) -> list[Verdict]:
         width = self.release_width(len(entries))
         return [
-            Verdict(each.submission_id, each.measured.loss, self._around(each.measured.loss, width))
-            for each in entries
+            Verdict(submission_id, self.shown(measured.loss, self._around(measured.loss, width)))
+            for submission_id, measured, _ in entries
         ]
 
     def release_width(self, entries: int) -> float | None:

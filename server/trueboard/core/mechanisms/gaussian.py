@@ -1,5 +1,6 @@
 """The test loss plus integer Gaussian noise: differentially private, and certified against any participant."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
@@ -9,7 +10,7 @@ from pydantic import Field
 from trueboard.core import accounting, certificate, estimates
 from trueboard.core.answer_key import Evaluation
 from trueboard.core.errors import ParameterError
-from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Spec, Terms, Turn, rounded_up
+from trueboard.core.mechanisms.base import Guarantee, Mechanism, Released, Spec, Terms, Turn, rounded_up
 from trueboard.core.mechanisms.registry import register
 
 _MOST_SIGMA = 1000  # in loss bounds; it keeps the noisy sum far inside 64 bits
@@ -30,6 +31,7 @@ class GaussianSpec(Spec):
     delta: float = Field(default=accounting.DEFAULT_DELTA, ge=1e-30, lt=1, title="Chance that epsilon fails")
     summary = "Each score is the test score plus random noise."
     needs_budget = True
+    protects_labels = True
     narrows_with_size = True
 
     def build(self, terms: Terms) -> "Gaussian":
@@ -38,6 +40,7 @@ class GaussianSpec(Spec):
 
 class Gaussian(Mechanism):
     default_rank_by = "latest"
+    is_exact = False
 
     def __init__(self, spec: GaussianSpec, terms: Terms) -> None:
         bound = terms.metric.bound
@@ -58,7 +61,7 @@ class Gaussian(Mechanism):
             )
         self.guarantee = self._guarantee(spec.delta)
 
-    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
+    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
         if turn.answered + len(evaluations) > self._answers:
             raise ValueError("The privacy budget is spent.")
         full = self.terms.test_size * accounting.RESOLUTION
@@ -66,8 +69,17 @@ class Gaussian(Mechanism):
         answers = []
         for evaluation, draw in zip(evaluations, noise, strict=True):
             loss = min(max(evaluation.test_units() + draw, 0), full) / full * self._bound
-            answers.append(Answer(loss, self._around(loss, self.guarantee.width)))
+            answers.append(Released(loss, self._around(loss, self.guarantee.width)))
         return answers
+
+    def _p_value_at_close(self, evaluation: Evaluation, rows: slice, live_loss: float) -> float:
+        """From the noisy score alone, since any test that read the test rows again would break their privacy."""
+        drop = max(evaluation.heldback_loss - live_loss, 0) / self._bound
+        variance = (
+            certificate.variance(self.terms.test_size, self.terms.heldback_size)
+            + (self.sigma / self._bound) ** 2
+        )
+        return math.exp(-(drop**2) / (2 * variance))
 
     def resolvable_gap(self) -> float:
         return estimates.paired_gap(self.terms.test_size, self.sigma / self._bound)

@@ -11,7 +11,7 @@ from trueboard.core import estimates
 from trueboard.core.answer_key import Evaluation, Rival
 from trueboard.core.certificate import CONFIDENCE, ladder_width
 from trueboard.core.errors import ParameterError
-from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Spec, Terms, Turn, rounded_up
+from trueboard.core.mechanisms.base import Guarantee, Mechanism, Released, Spec, Terms, Turn, rounded_up
 from trueboard.core.mechanisms.registry import register
 
 
@@ -49,6 +49,8 @@ class LadderSpec(Spec):
 class Ladder(Mechanism):
     """Its state is the best released loss, followed in the parameter-free form by the leader's row losses."""
 
+    is_exact = False
+
     def __init__(self, spec: LadderSpec, terms: Terms) -> None:
         super().__init__(spec, terms)
         if spec.step is None and not terms.metric.is_mean:
@@ -59,7 +61,7 @@ class Ladder(Mechanism):
         self.state_scope = spec.scope
         self.guarantee = self._guarantee()
 
-    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
+    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
         state = turn.state
         best = math.inf if state is None else float(state[0])
         leader = None if state is None else Rival(evaluations[0].key, lambda: state[1:])
@@ -69,10 +71,10 @@ class Ladder(Mechanism):
             # A lead of exactly one step must not count as more, whichever way the floats round.
             if loss < best and best - evaluation.test_loss > self._margin(evaluation, leader) * (1 + 1e-9):
                 best, leader = loss, evaluation.as_rival()
-                answers.append(Answer(loss, self._around(loss, self.guarantee.width), improved=True))
+                answers.append(Released(loss, self._around(loss, self.guarantee.width), improved=True))
             else:
                 interval = self._around(best, self.guarantee.width)
-                answers.append(Answer(best, interval and (interval[0], None), improved=False))
+                answers.append(Released(best, interval and (interval[0], None), improved=False))
         if leader and any(each.improved for each in answers):
             turn.state = np.concatenate([[best], [] if self.step else leader.losses])
         return answers

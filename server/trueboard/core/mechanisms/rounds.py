@@ -8,7 +8,7 @@ from pydantic import Field
 from trueboard.core import estimates
 from trueboard.core.answer_key import Evaluation
 from trueboard.core.errors import ParameterError
-from trueboard.core.mechanisms.base import Answer, Terms, Turn
+from trueboard.core.mechanisms.base import Released, Terms, Turn
 from trueboard.core.mechanisms.folded import MOST_ROUNDS, USUAL_ROUNDS, Folded, FoldedSpec
 from trueboard.core.mechanisms.registry import register
 
@@ -36,11 +36,14 @@ class Rounds(Folded):
             raise ParameterError(f"rounds ({spec.rounds}) cannot exceed the test size ({terms.test_size}).")
         super().__init__(spec, terms, 0, terms.test_size // spec.rounds)
 
-    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
-        return [Answer(None)] * len(evaluations)
+    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
+        return [Released(None)] * len(evaluations)
 
     def open_rows(self, released: int) -> slice | None:
         return self.folds[released - 1] if released else None
+
+    def rows_behind(self, answered: int, released: int, scored_at: int | None = None) -> slice:
+        return self.folds[(scored_at or released) - 1]
 
     @property
     def scored_size(self) -> int:

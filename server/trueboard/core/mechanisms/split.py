@@ -8,7 +8,7 @@ from trueboard.core import estimates
 from trueboard.core.answer_key import Evaluation
 from trueboard.core.certificate import union_width
 from trueboard.core.errors import ParameterError
-from trueboard.core.mechanisms.base import Answer, Guarantee, Mechanism, Spec, Terms, Turn
+from trueboard.core.mechanisms.base import Guarantee, Mechanism, Released, Spec, Terms, Turn
 from trueboard.core.mechanisms.registry import register
 
 
@@ -44,17 +44,20 @@ class Split(Mechanism):
             note = f"Each submission is scored on {fold}. {self._promise(width)}"
             self.guarantee = self._certify(width, note)
 
-    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Answer]:
+    def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
         if turn.answered + len(evaluations) > self._count:
             raise ValueError("No fresh fold is left.")
         answers = []
         for fold, evaluation in enumerate(evaluations, turn.answered):
             loss = evaluation.loss(self._fold(fold))
-            answers.append(Answer(loss, self._around(loss, self.guarantee.width)))
+            answers.append(Released(loss, self._around(loss, self.guarantee.width)))
         return answers
 
-    def rows_to_rescore(self, answered: int, released: int) -> slice:
+    def rows_behind(self, answered: int, released: int, scored_at: int | None = None) -> slice:
         return self._fold(answered)
+
+    def reused_rows(self, released: int) -> None:
+        return None
 
     def _fold(self, number: int) -> slice:
         return slice(number * self.fold_size, (number + 1) * self.fold_size)

@@ -99,6 +99,7 @@ def _register_f_score(name: str, title: str, recall_share: Callable[[Metric], fl
         title=title,
         largest_loss=1,
         has_positive_class=True,
+        is_by_class=True,
         takes_label_sets=True,
         averages=("macro", "micro", "weighted", "samples"),
         **facts,
@@ -175,7 +176,13 @@ _register_f_score("f_beta", "F-beta", _beta_share, default_beta=1.0, check=_chec
 _register_f_score("precision", "precision", lambda _: 0.0)
 _register_f_score("recall", "recall", lambda _: 1.0)
 register(
-    _from_counts(_balanced_accuracy, name="balanced_accuracy", title="balanced accuracy", largest_loss=1)
+    _from_counts(
+        _balanced_accuracy,
+        name="balanced_accuracy",
+        title="balanced accuracy",
+        largest_loss=1,
+        is_by_class=True,
+    )
 )
 register(_from_counts(_mcc, name="mcc", title="Matthews correlation", largest_loss=2))
 register(

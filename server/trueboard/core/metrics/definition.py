@@ -42,6 +42,12 @@ class Definition:
     whole_score: Callable[["Metric", Array, Array, Weights], float] | None = None
     gradient: Callable[["Metric", Array, Array, Array], Array] | None = None
     """How fast the whole score rises with each row's weight. Error bars and marks are made from it."""
+    blamed_as: str | None = (
+        None  # the metric whose rows a mark counts, where one huge prediction would sway these
+    )
+    loss_if_wrong: Callable[[Array], Array] | None = None  # from the predictions alone, where they limit it
+    is_by_class: bool = False  # unless `average` says otherwise, each class counts the same
+    is_by_rank: bool = False  # only the order of the labels counts
     least_loss: float = 0.0
     largest_loss: float = math.inf
 

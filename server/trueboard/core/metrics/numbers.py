@@ -117,7 +117,13 @@ register(
 register(Definition(name="mape", title="MAPE", takes="number", row_loss=_relative_errors))
 register(
     Definition(
-        name="r2", title="R²", takes="number", higher_is_better=True, whole_score=_r2, gradient=_r2_gradient
+        name="r2",
+        title="R²",
+        takes="number",
+        higher_is_better=True,
+        whole_score=_r2,
+        gradient=_r2_gradient,
+        blamed_as="mse",
     )
 )
 _PEARSON = register(
@@ -128,6 +134,7 @@ _PEARSON = register(
         higher_is_better=True,
         whole_score=_pearson,
         gradient=_pearson_gradient,
+        blamed_as="spearman",
         largest_loss=2,
     )
 )
@@ -138,5 +145,7 @@ register(
         title="Spearman correlation",
         whole_score=_spearman,
         gradient=_spearman_gradient,
+        blamed_as=None,
+        is_by_rank=True,
     )
 )

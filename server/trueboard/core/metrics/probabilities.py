@@ -139,6 +139,7 @@ def _one_against_the_rest(
         other_class=np.negative,  # only the order matters
         largest_loss=1,
         has_positive_class=True,
+        is_by_class=True,
         averages=("macro", "micro", "weighted"),
         check=_check_average,
     )
@@ -159,6 +160,7 @@ register(
         title="log loss",
         takes="probabilities",
         row_loss=_log_losses,
+        loss_if_wrong=lambda given: -np.log(np.maximum(given.min(axis=-1), _SMALLEST_PROBABILITY)),
         has_positive_class=True,
     )
 )

@@ -9,10 +9,9 @@ from trueboard.competition_settings import SLUG
 from trueboard.competitions import privacy
 from trueboard.competitions import service as competitions
 from trueboard.leaderboard import live
-from trueboard.leaderboard.schemas import with_baselines
 from trueboard.schemas import EVERYTHING
 from trueboard.web.auth import PageNumber, Search, TheCompetitionVisit, TheVisit
-from trueboard.web.board import Closeness, axis_for, tied_ranks
+from trueboard.web.board import Closeness, axis_for
 from trueboard.web.paging import sheet_of
 
 router = APIRouter()
@@ -33,22 +32,20 @@ def live_board(
     visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", by: live.Order = "live"
 ) -> Response:
     competition = visit.competition
-    standings = live.without_ranks(visit.backend, competition, EVERYTHING, by).items
+    everyone = live.standings(visit.backend, competition, by=by).items
+    standings = [each for each in everyone if not each.baseline]
     sheet = sheet_of(standings, page, q)
-    own = [each for each in standings if visit.team and each.team == visit.team.name]
-    # A team sees its own line on every page.
-    rows = sorted(
-        [*sheet.rows, *(each for each in own if each not in sheet.rows)], key=lambda each: each.rank
-    )
-    live.add_statistics(visit.backend, competition, rows)
+    # The baselines and a team's own line are on every page.
+    wanted = {each.team for each in sheet.rows} | {visit.team.name if visit.team else None}
+    lines = [each for each in everyone if each.baseline or each.team in wanted]
+    live.add_statistics(visit.backend, competition, lines)
     return visit.page(
         "board.html",
         sheet=sheet,
-        rows=rows,
-        lines=with_baselines(rows, live.baselines(visit.backend, competition, by)),
+        rows=[each for each in lines if not each.baseline],
+        lines=lines,
         by=by,
         shared_best=competition.rules.mechanism.state_scope == "global",
-        tied=tied_ranks(standings),
         leader=standings[0] if standings else None,
         closeness=Closeness(standings, competition.rules.metric, competition.guarantee.sigma),
         axis=axis_for(standings),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from trueboard.errors import Conflict, Forbidden, NotFound
+from trueboard.errors import Conflict, Forbidden, Invalid, NotFound, TooMany
 from trueboard.leaderboard import final, live, versus
 from trueboard.schemas import LARGEST_ID, Window
 from trueboard.submissions import service as submissions
@@ -26,7 +26,7 @@ def head_to_head(visit: TheCompetitionVisit, a: Choice = None, b: Choice = None)
             found = versus.versus(
                 visit.backend, visit.competition, a, b, is_admin=visit.may("see_labels"), team_id=team_id
             )
-        except (Conflict, Forbidden, NotFound) as problem:
+        except (Conflict, Forbidden, Invalid, NotFound, TooMany) as problem:
             refusal = Refusal("versus", problem)
     names = _names(visit)
     names |= {each: f"#{each}" for each in (a, b) if each and each not in names}
@@ -38,17 +38,11 @@ def _names(visit: CompetitionVisit) -> dict[int, str]:
     """The board's entries, and then the team's own submissions."""
     backend, competition = visit.backend, visit.competition
     if competition.is_closed:
-        lines = [
-            *final.ranked(backend, competition)[: _OFFERED.limit],
-            *final.baselines(backend, competition),
-        ]
-        names = {each.submission_id: each.team for each in lines}
+        lines = final.standings(backend, competition)[: _OFFERED.limit]
+        names = {each.submission_id: each.team for each in lines if not each.late}
     else:
-        shown = [
-            *live.without_ranks(backend, competition, _OFFERED).items,
-            *live.baselines(backend, competition),
-        ]
-        names = {each.submission_id: each.team for each in shown}
+        shown = live.standings(backend, competition, _OFFERED).items
+        names = {each.submission_id: each.team for each in shown if each.held_up is not False}
     if visit.member and visit.team:
         sent = submissions.own_submissions(
             backend, competition, visit.member, _OFFERED, newest_first=True

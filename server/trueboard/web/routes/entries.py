@@ -64,7 +64,7 @@ def admit(
 
 @router.get("/similar", dependencies=[needs("see_entries")])
 async def similar_entries(visit: TheCompetitionVisit) -> Response:
-    found = await bodies.run_heavy(visit.request, lambda: similar.pairs(visit.backend, visit.competition))
+    found = await bodies.run_heavy(visit.request, lambda: similar.groups(visit.backend, visit.competition))
     return visit.page("similar.html", found=found)
 
 

@@ -20,7 +20,6 @@ from trueboard.teams import service as teams
 from trueboard.teams.schemas import Finals, Invitation
 from trueboard.tokens import token_hash
 from trueboard.web.auth import MEMBER, CompetitionVisit, TheCompetitionVisit
-from trueboard.web.board import tied_ranks
 from trueboard.web.forms import Fields, Refusal, TheFields, chosen_file, retry_key_of, text_fields
 from trueboard.web.paging import PAGE_SIZE
 from trueboard.web.rendering import redirect
@@ -63,7 +62,7 @@ def _page(
         shown_id=live.submission_shown(backend, visit.competition, member.team_id) if repeat else None,
         quotas_left=submissions.quotas_left(backend, visit.competition, member),
         outcome=outcome,
-        is_tied=outcome and outcome.shared_rank in tied_ranks(final.ranked(backend, visit.competition)),
+        is_marked=live.is_marked(backend, visit.competition, member.team_id),
         checks=outcome.checks
         if outcome
         else checks_by_team(backend, visit.competition).get(member.team_id, []),
@@ -86,9 +85,9 @@ def _own(visit: CompetitionVisit, ids: Iterable[int]) -> list[Submission]:
 
 def _final_line(visit: CompetitionVisit, name: str) -> FinalStanding | None:
     backend, competition = visit.backend, visit.competition
-    ranked = final.ranked(backend, competition) if competition.is_closed else []
+    ranked = final.standings(backend, competition) if competition.is_closed else []
     lines = [each for each in ranked if each.team == name]
-    return final.with_statistics(backend, competition, lines)[0] if lines else None
+    return final.with_verdicts(backend, competition, lines)[0] if lines else None
 
 
 @router.post("/members", dependencies=[MEMBER])

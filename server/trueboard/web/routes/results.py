@@ -11,12 +11,10 @@ from trueboard.competitions import service as competitions
 from trueboard.competitions.service import Competition
 from trueboard.errors import Conflict, Forbidden, Invalid, NotFound
 from trueboard.leaderboard import exports, final
-from trueboard.leaderboard.schemas import with_baselines
 from trueboard.schemas import EVERYTHING, LARGEST_ID
 from trueboard.submissions import stored
 from trueboard.web import pictures
 from trueboard.web.auth import PageNumber, Search, TheCompetitionVisit, TheVisit, Visit
-from trueboard.web.board import tied_ranks
 from trueboard.web.forms import Refusal
 from trueboard.web.paging import sheet_of
 from trueboard.web.promises import promise_of
@@ -32,20 +30,20 @@ Slugs = Annotated[list[str], Query(default_factory=list)]
 @router.get("/competitions/{slug}/results")
 def results(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", peek: bool = False) -> Response:
     competition = visit.competition
-    ranked = final.ranked(visit.backend, competition) if competition.is_closed else []
-    sheet = sheet_of(ranked, page, q)
+    everyone = final.standings(visit.backend, competition) if competition.is_closed else []
+    sheet = sheet_of([each for each in everyone if not each.baseline], page, q)
     try:
         exact = pictures.exact_scores(visit, competition, peek)
     except (Forbidden, Conflict):
         exact = None
-    rows = final.with_statistics(visit.backend, competition, sheet.rows) if ranked else []
-    baselines = final.baselines(visit.backend, competition) if competition.is_closed else []
+    wanted = {each.team for each in sheet.rows}
+    lines = [each for each in everyone if each.baseline or each.team in wanted]
+    lines = final.with_statistics(visit.backend, competition, lines) if lines else []
     return visit.page(
         "results.html",
         sheet=sheet,
-        rows=rows,
-        lines=with_baselines(rows, baselines),
-        tied=tied_ranks(ranked),
+        rows=[each for each in lines if not each.baseline],
+        lines=lines,
         why_missing="they could give away the unpublished features"
         if competition.rules.models
         else f"the predictions are not stored: {stored.why_missing(competition)}"
