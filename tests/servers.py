@@ -135,6 +135,8 @@ class Server:
             settings["mechanism"] = {"kind": settings["mechanism"]}
         if solution is None:
             settings.setdefault("synthetic", {"test_size": 200, "heldback_size": 600})
+        else:  # tests share servers and tables, and their labels often follow a pattern
+            settings = {"redivide": True, "ask": keep_it, **settings}
         slug = settings.pop("slug", None) or f"c-{secrets.token_hex(5)}"
         with self.admin as admin:
             return admin.create_competition(slug, solution, **settings).slug
@@ -183,6 +185,11 @@ class InProcessServer(Server):
         assert not self._thread.is_alive()
         logging.getLogger().removeHandler(self._log)
         self._log.close()
+
+
+def keep_it(question):
+    """For `create_competition`'s `ask`."""
+    return next((each for each in question.replies if each.setting == "keep"), None)
 
 
 def bearer(token, **headers):

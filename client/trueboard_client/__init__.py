@@ -11,6 +11,7 @@ from trueboard_client.models import (
     CorrectionReport,
     CreatedCompetition,
     DataFile,
+    Dataset,
     FinalStanding,
     Guarantee,
     Host,
@@ -33,6 +34,7 @@ from trueboard_client.models import (
     TeamToken,
     Versus,
 )
+from trueboard_client.questions import HostQuestion, Reply
 
 __all__ = [
     "Account",
@@ -45,9 +47,11 @@ __all__ = [
     "CorrectionReport",
     "CreatedCompetition",
     "DataFile",
+    "Dataset",
     "FinalStanding",
     "Guarantee",
     "Host",
+    "HostQuestion",
     "LateEntry",
     "Mailing",
     "ModelError",
@@ -56,6 +60,7 @@ __all__ = [
     "Person",
     "Receipt",
     "Release",
+    "Reply",
     "Result",
     "Results",
     "Role",

@@ -1,23 +1,21 @@
-import json
 import os
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
-from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self, Unpack
 
 import httpx
 
 from trueboard_client import exporting, frames, keywords, models
-from trueboard_client.connection import Connection, FilePath, at, given
+from trueboard_client.connection import Connection, as_json, at, given
 from trueboard_client.course import CourseCalls
+from trueboard_client.creating import CreatingCalls
 from trueboard_client.errors import TrueboardError
 
 _MODEL = "application/onnx"
 
 
-class Client(CourseCalls):
+class Client(CreatingCalls, CourseCalls):
     """Speaks for one token: a team's, the host's, or none.
 
     `url` defaults to TRUEBOARD_URL, and `token` to TRUEBOARD_TOKEN. A submission carries an idempotency key,
@@ -162,7 +160,7 @@ class Client(CourseCalls):
         if isinstance(predictions, bytes):
             content_type, content = "application/octet-stream", predictions
         else:
-            content_type, content = _as_json({"submissions": list(map(_in_batch, predictions))})
+            content_type, content = as_json({"submissions": list(map(_in_batch, predictions))})
         answer = self._send(at(slug, "submissions", "batch"), content_type, content, query, idempotency_key)
         return [models.Receipt(**item) for item in answer["items"]]
 
@@ -191,35 +189,9 @@ class Client(CourseCalls):
 
     # For the host
 
-    def create_competition(
-        self,
-        slug: str,
-        solution: FilePath | None = None,
-        *,
-        data: FilePath | Sequence[FilePath] = (),
-        dry_run: bool = False,
-        **settings: Unpack[keywords.Settings],
-    ) -> models.CreatedCompetition:
-        """The keywords are the settings of POST /competitions; `data` are files for participants.
-
-        With `dry_run`, the answer and its warnings are the same, and nothing is created.
-        """
-        route = "/competitions/dry-run" if dry_run else "/competitions"
-        listed = {name: _as_list(value) for name, value in settings.items() if name in keywords.LISTS}
-        content_type, content = _as_json(given({"slug": slug, **settings, **listed}))
-        with ExitStack() as stack:
-            body: dict[str, Any] = {"content": content, "headers": {"Content-Type": content_type}}
-            if solution is not None or data:
-                parts = [("solution", Path(solution))] if solution is not None else []
-                parts += [("data", Path(path)) for path in _as_list(data)]
-                files = [(field, (path.name, stack.enter_context(path.open("rb")))) for field, path in parts]
-                body = {"data": {"settings": content.decode()}, "files": files}
-            answer = self._connection.json("POST", route, repeatable=False, timeout=900, **body)
-        return models.CreatedCompetition(**answer)
-
     def edit_competition(self, slug: str, **changes: Unpack[keywords.Changes]) -> models.Competition:
         """Change those settings that can change. None removes a deadline or a quota."""
-        content_type, content = _as_json(changes)
+        content_type, content = as_json(changes)
         answer = self._connection.json(
             "PATCH", at(slug), content=content, headers={"Content-Type": content_type}
         )
@@ -231,7 +203,7 @@ class Client(CourseCalls):
 
     def delete_competition(self, slug: str) -> None:
         """Delete it for good, with its teams, submissions and files."""
-        self._connection.request("DELETE", at(slug), repeatable=False)
+        self._connection.request("DELETE", at(slug), repeatable=False, timeout=900)
 
     def delete_file(self, slug: str, name: str) -> None:
         """Delete a data file for good. Whoever has downloaded it keeps it."""
@@ -269,7 +241,7 @@ class Client(CourseCalls):
             return _MODEL, predictions.SerializeToString()
         is_table = isinstance(predictions, Mapping) or hasattr(predictions, "to_csv")
         if not is_table and not hasattr(predictions, "predict"):
-            return _as_json({"predictions": predictions})
+            return as_json({"predictions": predictions})
         competition = self.competition(slug)
         if competition.models:
             exporting.require_model(predictions, competition)
@@ -296,26 +268,7 @@ class Client(CourseCalls):
         return None
 
 
-def _as_list(value: Any) -> Any:
-    """One name, path or time may stand for a list of one."""
-    return [value] if isinstance(value, str | os.PathLike | datetime) else value
-
-
 def _in_batch(predictions: Any) -> dict[str, Any]:
     if hasattr(predictions, "to_csv") and frames.has_own_index(predictions):
         return {"ids": predictions.index, "predictions": predictions}
     return {"predictions": predictions}
-
-
-def _as_json(value: Any) -> tuple[str, bytes]:
-    return "application/json", json.dumps(value, default=_plain, separators=(",", ":")).encode()
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, datetime):
-        return value.isoformat()
-    if isinstance(value, set | frozenset):
-        return list(value)
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    raise TrueboardError(f"A {type(value).__name__} cannot be sent to the server.")

@@ -1,15 +1,18 @@
 """Requests, with retries wherever a retry cannot do the work twice."""
 
+import json
 import os
 import re
 import time
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
-from trueboard_client.errors import ApiError, TransportError
+from trueboard_client.errors import ApiError, TransportError, TrueboardError
+from trueboard_client.questions import HostQuestion
 
 FilePath = str | os.PathLike[str]
 
@@ -120,6 +123,25 @@ def given(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def as_list(value: Any) -> Any:
+    """One name, path or time may stand for a list of one."""
+    return [value] if isinstance(value, str | os.PathLike | datetime) else value
+
+
+def as_json(value: Any) -> tuple[str, bytes]:
+    return "application/json", json.dumps(value, default=_plain, separators=(",", ":")).encode()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, set | frozenset):
+        return list(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TrueboardError(f"A {type(value).__name__} cannot be sent to the server.")
+
+
 def _without_password(url: str) -> str:
     return re.sub(r"^(\w+://)?.*@", r"\1", url)
 
@@ -127,12 +149,14 @@ def _without_password(url: str) -> str:
 def _refusal(response: httpx.Response) -> ApiError:
     if response.headers.get("Content-Type", "").startswith("application/problem+json"):
         problem = response.json()
-        return ApiError(
+        error = ApiError(
             response.status_code,
             problem.get("code", "http_error"),
             problem.get("detail", ""),
             problem.get("reason"),
         )
+        error.questions = [HostQuestion(**each) for each in problem.get("questions", ())]
+        return error
     detail = f"{response.url.copy_with(query=None)} answered {response.status_code} {response.reason_phrase}."
     if response.has_redirect_location:  # following it would hand the token or the upload to another address
         target = response.url.join(response.headers["Location"]).copy_with(userinfo=b"", query=None)

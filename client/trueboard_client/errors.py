@@ -1,3 +1,6 @@
+from trueboard_client.questions import HostQuestion
+
+
 class TrueboardError(Exception):
     """Anything that the client raises on purpose."""
 
@@ -21,7 +24,7 @@ class ModelError(TrueboardError):
 class ApiError(TrueboardError):
     """The server refused. `code` is stable, and so is `reason`, where a code has several.
 
-    `detail` says what to do.
+    `detail` says what to do. With the code `needs_answer`, `questions` are what a host must answer.
     """
 
     def __init__(self, status: int, code: str, detail: str, reason: str | None = None) -> None:
@@ -29,6 +32,7 @@ class ApiError(TrueboardError):
         self.status = status
         self.code = code
         self.reason = reason
+        self.questions: list[HostQuestion] = []
         self.detail = detail
 
     def __str__(self) -> str:

@@ -10,6 +10,9 @@ from typing import Any, TypedDict
 # One value may stand for a list of one.
 LISTS = (
     "targets",
+    "time_column",
+    "drop",
+    "keep",
     "release_times",
     "also",
 )
@@ -25,7 +28,10 @@ class Settings(TypedDict, total=False):
     targets: Sequence[str] | None
     weight_column: str | None
     group_column: str | None
+    time_column: Sequence[str] | None
     task_column: str | None
+    drop: Sequence[str] | None
+    keep: Sequence[str] | None
     classes: Sequence[str] | None
     test_fraction: float | None
     resplit: bool | None

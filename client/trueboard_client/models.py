@@ -97,9 +97,23 @@ class Competition(_Model):
 
 class CreatedCompetition(Competition):
     warnings: list[str]
-    serious_warnings: list[str] = []
+    warning_codes: list[str]
+    left_out: list[str]
     advice: str | None
     invite_code: str | None
+
+
+class DatasetCompetition(_Model):
+    slug: str
+    status: str
+
+
+class Dataset(_Model):
+    id: str
+    name: str
+    rows: int
+    created_at: datetime
+    competitions: list[DatasetCompetition]
 
 
 class Person(_Model):
@@ -186,6 +200,7 @@ class CorrectionReport(_Model):
     effect: str
     after: int
     applied: bool
+    published_changes: int
 
 
 class SimilarGroup(_Model):

@@ -17,6 +17,8 @@ from trueboard.api.unread_bodies import UnreadBodies
 from trueboard.backend import Backend
 from trueboard.competitions.routes import router as competitions
 from trueboard.core.noise import Sampler, discrete_gaussian
+from trueboard.datasets.routes import router as datasets
+from trueboard.datasets.waiting import WaitingUploads
 from trueboard.errors import Problem
 from trueboard.leaderboard.routes import router as leaderboard
 from trueboard.planning.routes import router as planning
@@ -60,8 +62,19 @@ def create_app(settings: Settings | None = None, sampler: Sampler = discrete_gau
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.backend = backend
+    app.state.waiting_uploads = WaitingUploads()
     app.state.sign_on_provider = Provider(backend.settings) if backend.settings.oidc_issuer else None
-    for router in (submissions, entries, competitions, teams, staff, accounts, leaderboard, planning):
+    for router in (
+        submissions,
+        entries,
+        competitions,
+        datasets,
+        teams,
+        staff,
+        accounts,
+        leaderboard,
+        planning,
+    ):
         app.include_router(router, prefix=_API)
     app.include_router(operations.router)
     add_pages(app)

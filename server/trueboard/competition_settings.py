@@ -17,6 +17,7 @@ from trueboard.declaring import Setting, declared, editable_part
 from trueboard.schemas import Input, Moment, Name, PlainLines
 from trueboard.sizes import (
     MOST_CLASSES,
+    MOST_COLUMNS,
     MOST_ROWS,
     MOST_SUBMISSIONS,
     USUAL_BUDGET,
@@ -29,6 +30,7 @@ KINDS_WITHOUT_CLASSES = {"number": "numbers", "text": "text", "ranking": "ranked
 Registration = Literal["open", "invite", "roster"]
 Budget = Annotated[int, Field(ge=1, le=MOST_SUBMISSIONS)]
 Quota = Annotated[int, Field(ge=0, le=MOST_SUBMISSIONS), AfterValidator(lambda count: count or None)]
+Subject = Annotated[str, Field(min_length=1, max_length=10_000)]  # of a question
 Share = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -121,9 +123,31 @@ class DataSettings(Input):
             needs_file=True,
         ),
     ] = None
+    time_column: Annotated[
+        list[Name],
+        Field(max_length=8),
+        Setting(
+            "Time column",
+            "A date, a counter, or columns such as year,month,day. The past is published and the future hidden.",
+            needs_file=True,
+        ),
+    ] = Field(default=[])
     task_column: Annotated[
         Name | None, Setting("Task column", "Each task is scored, and their mean is ranked.", needs_file=True)
     ] = None
+    drop: Annotated[
+        list[Subject],
+        Field(max_length=MOST_COLUMNS),
+        Setting("Leave out", "A column or a data file that is not to be published."),
+    ] = Field(default=[])
+    keep: Annotated[
+        list[Subject],
+        Field(max_length=MOST_COLUMNS),
+        Setting(
+            "Keep as it is",
+            "What a question is about, such as a column or a data file, to go on with it as it is.",
+        ),
+    ] = Field(default=[])
     classes: Annotated[
         list[Name] | None,
         Field(min_length=2, max_length=MOST_CLASSES),
@@ -147,7 +171,7 @@ class DataSettings(Input):
         bool,
         Setting(
             "Divide the table anew",
-            "Disregard how closed and deleted competitions divided this table.",
+            "Your word that nobody here saw the earlier competitions on these rows, as with a new class.",
             needs_file=True,
         ),
     ] = False
@@ -173,7 +197,10 @@ class MetricSettings(Input):
     ] = DEFAULT_METRIC
     positive_class: Annotated[
         Name | None,
-        Setting("Positive class", "Of two classes, with f1 or probabilities. Default: the later one."),
+        Setting(
+            "Positive class",
+            "Of two classes, with f1 or probabilities. Default: 1 or yes, or else one with under a third of the rows.",
+        ),
     ] = None
     average: Annotated[
         Average | None,

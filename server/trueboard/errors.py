@@ -21,6 +21,7 @@ class Problem(Exception):
         self.code = code or self.code
         self.reason = reason
         self.retry_after = retry_after
+        self.members: dict[str, object] = {}  # further ones of its JSON
 
 
 class Unauthorized(Problem):

@@ -56,9 +56,13 @@ LET_IN = {
         POST …/host/members/{member_id}; POST …/host/members/{member_id}/remove
         POST …/host/hosts; POST …/host/hosts/remove
         POST …/host/baselines; POST …/host/late; POST …/host/late/{submission_id}
-        GET …/host/correct; POST …/host/correct
+        GET …/host/correct; POST …/host/correct; POST /api…/files; GET …/host/files; POST …/host/files
     """,
-    "creators": "POST /api/competitions; POST /api/competitions/dry-run; GET /host/new; POST /host/new",
+    "creators": """
+        POST /api/competitions; POST /api/competitions/dry-run; GET /host/new; POST /host/new
+        GET /api/datasets; GET /api/datasets/{name}; DELETE /api/datasets/{name}
+        GET /host/datasets; POST /host/datasets/{name}/delete
+    """,
 }
 ROUTES = {
     route.strip(): group

@@ -176,19 +176,16 @@ def test_closing_amid_submissions_is_final(any_server):
     assert (admin.results(slug), admin.close_competition(slug)) == (published, closed)
 
 
-def test_deleting_removes_everything_but_the_hashes(any_server, tmp_path):
+def test_deleting_removes_everything_but_the_roles_of_its_rows(any_server, tmp_path):
     labels = np.random.default_rng(5).choice(["a", "b"], 300)
     slug = any_server.create(solution_file(tmp_path, labels), mechanism="rounds")
     any_server.team(slug).submit(slug, dict.fromkeys(range(300), "a"))
     any_server.admin.release(slug)
     [ledger] = storage_view.rows(any_server, slug, tables.ledgers)
     any_server.admin.delete_competition(slug)
-    assert storage_view.tables_that_mention(any_server, ledger.competition_id) == {
-        "label_fingerprints",
-        "row_records",
-    }
+    assert storage_view.tables_that_mention(any_server, ledger.competition_id) == {"dataset_uses"}
     again = any_server.admin.create_competition(slug, solution_file(tmp_path, labels), metric="accuracy")
-    assert any(f"earlier competition ('{slug}')" in warning for warning in again.warnings)
+    assert "roles_kept" in again.warning_codes
 
 
 def test_a_usage_column_is_honoured_without_a_certificate(server, tmp_path):
@@ -200,16 +197,17 @@ def test_a_usage_column_is_honoured_without_a_certificate(server, tmp_path):
         solution_file(tmp_path, labels, usage),
         {"mechanism": {"kind": "gaussian"}, "max_submissions": 5},
     )
-    honoured = server.admin.create_competition("honoured", path, **settings)
+    honoured = server.admin.create_competition("honoured", path, keep="Usage", **settings)
     assert (honoured.test_size, honoured.pool_size, honoured.guarantee.width) == (100, 390, None)
     assert honoured.guarantee.epsilon > 0
-    assert "--resplit" in honoured.warnings[-2]
-    assert "predicts Usage" in honoured.warnings[-1]
+    assert "usage_followed" in honoured.warning_codes
     team = server.team("honoured")
     first = team.submit("honoured", dict.fromkeys(range(400), "a"))
     assert first.interval is None
     assert team.submit("honoured", dict.fromkeys(range(390), "a") | {395: "b"}) == first
-    redrawn = server.admin.create_competition("redrawn", path, resplit=True, test_fraction=0.2, **settings)
+    redrawn = server.admin.create_competition(
+        "redrawn", path, resplit=True, redivide=True, test_fraction=0.2, **settings
+    )
     assert (redrawn.test_size, redrawn.heldback_size) == (78, 312)
     assert redrawn.guarantee.width > 0
 

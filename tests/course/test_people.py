@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from tests.pools import model, post, refusal, solution_file
+from tests.pools import model, post, refusal
 from tests.web.visitors import Visitor, alert, host_of, tokens_in, value_of
 from trueboard.teams import service
 from trueboard_client import ApiError
@@ -80,16 +80,6 @@ def test_a_token_that_is_replaced_during_its_request_picks_no_finals(server, ros
     with pytest.raises(ApiError, match="has been replaced"):
         server.client(ines.token).pick_finals(slug, [sent.id])
     assert server.client(tom.token).team(slug).finals_are_default
-
-
-@pytest.mark.parametrize("has_file", [False, True])
-@pytest.mark.parametrize(("first", "second"), [(True, False), (True, True), (False, False)])
-def test_the_host_is_warned_before_a_private_class_is_shown(server, tmp_path, has_file, first, second):
-    source = server.create(private=first)
-    solution = solution_file(tmp_path, "abba" * 10) if has_file else None
-    pool = {} if has_file else {"synthetic": {"test_size": 20, "heldback_size": 20}}
-    made = server.admin.create_competition(f"{source}-b", solution, teams_from=source, private=second, **pool)
-    assert any("anyone can read" in each for each in made.serious_warnings) == (first and not second)
 
 
 def test_only_open_registration_lets_a_team_invite(server, roster):

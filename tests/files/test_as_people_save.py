@@ -13,8 +13,9 @@ from tests.files.test_predictions import read
 from trueboard import Holdout
 from trueboard.core.metrics import Metric
 from trueboard.errors import InvalidFile, InvalidPredictions
+from trueboard.files.reading_notes import swallowed_rows
 from trueboard.files.roster import Columns, read_roster
-from trueboard.files.solution import SolutionOptions, read_solution
+from trueboard.files.solution import SolutionOptions, read_solution, table_with_header
 from trueboard.files.tables import read_table
 from trueboard_client import ApiError
 
@@ -107,7 +108,7 @@ def test_a_column_of_remarks_is_neither_labels_nor_predictions():
 
 def test_json_has_no_stray_quotes():
     lines = "".join(json.dumps({"id": row, "label": f"First,{row}\nNext,one"}) + "\n" for row in range(4))
-    assert solution(lines, takes="text").serious_notes == []
+    assert swallowed_rows(table_with_header(lines.encode(), SolutionOptions("text")), 1, None) is None
 
 
 def test_an_array_is_read_in_pool_order_on_the_senders_word():

@@ -2,7 +2,6 @@ import pytest
 
 from tests.files.test_predictions import read, shape
 from trueboard.errors import InvalidPredictions
-from trueboard.files.labelled import read_labelled_table
 from trueboard.files.solution import SolutionOptions, read_solution
 from trueboard.files.writing import sample_submission
 
@@ -69,9 +68,3 @@ def test_the_column_that_reset_index_adds_is_no_id():
 def test_a_column_of_fractions_is_not_taken_for_the_ids(text, names):
     solution = read_solution(text, SolutionOptions("number"))
     assert (solution.id_column, solution.target) == names
-
-
-def test_a_published_column_of_old_ids_gets_a_warning():
-    text = b"PassengerId,index,lipid,shop_id,label\n1,0,5,1,a\n2,1,6,1,a\n3,2,7,2,b\n4,3,8,2,b\n"
-    [note] = read_labelled_table(text, SolutionOptions(), 0.5).notes
-    assert "away: 'PassengerId', 'index'." in note

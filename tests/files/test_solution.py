@@ -1,4 +1,3 @@
-import io
 import re
 
 import pandas as pd
@@ -7,15 +6,12 @@ import pytest
 from tests.files.forms import FORMS
 from tests.files.test_predictions import read as read_predictions
 from trueboard.errors import InvalidFile
-from trueboard.files.labelled import read_labelled_table
 from trueboard.files.roster import Columns, read_roster
 from trueboard.files.solution import SolutionOptions, read_solution
 from trueboard.files.writing import report_csv
 
 
 def read(text, **options):
-    if fraction := options.pop("train_fraction", None):
-        return read_labelled_table(text.encode(), SolutionOptions(**options), fraction)
     return read_solution(text.encode(), SolutionOptions(**options))
 
 
@@ -59,24 +55,6 @@ def test_usage_is_read_in_any_case_and_ignored_rows_leave_the_pool():
 def test_classes_are_sorted_whether_inferred_or_given():
     assert read("id,label\n1,10\n2,9.0\n3,9\n").classes == ["9", "10"]
     assert read("id,label\n1,b\n2,b\n", classes=["c", "b", "a"]).classes == ["a", "b", "c"]
-
-
-def test_a_labelled_table_gets_fresh_ids_that_tell_nothing():
-    """An honest shuffle leaves 500 rows in order with no practical chance."""
-    text = ",id,x,y\n" + "".join(
-        f"{row},old{row},{row},{'NA' if row < 500 else 'b'}\n" for row in range(1000)
-    )
-    solution = read(text, target="y", train_fraction=0.5)
-    train, test = (
-        pd.read_csv(io.BytesIO(solution.files[name]), keep_default_na=False)
-        for name in ("train.csv", "test.csv")
-    )
-    assert (list(train), list(test)) == (["id", "x", "y"], ["id", "x"])
-    assert sorted([*train.x, *test.x]) == list(range(1000))
-    assert test.id.tolist() == solution.ids.values.to_pylist()
-    assert solution.labels.tolist() == (test.x >= 500).tolist()
-    assert ((train.y == "b") == (train.x >= 500)).all()
-    assert not test.x.is_monotonic_increasing
 
 
 @pytest.mark.parametrize(
@@ -138,7 +116,7 @@ def test_a_solution_without_ids_takes_them_from_its_order():
     labels = [0, 1, 1, 0, 0, 1, 1, 1, 0, 0, 1, 0]
     solution = read("label\n" + "".join(f"{label}\n" for label in labels))
     assert (solution.ids.values.to_pylist(), solution.labels.tolist()) == (list(range(12)), labels)
-    assert "ids 0 to 11" in solution.notes[0]
+    assert "ids 0 to 11" in solution.notes[0].text
 
 
 @pytest.mark.parametrize("features", [["day"], ["text"], ["day", "text"]])
@@ -149,7 +127,7 @@ def test_usage_is_honoured_without_ids(features):
     )
     solution = read(frame[["label", *features, "Usage"]].to_csv(index=False))
     assert (solution.ids.values.to_pylist(), solution.labels.tolist()) == ([0, 2, 3], [0, 1, 0])
-    assert (solution.is_public.tolist(), solution.files) == ([True, False, True], {})
+    assert solution.is_public.tolist() == [True, False, True]
     for column in ("0\n1\n0\n", "0\n?\n1\n0\n"):  # with or without the ignored row
         assert read_predictions(f"label\n{column}", True, ids=(0, 2, 3), ignored=["1"]) == [0, 1, 0]
 
@@ -157,8 +135,6 @@ def test_usage_is_honoured_without_ids(features):
 @pytest.mark.parametrize(
     ("text", "note"),
     [
-        ("id,label\n1,cat\n2,dog\n3,Cat\n", "only in case.*'Cat', 'cat'"),
-        ("id,label\n1,cat\n2,cat.\n3,ｃａｔ\n", "'cat', 'cat.', 'ｃａｔ'"),
         ("id,label\n1,a c\n2,b\n", "'a c' look like several labels"),
         ("id,label\n1,cat;dog\n2,dog\n", "'cat;dog' look like several labels"),
         ("id,label,age\n1,a,2\n2,b,1\n", "no part in the scores.*'age'"),
@@ -167,16 +143,14 @@ def test_usage_is_honoured_without_ids(features):
 )
 def test_the_host_is_told_what_may_not_be_meant(text, note):
     [found] = read(text).notes
-    assert re.search(note, found)
+    assert re.search(note, found.text)
 
 
 def test_classes_of_several_words_are_no_cause_for_a_note():
     assert read("id,label\n1,New York\n2,New Delhi\n3,Paris\n").notes == []
 
 
-def test_a_labelled_table_gets_the_same_care():
-    notes = read("x,label\n1,cat\n2,Cat\n3,dog\n4,dog\n", train_fraction=0.5).notes
-    assert any("only in case" in note for note in notes)
+def test_a_table_to_divide_has_no_usage():
     with pytest.raises(InvalidFile, match="Usage column divides"):
         read("x,label,Usage\n1,a,Public\n2,b,Private\n3,a,Private\n4,b,Public\n", train_fraction=0.5)
 

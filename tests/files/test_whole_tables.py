@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from trueboard.errors import InvalidFile
-from trueboard.files.solution import SolutionOptions, read_solution
+from trueboard.files.reading_notes import swallowed_rows
+from trueboard.files.solution import SolutionOptions, solution_from, table_with_header
 from trueboard.files.tables import read_table
 from trueboard.sizes import MB
 
@@ -142,21 +143,26 @@ def test_tab_separated_text_needs_no_quoting(later):
     assert read(joined(rows)) == rows
 
 
+def stray_quotes(text):
+    """What `create` would ask about."""
+    table = table_with_header(text.encode(), SolutionOptions())
+    solution, places = solution_from(table, SolutionOptions())
+    found = swallowed_rows(table, places.targets[0], solution.classes)
+    return found and found[1]
+
+
 def test_quotes_that_could_hold_rows_or_text_are_not_passed_over():
     rows = reviews(6, row2='"Wait here', row5='and come home."')
     with pytest.raises(InvalidFile, match=r"Row 2 .* closes on a later line"):
         read(joined(rows))
-    notes = read_solution(joined(rows, ",").encode(), SolutionOptions()).serious_notes
-    assert any("In row 2, the cell under 'text'" in note for note in notes)
+    assert "In row 2, the cell under 'text'" in stray_quotes(joined(rows, ","))
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\n\n"])
 @pytest.mark.parametrize("delimiter", [",", ", ", ";"])
 @pytest.mark.parametrize("header", ["label text", "text label", "id text extra more label"])
-def test_rows_between_two_stray_quotes_are_a_serious_matter_and_refused_in_a_typed_file(
-    header, delimiter, line_end
-):
-    def solution(**texts):
+def test_rows_between_two_stray_quotes_are_found(header, delimiter, line_end):
+    def finding(**texts):
         texts = {"row2": '"Wait here', "row3": 'and come home."', **texts}
         rows = [
             {"id": str(n), "label": "ab"[n % 2] + "+", "text": texts.get(f"row{n}", "so so")}
@@ -164,24 +170,20 @@ def test_rows_between_two_stray_quotes_are_a_serious_matter_and_refused_in_a_typ
         ]
         lines = [header.split(), *([row.get(name, "") for name in header.split()] for row in rows)]
         text = joined(lines, delimiter).replace(' "', '"').replace("\n", line_end)
-        return read_solution(text.encode(), SolutionOptions())
+        return stray_quotes(text)
 
-    [note] = solution().serious_notes
-    assert "In row 3, the cell under 'text'" in note
-    with pytest.raises(InvalidFile, match=r"In row 3, .* two stray quotes"):
-        solution(row7='"needlessly quoted"')
+    assert "In row 3, the cell under 'text'" in finding()
+    assert "In row 3, the cell under 'text'" in finding(row7='"needlessly quoted"')
 
 
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])
 def test_a_library_may_write_rows_into_a_cell_and_prose_is_no_cause_for_alarm(quoting):
     def notes(cell):
         frame = pd.DataFrame({"label": [0, 1, 0, 1], "text": ["plain", cell, "", 'a "b"'], "flag": True})
-        return read_solution(
-            frame.to_csv(index=False, quoting=quoting).encode(), SolutionOptions()
-        ).serious_notes
+        return stray_quotes(frame.to_csv(index=False, quoting=quoting))
 
-    assert len(notes("one,True\n0,two")) == 1
-    assert notes("Dear Ann, hello,\n\nFirst, thanks, and\nso on") == []
+    assert notes("one,True\n0,two")
+    assert notes("Dear Ann, hello,\n\nFirst, thanks, and\nso on") is None
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,11 @@ class Actor:
     def is_known(self) -> bool:
         return self.is_operator or self.account is not None or bool(self.seats)
 
+    @property
+    def owner_id(self) -> str | None:
+        """Whose datasets it has. None stands for the operator."""
+        return self.account.id if self.account and not self.is_operator else None
+
     def seat(self, slug: str | None, role: Role) -> Seat | None:
         return next((each for each in self.seats if (each.slug, each.role) == (slug, role)), None)
 

@@ -57,7 +57,7 @@ async def form(request: Request, limit: int) -> AsyncIterator[FormData]:
     chunks = _chunks(request, limit)
     try:
         if media_type(request) == "multipart/form-data":
-            parser = MultiPartParser(request.headers, chunks, max_files=MOST_DATA_FILES + 3, max_fields=100)
+            parser = MultiPartParser(request.headers, chunks, max_files=MOST_DATA_FILES + 3, max_fields=1000)
             data = await parser.parse()
         else:
             data = await FormParser(request.headers, chunks).parse()

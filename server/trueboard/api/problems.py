@@ -60,4 +60,4 @@ async def problem_response(request: Request, error: Exception) -> JSONResponse:
         reason=problem.reason,
         detail=detail,
     )
-    return JSONResponse(body.model_dump(), problem.status, headers_for(error), PROBLEM_JSON)
+    return JSONResponse(body.model_dump() | problem.members, problem.status, headers_for(error), PROBLEM_JSON)

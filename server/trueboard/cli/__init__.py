@@ -4,6 +4,7 @@ from trueboard.cli import (
     backups,
     boards,
     creating,
+    datasets,
     demo,
     entries,
     gating,
@@ -25,6 +26,7 @@ for each in (*commands.APPS, boards.app, gating.app):
     app.add_typer(each)
 app.add_typer(teams.app, name="teams")
 app.add_typer(hosts.app, name="hosts")
+app.add_typer(datasets.app, name="datasets")
 
 
 def main() -> None:

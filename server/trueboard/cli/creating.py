@@ -1,18 +1,16 @@
 """`create` and `edit`."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Context, Option, Typer, confirm
+from typer import Context, Option, Typer
 
 from trueboard.cli import asking, options
 from trueboard.cli.setting_flags import FIRST, WithSettings, creation_flags, nested
 from trueboard.errors import Invalid
 from trueboard_client.commands.output import describe, print_json, progress, say
 from trueboard_client.commands.saved import host_client
-from trueboard_client.models import CreatedCompetition
 
 if TYPE_CHECKING:
     from trueboard.declaring import Declared
@@ -40,24 +38,24 @@ def create(
     solution: options.Solution = None,
     data: Annotated[
         list[Path] | None,
-        Option(exists=True, dir_okay=False, help="A file to publish. Repeatable.", rich_help_panel=FIRST),
+        Option(exists=True, help="A file or a folder to publish. Repeatable.", rich_help_panel=FIRST),
     ] = None,
     description_file: options.DescriptionFile = None,
     parameter: Annotated[
         list[str] | None, Option(help="NAME=VALUE, for a plug-in mechanism's own parameters. Repeatable.")
     ] = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Show the outcome and all warnings. Create nothing.")
+        bool, Option("--dry-run", help="Show the outcome and all questions. Create nothing.")
     ] = False,
     yes: Annotated[
-        bool, Option("--yes", "-y", help="Do not ask before going on after a serious warning.")
+        bool, Option("--yes", "-y", help="Do not ask: stop at a question, and name the flags that answer it.")
     ] = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Create a competition from a solution file or a labelled table, or with no file a synthetic one."""
+    """Create a competition from a labelled table, a solution file or class folders, or with no file a synthetic one."""
     settings = _with_description(nested(context.obj, parameter or []), description_file)
     if solution is None:
         settings.setdefault("synthetic", {})
@@ -66,10 +64,8 @@ def create(
     client = host_client(url, home, admin_token)
     if solution:
         progress(f"Uploading {solution}…")
-    send = partial(client.create_competition, slug, solution, data=data or (), **settings)
-    if not (dry_run or yes) and asking.can_ask():
-        _ask_if_serious(send(dry_run=True))
-    created = send(dry_run=dry_run)
+    ask = asking.choose_reply if asking.can_ask() and not yes else None
+    created = client.create_competition(slug, solution, data=data or (), dry_run=dry_run, ask=ask, **settings)
     if as_json:
         return print_json(created)
     if dry_run:
@@ -79,22 +75,11 @@ def create(
         say(f"Why this mechanism: {created.advice} --mechanism chooses another.")
     if created.invite_code:
         say(f"Invite code, shown only now: {created.invite_code}")
-    for line in _warnings(created):
-        say(line)
+    if created.left_out:
+        say(f"Not published: {', '.join(created.left_out)}. --keep NAME publishes a counter or an old id.")
+    for text in created.warnings:
+        say(f"Warning: {text}")
     return None if dry_run else say(f"Page: {url.rstrip('/')}/competitions/{slug}")
-
-
-def _warnings(created: CreatedCompetition) -> list[str]:
-    return [
-        f"Warning: {text}{' (serious)' * (text in created.serious_warnings)}" for text in created.warnings
-    ]
-
-
-def _ask_if_serious(review: CreatedCompetition) -> None:
-    if review.serious_warnings:
-        progress("\n".join(_warnings(review)))
-        if not confirm(f"Create {review.slug} anyway?", err=True):
-            raise Invalid("Nothing was created.")
 
 
 @app.command(cls=_Edit)
@@ -102,21 +87,34 @@ def edit(
     context: Context,
     slug: options.Slug,
     description_file: options.DescriptionFile = None,
+    data: Annotated[
+        list[Path] | None,
+        Option(exists=True, help="A file to publish, or to replace one of its name. Repeatable."),
+    ] = None,
+    drop: Annotated[list[str] | None, Option(help="With --data: a column to leave out. Repeatable.")] = None,
+    keep: Annotated[
+        list[str] | None, Option(help="With --data: what a question is about, to go on. Repeatable.")
+    ] = None,
     no_deadline: Annotated[bool, Option("--no-deadline", help="Remove the deadline.")] = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Change those of a competition's settings that can change."""
+    """Change those of a competition's settings that can change, or add data files."""
     changes = _with_description(context.obj, description_file)
     if no_deadline and "deadline" in changes:
         raise Invalid("Give --deadline or --no-deadline, not both.")
     if no_deadline:
         changes["deadline"] = None
-    if not changes:
+    if not (changes or data):
         raise Invalid("Say what to change, such as --title or --deadline. --help lists what can change.")
-    competition = host_client(url, home, admin_token).edit_competition(slug, **changes)
+    client = host_client(url, home, admin_token)
+    if data:
+        ask = asking.choose_reply if asking.can_ask() else None
+        competition = client.add_files(slug, data, drop=drop or (), keep=keep or (), ask=ask)
+    if changes:
+        competition = client.edit_competition(slug, **changes)
     print_json(competition) if as_json else describe(competition)
 
 

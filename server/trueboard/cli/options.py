@@ -19,7 +19,11 @@ DatabaseUrl = Annotated[
 Peek = Annotated[bool, Option("--peek", help="Look at exact scores while it is open. Tell no participant.")]
 
 Solution = Annotated[
-    Path | None, Argument(exists=True, dir_okay=False, help="CSV, .xlsx, Parquet or JSON. It may be zipped.")
+    Path | None,
+    Argument(
+        exists=True,
+        help="CSV, .xlsx, Parquet or JSON, or a folder with one for each class. It may be zipped.",
+    ),
 ]
 Sigma = Annotated[
     float | None, Option(help="gaussian: the noise. Default: that of the narrowest certificate.")

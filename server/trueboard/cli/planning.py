@@ -104,6 +104,8 @@ def _sizes_of(solution: Path, settings: dict[str, Any]) -> tuple[dict[str, Any],
         wanted.top_k or definition.default_top_k,
         wanted.beta or definition.default_beta,
     )
+    if solution.is_dir():
+        raise Invalid("For a folder, `trueboard create --dry-run` shows the sizes and the advice.")
     rules = draft(wanted, solution.read_bytes()).rules
     sizes = rules.model_dump(include={"test_size", "heldback_size", "random_split"})
     return {**sizes, "class_count": len(rules.classes) if rules.classes else None}, rules.metric

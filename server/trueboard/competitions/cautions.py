@@ -1,70 +1,87 @@
-"""What a host should hear before a competition starts."""
+"""What a host should hear of a new competition that does no harm: what it costs, and how the file was read."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
-from sqlalchemy import select
 
 from trueboard.competitions.drafting import Draft
-from trueboard.competitions.publishing.history import Earlier
 from trueboard.core.mechanisms.base import rounded_up
-from trueboard.core.patterns import order_predicts
+from trueboard.core.notices import Notice
 from trueboard.core.planner import USEFUL_WIDTH
+from trueboard.datasets.questions import keep
 from trueboard.files.cells import quoted
-from trueboard.files.layout import NUMBER
-from trueboard.storage.database import Database
-from trueboard.storage.tables import competitions, label_fingerprints
 
 _FEWEST_IN_FOLD = 100
 _FEWEST_OF_A_CLASS = 3  # on average; with fewer, over one fold in twenty has none
-_MANY_CLASSES = 20
 _FEWEST_OF_A_TASK = 30
 
 
-@dataclass(frozen=True)
-class Caution:
-    text: str
-    is_serious: bool = False  # labels could get out, or the scores would mean nothing
+def warnings_for(draft: Draft) -> list[Notice]:
+    return [*_about_scores(draft), *draft.solution.notes, *_about_split(draft), *_about_tasks(draft)]
 
 
-def about_settings(draft: Draft) -> list[Caution]:
-    mild = [
-        _about_width(draft),
-        _about_ranking(draft),
-        *draft.rules.mechanism.cautions(),
-        *draft.solution.notes,
-    ]
-    found = [*(Caution(text) for text in mild if text), *_about_folds(draft)]
-    found += [Caution(text, is_serious=True) for text in draft.solution.serious_notes]
-    if not draft.rules.is_synthetic:
-        found += [*_about_the_order(draft), *_about_classes(draft), *_about_tasks(draft)]
-    return found
-
-
-def _about_width(draft: Draft) -> str | None:
+def _about_scores(draft: Draft) -> Iterator[Notice]:
     rules = draft.rules
     guarantee = rules.mechanism.guarantee_for(rules.max_submissions or 100)
     bound = rules.metric.bound or 0
     remedy = "Use more test rows or fewer submissions or rounds; `trueboard plan --help` can help you choose."
-    if guarantee.width is not None and guarantee.width > USEFUL_WIDTH * bound:
+    # Where the host chose nothing, the advice gives the margin, and there is nothing to mend.
+    if guarantee.width is not None and guarantee.width > USEFUL_WIDTH * bound and not draft.advice:
         use = "checked scores to say much" if rules.mechanism.has_checks else "a useful board"
-        return (
-            f"The certified margin of error, ±{rounded_up(guarantee.width)}, is too large for {use}. {remedy}"
+        yield Notice(
+            "wide_margin", f"The margin, ±{rounded_up(guarantee.width)}, is too large for {use}. {remedy}"
         )
-    if guarantee.sigma is not None and guarantee.sigma > USEFUL_WIDTH / 5 * bound:
-        return f"Noise of {guarantee.sigma:.3g} is too large for a useful board. {remedy}"
-    return None
+    elif guarantee.sigma is not None and guarantee.sigma > USEFUL_WIDTH / 5 * bound:
+        yield Notice(
+            "large_noise", f"Noise of {guarantee.sigma:.3g} is too large for a useful board. {remedy}"
+        )
+    if rules.rank_by == "best" and rules.mechanism.default_rank_by == "latest":
+        yield Notice(
+            "best_of_noisy_scores", "Ranking by the best of many noisy scores rewards submitting often."
+        )
+    yield from rules.mechanism.cautions()
 
 
-def _about_ranking(draft: Draft) -> str | None:
-    if draft.rules.rank_by == "best" and draft.rules.mechanism.default_rank_by == "latest":
-        return "Ranking by the best of many noisy scores rewards submitting often."
-    return None
+def _about_split(draft: Draft) -> Iterator[Notice]:
+    is_public, prepared = draft.solution.is_public, draft.prepared
+    if is_public is not None and not draft.settings.resplit:
+        if is_public.all():
+            yield Notice(
+                "usage_all_public", "Every row's Usage is Public, so the live rows were drawn at random."
+            )
+        else:
+            yield Notice(
+                "usage_followed",
+                "The Usage column was followed, so no margin or mark holds. resplit (--resplit) gets them.",
+            )
+    if prepared and prepared.past.roles.any():
+        sizes = f"train.csv has {len(prepared.published_rows):,} rows, and {len(prepared.pool_rows):,} are hidden. "
+        cost = "It has no checks before the close" + (
+            "" if draft.rules.random_split else ", and no margins or marks"
+        )
+        yield Notice(
+            "roles_kept",
+            f"{np.count_nonzero(prepared.past.roles):,} of these rows served in {quoted(prepared.past.slugs)}, and "
+            f"keep their roles. {sizes * bool(prepared.made)}{f'{cost}. ' * draft.follows_earlier}"
+            "If nobody here saw those, redivide (--redivide) draws everything anew.",
+        )
 
 
-def _about_folds(draft: Draft) -> Iterator[Caution]:
-    """Where there is a certificate, its width tells of small folds."""
+def _about_tasks(draft: Draft) -> Iterator[Notice]:
+    rules, tasks = draft.rules, draft.solution.facts.tasks
+    if tasks is None:
+        return
+    expected = np.bincount(tasks) * rules.mechanism.scored_size / (rules.test_size + rules.heldback_size)
+    if small := [draft.solution.tasks[at] for at in np.flatnonzero(expected < _FEWEST_OF_A_TASK)]:
+        yield Notice(
+            "small_tasks",
+            f"A score has fewer than {_FEWEST_OF_A_TASK} rows of {quoted(small)}. Each task counts the same, so luck "
+            "on those rows will move the board.",
+        )
+
+
+def ask_about_folds(draft: Draft) -> None:
+    """Where there is a margin, its size tells of small folds."""
     rules = draft.rules
     size = rules.mechanism.scored_size
     if size == rules.test_size or not rules.mechanism.terms.why_uncertified:
@@ -75,99 +92,11 @@ def _about_folds(draft: Draft) -> Iterator[Caution]:
         share = size / (rules.test_size + rules.heldback_size)
         lacks_a_class = share * counts[counts > 0].min() < _FEWEST_OF_A_CLASS
     if size < _FEWEST_IN_FOLD or lacks_a_class:
-        rare = " Many folds will lack a class, and there even a perfect model can score badly."
-        yield Caution(
-            f"Each score comes from only {size:,} {rules.metric.unit}s and has no certificate, so luck will "
-            f"decide much of the live board.{rare if lacks_a_class else ''} "
-            "Use more test rows, or fewer submissions or rounds.",
-            is_serious=True,
-        )
-
-
-def _about_the_order(draft: Draft) -> Iterator[Caution]:
-    solution = draft.solution
-    groups = solution.facts.groups
-    # A group's rows may well follow each other and be alike, so one stands for them all.
-    rows = slice(None) if groups is None else np.sort(np.unique(groups, return_index=True)[1])
-    is_plain = draft.settings.train_fraction is None and solution.written_labels is None
-    columns = solution.labels.reshape(len(solution.ids), -1)[rows].T if is_plain else ()
-    if any(map(order_predicts, columns)):
-        yield Caution(
-            "The order of the ids predicts the labels, so a participant can score well with no model. "
-            "Shuffle the rows and number them afresh; train_fraction (--train-fraction) does so.",
-            is_serious=True,
-        )
-    if solution.is_public is not None and solution.is_public.all() and not draft.settings.resplit:
-        yield Caution(
-            "Every row's Usage is Public, so the rows were split at random into a test and a held-back set."
-        )
-    if not draft.rules.random_split and solution.is_public is not None:
-        yield Caution("The Usage column was honoured, so no certificate holds. resplit (--resplit) gets one.")
-        if order_predicts(solution.is_public[rows]):
-            yield Caution(
-                "The order of the ids predicts Usage, so participants can tell which rows are scored.",
-                is_serious=True,
-            )
-
-
-def _about_classes(draft: Draft) -> Iterator[Caution]:
-    classes = draft.solution.classes or []
-    if draft.settings.classes or len(classes) <= _MANY_CLASSES:
-        return
-    are_numbers = all(NUMBER.fullmatch(name) for name in classes)
-    are_codes = classes in ([str(first + index) for index in range(len(classes))] for first in (0, 1))
-    if len(classes) > len(draft.solution.ids) / 2 or (are_numbers and not are_codes):
-        yield Caution(
-            f"The labels are read as {len(classes):,} classes ({quoted(classes, 3)}), and the list of classes is "
-            "public. For numbers, use the metric mae, mse or rmse.",
-            is_serious=True,
-        )
-
-
-def _about_tasks(draft: Draft) -> Iterator[Caution]:
-    rules, tasks = draft.rules, draft.solution.facts.tasks
-    if tasks is None:
-        return
-    expected = np.bincount(tasks) * rules.mechanism.scored_size / (rules.test_size + rules.heldback_size)
-    if small := [draft.solution.tasks[at] for at in np.flatnonzero(expected < _FEWEST_OF_A_TASK)]:
-        yield Caution(
-            f"A score has fewer than {_FEWEST_OF_A_TASK} rows of {quoted(small)}. Each task counts the same, so luck "
-            "on those rows will move the board."
-        )
-
-
-def about_names(database: Database, draft: Draft) -> Iterator[Caution]:
-    source = draft.settings.teams_from
-    if draft.settings.private or not source:
-        return
-    with database.read() as connection:
-        was_private = connection.scalar(select(competitions.c.private).filter_by(slug=source))
-    if was_private:
-        yield Caution(
-            f"{source!r} is private and this competition is not, so anyone can read its teams' names and scores. "
-            "To keep them private, create it with private (--private).",
-            is_serious=True,
-        )
-
-
-def about_reuse(database: Database, draft: Draft, sharing: Sequence[Earlier]) -> Iterator[Caution]:
-    query = select(label_fingerprints.c.slug).where(
-        label_fingerprints.c.fingerprint.in_(draft.solution.fingerprints)
-    )
-    with database.read() as connection:
-        slugs = sorted({*connection.scalars(query), *(each.slug for each in sharing)})
-    if slugs:
-        yield Caution(
-            f"The same labels served an earlier competition ({quoted(slugs)}). Scores in one teach participants "
-            "the other's labels, no certificate allows for that, and the privacy losses add up.",
-            is_serious=True,
-        )
-    if still_open := sorted({each.slug for each in sharing if each.is_open}):
-        waiting = " Even with publish_results, the other exact scores wait until both are closed."
-        yield Caution(
-            f"Still open with rows of this pool: {quoted(still_open)}. Closing this competition shows its final board, "
-            "which can reveal labels that are hidden there, and the same holds the other way. Close them together."
-            + waiting
-            * draft.rules.publish_results,
-            is_serious=True,
+        rare = " Many scores will lack a class, and there even a perfect model can do badly."
+        draft.questions.ask(
+            "few_scored_rows",
+            "mechanism",
+            f"Each score comes from only {size:,} {rules.metric.unit}s and has no margin, so luck will decide much of "
+            f"the live board.{rare * bool(lacks_a_class)} Use more hidden rows, or fewer submissions or rounds.",
+            keep("mechanism", "Go on all the same"),
         )

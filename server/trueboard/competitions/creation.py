@@ -3,9 +3,8 @@
 import secrets
 import threading
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, exc, insert, select
@@ -13,123 +12,135 @@ from sqlalchemy import Connection, exc, insert, select
 from trueboard.backend import Backend
 from trueboard.competition_settings import NewCompetition
 from trueboard.competitions import cautions, enrolment, pools, schedule, service, withholding
-from trueboard.competitions.drafting import Draft, Upload, draft
-from trueboard.competitions.publishing import backfill, history
-from trueboard.competitions.publishing.division import divide
-from trueboard.competitions.publishing.inspection import Inspection, inspect
-from trueboard.competitions.schemas import CreatedCompetition
+from trueboard.competitions.drafting import Draft, draft
+from trueboard.competitions.inspection import inspect_files
+from trueboard.competitions.recording import DatasetRecord, write_published
+from trueboard.competitions.schemas import STORED_FILES, CreatedCompetition, StoredFile
+from trueboard.core.notices import Notice
+from trueboard.datasets.data_files import Upload
+from trueboard.datasets.hashing import Rows
+from trueboard.datasets.leaks import check_files
+from trueboard.datasets.store import Shelf
 from trueboard.errors import Conflict, Unavailable
 from trueboard.storage import blobs
 from trueboard.storage.database import Now
 from trueboard.storage.ledger import Ledger
-from trueboard.storage.tables import competitions, label_fingerprints, ledgers
+from trueboard.storage.tables import competitions, ledgers
 from trueboard.tokens import new_token, token_hash
 
 _ATTEMPTS = 20
 _COUNTS = dict.fromkeys(
     ("answered", "submissions", "teams", "released_rounds", "most_entries", "revision", "corrections"), 0
 )
-# It only spares work. Between processes, the record's number decides who was first.
+# It only spares work. Between processes, the number of a dataset's use decides who was first.
 _ONE_FILE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Checked:
+class ApprovedDraft:
     draft: Draft
-    cautions: list[cautions.Caution]
-    inspection: Inspection | None = None  # a synthetic pool needs none
-    number: int = 0  # of its record
+    warnings: list[Notice]
+    published: dict[str, Rows]  # what its data files give away of stored tables
+    number: int  # of its first use of a dataset
+
+    @property
+    def files(self) -> list[StoredFile]:
+        return [StoredFile.of(name, content, f"data/{name}") for name, content in self.draft.files]
+
+    @property
+    def left_out(self) -> list[str]:
+        return self.draft.prepared.left_out if self.draft.prepared else []
 
 
 def check(
-    backend: Backend, settings: NewCompetition, solution: bytes | None, data: Sequence[Upload]
-) -> Checked:
-    """All that `create` would refuse or warn of. It stores nothing."""
+    backend: Backend,
+    settings: NewCompetition,
+    solution: bytes | None,
+    data: Sequence[Upload],
+    owner_id: str | None = None,
+) -> ApprovedDraft:
+    """All that `create` would refuse, ask or warn of. It stores nothing."""
     _require_possible(backend, settings)
-    if solution is None and not data:
-        drafted = draft(settings, None)
-        return Checked(
-            drafted, [*cautions.about_names(backend.database, drafted), *cautions.about_settings(drafted)]
-        )
-    past = history.read(backend)
-    drafted = draft(
-        settings, solution, data, partial(divide, history=past.earlier, redivide=settings.redivide)
-    )
+    shelf = Shelf(backend.database, owner_id)
+    number = shelf.next_number()
+    drafted = draft(settings, solution, data, shelf)
     if drafted.withheld:
         drafted.withheld.require_room(backend.settings.model_memory_mb)
-    inspection = inspect(drafted, past.earlier)
-    withholding.require_kept(backend, drafted.rules, [each.id for each in inspection.sharing if each.is_open])
-    reuse = cautions.about_reuse(backend.database, drafted, inspection.sharing)
-    found = [
-        *cautions.about_names(backend.database, drafted),
-        *cautions.about_settings(drafted),
-        *inspection.cautions,
-        *reuse,
-    ]
-    return Checked(drafted, found, inspection, past.next_number)
+    if prepared := drafted.prepared:
+        check_files(prepared.hidden, drafted.contents, drafted.questions)
+        sharing = [use.competition_id for use in prepared.past.hiders(prepared.pool_rows) if use.is_open]
+        withholding.require_kept(backend, drafted.rules, sharing if drafted.files else [])
+    published = inspect_files(backend, shelf, drafted.contents, drafted.questions)
+    cautions.ask_about_folds(drafted)
+    drafted.questions.require_answered()
+    return ApprovedDraft(drafted, cautions.warnings_for(drafted), published, number)
 
 
 def dry_run(
-    backend: Backend, settings: NewCompetition, solution: bytes | None, data: Sequence[Upload]
+    backend: Backend,
+    settings: NewCompetition,
+    solution: bytes | None,
+    data: Sequence[Upload],
+    owner_id: str | None = None,
 ) -> CreatedCompetition:
-    checked = check(backend, settings, solution, data)
+    approved = check(backend, settings, solution, data, owner_id)
     with backend.database.read() as connection:
         now = _now_before_its_times(connection, settings)
-    ledger = Ledger(competition_id="", closed_at=None, now=now, **_new_ledger(checked.draft, now))
+    ledger = Ledger(competition_id="", closed_at=None, now=now, **_new_ledger(approved.draft, now))
     words = (settings.slug, settings.title or settings.slug, settings.description or "")
     competition = service.Competition(
-        *words, settings.way_in, now, ledger, checked.draft.rules, settings.private
+        *words, settings.way_in, now, ledger, approved.draft.rules, settings.private, approved.files
     )
-    return _answer(competition, checked, None)
+    return _answer(competition, approved, None)
 
 
 def create(
-    backend: Backend, settings: NewCompetition, solution: bytes | None, data: Sequence[Upload]
+    backend: Backend,
+    settings: NewCompetition,
+    solution: bytes | None,
+    data: Sequence[Upload],
+    owner_id: str | None = None,
 ) -> CreatedCompetition:
     invite_code = settings.invite_code or (new_token("invite") if settings.registration == "invite" else None)
-    has_files = solution is not None or bool(data)
-    with _ONE_FILE_AT_A_TIME if has_files else nullcontext():
-        if has_files:
-            backfill.record_all(backend)
+    with _ONE_FILE_AT_A_TIME if solution is not None or data else nullcontext():
         for _ in range(_ATTEMPTS):
-            checked = check(backend, settings, solution, data)
-            try:
-                _store(backend, checked, invite_code)
-            except (
-                exc.IntegrityError
-            ):  # another create took the slug or the number, and the next check sees it
-                continue
-            return _answer(service.find(backend, settings.slug), checked, invite_code)
+            approved = check(backend, settings, solution, data, owner_id)
+            # Another create may take the slug or the number first, and the next check sees it.
+            with suppress(exc.IntegrityError):
+                _store(backend, approved, invite_code, owner_id)
+                return _answer(service.find(backend, settings.slug), approved, invite_code)
     raise Unavailable(
         "Many competitions are being created at once. Send the same request again.", retry_after=1
     )
 
 
-def _store(backend: Backend, checked: Checked, invite_code: str | None) -> None:
-    drafted, inspection, competition_id = checked.draft, checked.inspection, secrets.token_hex(16)
+def _store(backend: Backend, approved: ApprovedDraft, invite_code: str | None, owner_id: str | None) -> None:
+    drafted, competition_id = approved.draft, secrets.token_hex(16)
     pool_parts = pools.serialise(drafted.pool)
-    record = inspection.record.to_bytes() if inspection else b""
+    record = drafted.prepared and DatasetRecord.of(drafted, drafted.prepared)
     with backend.database.write() as connection:
-        _insert(connection, competition_id, drafted, invite_code)
-        if inspection:
-            sharing = [each.id for each in inspection.sharing]
-            history.store(connection, checked.number, competition_id, drafted.settings.slug, record, sharing)
+        _insert(connection, competition_id, approved, invite_code)
+        if record:
+            record.write(connection, competition_id, owner_id, approved.number)
+        number = approved.number + bool(record)
+        write_published(connection, approved.published, competition_id, drafted.settings.slug, number)
         pools.store(connection, competition_id, pool_parts)
-        for file in drafted.rules.files:
-            blobs.store(connection, competition_id, f"data/{file.name}", dict(drafted.files)[file.name])
+        for file, (_, content) in zip(approved.files, drafted.files, strict=True):
+            blobs.store(connection, competition_id, file.blob, content)
         if drafted.withheld:
             drafted.withheld.store(connection, competition_id)
     backend.pools.get(pools.pool_key(competition_id, 0), lambda: drafted.pool)
 
 
 def _answer(
-    competition: service.Competition, checked: Checked, invite_code: str | None
+    competition: service.Competition, approved: ApprovedDraft, invite_code: str | None
 ) -> CreatedCompetition:
     return CreatedCompetition(
         **dict(service.public(competition)),
-        warnings=[each.text for each in checked.cautions],
-        serious_warnings=[each.text for each in checked.cautions if each.is_serious],
-        advice=checked.draft.advice,
+        warnings=[each.text for each in approved.warnings],
+        warning_codes=[each.code for each in approved.warnings],
+        left_out=approved.left_out,
+        advice=approved.draft.advice,
         invite_code=invite_code,
     )
 
@@ -164,8 +175,10 @@ def _now_before_its_times(connection: Connection, settings: NewCompetition) -> f
     return now
 
 
-def _insert(connection: Connection, competition_id: str, draft: Draft, invite_code: str | None) -> None:
-    settings = draft.settings
+def _insert(
+    connection: Connection, competition_id: str, approved: ApprovedDraft, invite_code: str | None
+) -> None:
+    draft, settings = approved.draft, approved.draft.settings
     now = _now_before_its_times(connection, settings)
     connection.execute(
         insert(competitions).values(
@@ -174,6 +187,7 @@ def _insert(connection: Connection, competition_id: str, draft: Draft, invite_co
             title=settings.title or settings.slug,
             description=settings.description or "",
             rules=draft.rules.model_dump_json(),
+            files=STORED_FILES.dump_json(approved.files).decode(),
             registration=settings.way_in,
             private=settings.private,
             invite_hash=token_hash(invite_code) if invite_code else None,
@@ -183,9 +197,3 @@ def _insert(connection: Connection, competition_id: str, draft: Draft, invite_co
     connection.execute(insert(ledgers).values(competition_id=competition_id, **_new_ledger(draft, now)))
     if settings.teams_from:
         enrolment.copy_teams(connection, settings.teams_from, competition_id)
-    for fingerprint in draft.solution.fingerprints:
-        connection.execute(
-            insert(label_fingerprints).values(
-                fingerprint=fingerprint, competition_id=competition_id, slug=settings.slug
-            )
-        )

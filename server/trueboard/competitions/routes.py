@@ -1,25 +1,34 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import StreamingResponse
 from starlette.datastructures import UploadFile
 
-from trueboard.accounts.dependencies import Anyone, needs
+from trueboard.accounts.actors import Actor
+from trueboard.accounts.dependencies import Anyone, TheActor, needs
 from trueboard.api import bodies, documentation
 from trueboard.api.dependencies import TheBackend, TheWindow
 from trueboard.api.downloads import download
 from trueboard.competition_settings import CompetitionEdit, NewCompetition
-from trueboard.competitions import creation, privacy, service
+from trueboard.competitions import changing_files, creation, privacy, service
 from trueboard.competitions.dependencies import TheCompetition
-from trueboard.competitions.schemas import CreatedCompetition, PublicCompetition
+from trueboard.competitions.schemas import CreatedCompetition, FileAnswers, PublicCompetition
+from trueboard.datasets.data_files import Upload
 from trueboard.errors import Invalid
-from trueboard.schemas import Page, validated
+from trueboard.schemas import Model, Page, validated
 from trueboard.sizes import LARGEST_BODY
 
 router = APIRouter(prefix="/competitions", tags=["competitions"])
 
+T = TypeVar("T")
+
+_UPLOAD = {
+    "type": "string",
+    "description": "A random key, under which the files wait while you answer questions.",
+}
+_DATA = {"type": "array", "items": documentation.FILE}
 _CREATION = documentation.request_body(
     {
         "application/json": documentation.schema_of(NewCompetition),
@@ -29,44 +38,66 @@ _CREATION = documentation.request_body(
             "properties": {
                 "settings": {"type": "string", "description": "The same JSON, without `synthetic`."},
                 "solution": documentation.FILE,
-                "data": {"type": "array", "items": documentation.FILE},
+                "data": _DATA,
+                "upload": _UPLOAD,
             },
         },
+    }
+)
+_ANSWERS = {"type": "string", "description": "JSON with the lists `drop` and `keep`."}
+_MORE_FILES = documentation.request_body(
+    {
+        "multipart/form-data": {
+            "type": "object",
+            "required": ["data"],
+            "properties": {"data": _DATA, "settings": _ANSWERS, "upload": _UPLOAD},
+        }
     }
 )
 
 
 @router.post("", status_code=201, dependencies=[needs("create")], openapi_extra=_CREATION)
-async def create_competition(request: Request, backend: TheBackend) -> CreatedCompetition:
-    """Create a competition with a synthetic pool, or from a solution file and data files."""
-    return await _with_new_competition(request, partial(creation.create, backend))
+async def create_competition(request: Request, backend: TheBackend, actor: TheActor) -> CreatedCompetition:
+    """Create a competition from a table or class folders and data files, or with synthetic labels."""
+    return await _with_files(request, actor, NewCompetition, partial(creation.create, backend))
 
 
 @router.post("/dry-run", dependencies=[needs("create")], openapi_extra=_CREATION)
-async def review_competition(request: Request, backend: TheBackend) -> CreatedCompetition:
-    """What creating it would answer, with every warning and refusal. Nothing is stored."""
-    return await _with_new_competition(request, partial(creation.dry_run, backend))
+async def review_competition(request: Request, backend: TheBackend, actor: TheActor) -> CreatedCompetition:
+    """What creating it would answer, with every question, warning and refusal. Nothing is stored."""
+    return await _with_files(request, actor, NewCompetition, partial(creation.dry_run, backend))
 
 
-async def _with_new_competition(
-    request: Request, act: Callable[..., CreatedCompetition]
-) -> CreatedCompetition:
+async def _with_files(
+    request: Request,
+    actor: Actor,
+    model: type[Model],
+    act: Callable[[Model, bytes | None, Sequence[Upload], str | None], T],
+) -> T:
     if bodies.media_type(request) != "multipart/form-data":
-        settings = await bodies.json_body(NewCompetition)(request)
-        return await bodies.run_heavy(request, lambda: act(settings, None, []))
+        settings = await bodies.json_body(model)(request)
+        return await bodies.run_heavy(request, lambda: act(settings, None, [], actor.owner_id))
     async with bodies.form(request, LARGEST_BODY) as form:
-        if unknown := set(form) - {"settings", "solution", "data"}:
-            raise Invalid(f"The form takes settings, solution and data, not {min(unknown)[:50]!r}.")
+        if unknown := set(form) - {"settings", "solution", "data", "upload"}:
+            raise Invalid(
+                f"The form takes settings, solution, data and upload, not {min(unknown)[:50]!r}.",
+                reason="unknown_part",
+            )
         data = [
             (each.filename or "", each.file) for each in form.getlist("data") if isinstance(each, UploadFile)
         ]
         if len(data) != len(form.getlist("data")):
-            raise Invalid("Send each data file with a file name.")
+            raise Invalid("Send each data file with a file name.", reason="file_name")
 
-        def read_and_act() -> CreatedCompetition:
-            settings = validated(NewCompetition, bodies.part(form, "settings"))
+        def read_and_act() -> T:
+            settings = validated(model, bodies.part(form, "settings") if "settings" in form else b"{}")
             solution = bodies.part(form, "solution") if "solution" in form else None
-            return act(settings, solution, data)
+            key = bodies.part(form, "upload")[:64].hex() if "upload" in form else None
+            with request.app.state.waiting_uploads.files(actor.owner_id, key, solution, data) as (
+                solution,
+                files,
+            ):
+                return act(settings, solution, files, actor.owner_id)
 
         return await bodies.run_heavy(request, read_and_act)
 
@@ -118,7 +149,22 @@ def data_file(backend: TheBackend, competition: TheCompetition, name: str) -> St
     return download(file.name, parts, "application/octet-stream", file.size)
 
 
+@router.post("/{slug}/files", dependencies=[needs("manage")], openapi_extra=_MORE_FILES)
+async def add_data_files(
+    request: Request, backend: TheBackend, competition: TheCompetition, actor: TheActor
+) -> PublicCompetition:
+    """Publish more data files, or replace those of the same names. They are tested as when it was created."""
+
+    def add(
+        answers: FileAnswers, _: bytes | None, data: Sequence[Upload], owner_id: str | None
+    ) -> PublicCompetition:
+        changing_files.add_files(backend, competition, data, answers, owner_id)
+        return service.public(service.find(backend, competition.slug))
+
+    return await _with_files(request, actor, FileAnswers, add)
+
+
 @router.delete("/{slug}/files/{name}", status_code=204, dependencies=[needs("manage")])
 def delete_data_file(backend: TheBackend, competition: TheCompetition, name: str) -> None:
     """Delete a data file for good. Whoever has downloaded it keeps it."""
-    service.remove_file(backend, competition, name)
+    changing_files.remove_file(backend, competition, name)

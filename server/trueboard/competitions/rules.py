@@ -6,7 +6,6 @@ from functools import cached_property
 from pydantic import BaseModel, ConfigDict
 
 from trueboard.competitions.models.inputs import ModelInput
-from trueboard.competitions.schemas import DataFile
 from trueboard.competitions.scoring import Scoring
 from trueboard.core.lines import RankBy
 from trueboard.core.mechanisms import MechanismSpec
@@ -35,9 +34,7 @@ class Rules(BaseModel):
     test_size: int
     heldback_size: int
     random_split: bool
-    files: list[DataFile]
     keep_predictions: bool = True
-    limits_storage: bool = False
     scoring: Scoring = Scoring()
     inputs: list[ModelInput] | None = None  # where submissions are models
     trial_size: int = 0  # the public rows that each is tried on

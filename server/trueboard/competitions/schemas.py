@@ -1,7 +1,8 @@
+import io
 from datetime import datetime
-from typing import Literal
+from typing import IO, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from trueboard.competition_settings import Registration, Synthetic
 from trueboard.competitions.models.inputs import ModelInput
@@ -15,6 +16,27 @@ from trueboard.core.metrics import PredictionKind
 class DataFile(BaseModel):
     name: str
     size: int
+
+
+class StoredFile(DataFile):
+    blob: str
+    is_deleted: bool = False
+
+    @classmethod
+    def of(cls, name: str, content: IO[bytes], blob: str) -> Self:
+        return cls(name=name, size=content.seek(0, io.SEEK_END), blob=blob)
+
+
+STORED_FILES = TypeAdapter(list[StoredFile])
+
+
+class FileAnswers(BaseModel):
+    """To the questions about a data file that is added."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    drop: list[str] = []
+    keep: list[str] = []
 
 
 class Correction(BaseModel):
@@ -86,6 +108,9 @@ class CreatedCompetition(PublicCompetition):
     """For the host alone: a warning may tell of the labels."""
 
     warnings: list[str]
-    serious_warnings: list[str] = Field(description="Those of `warnings` that should stop a careful host.")
+    warning_codes: list[str] = Field(description="A stable code for each of `warnings`.")
+    left_out: list[str] = Field(
+        description="Columns that are not published: old ids, counters and hidden labels."
+    )
     advice: str | None = Field(description="Why this mechanism was chosen, where none was given.")
     invite_code: str | None

@@ -1,5 +1,7 @@
 """The settings that say what is scored, beyond the metric's name."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field
 
 from trueboard.core.metrics import Average, Metric
@@ -13,9 +15,12 @@ class PublicScoring(BaseModel):
     targets: list[str] = Field(default=[], description="Every column to predict, if there are several.")
     also: list[str] = []
     weight_column: str | None = None
-    group_column: str | None = Field(default=None, description="With it, the sets' sizes count groups.")
+    group_column: str | None = None
+    time_column: list[str] = []
     task_column: str | None = None
     tasks: list[str] = []
+    units: Literal["rows", "groups"] = Field(default="rows", description="What the sets' sizes count.")
+    split_note: str | None = Field(default=None, description="What the scores mean, after an unusual split.")
 
 
 class Scoring(PublicScoring):
@@ -27,7 +32,10 @@ class Scoring(PublicScoring):
 
     @property
     def public(self) -> PublicScoring:
-        return PublicScoring(**self.model_dump(include=set(PublicScoring.model_fields)))
+        return PublicScoring(
+            **self.model_dump(include=set(PublicScoring.model_fields) - {"units"}),
+            units="groups" if self.rows else "rows",
+        )
 
     def metric(
         self,
@@ -50,7 +58,7 @@ class Scoring(PublicScoring):
             also=tuple(self.also),
             classes=tuple(classes or ()),
             has_weights=self.weight_column is not None,
-            has_groups=self.group_column is not None,
+            has_groups=self.rows is not None,
             has_tasks=self.task_column is not None,
             has_equal_units=self.has_equal_units,
             stand_ins=tuple(each.definition(None) for each in self.plugins if not each.is_installed),

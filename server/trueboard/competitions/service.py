@@ -1,6 +1,5 @@
 """Finding, editing, closing and deleting competitions."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,14 +11,13 @@ from sqlalchemy import ColumnElement, Row, bindparam, delete, select, true, upda
 from trueboard.backend import Backend
 from trueboard.competition_settings import SLUG, CompetitionEdit, Registration, Synthetic
 from trueboard.competitions import schedule
-from trueboard.competitions.late import competitions_at_risk
 from trueboard.competitions.pools import pool_key, pool_of
-from trueboard.competitions.publishing import backfill
 from trueboard.competitions.release import releasing
 from trueboard.competitions.rules import Rules
-from trueboard.competitions.schemas import Correction, DataFile, PublicCompetition
+from trueboard.competitions.schemas import STORED_FILES, Correction, DataFile, PublicCompetition, StoredFile
 from trueboard.core.estimates import noise_gap
 from trueboard.core.mechanisms.base import Guarantee
+from trueboard.datasets import store
 from trueboard.errors import Conflict, Invalid, NotFound, Unavailable
 from trueboard.files import writing
 from trueboard.files.cells import quoted
@@ -30,7 +28,7 @@ from trueboard.storage.tables import competitions, corrections, ledgers
 
 _ABOUT = [
     competitions.c[name]
-    for name in ("slug", "title", "description", "registration", "created_at", "private", "deleted_files")
+    for name in ("slug", "title", "description", "registration", "created_at", "private", "files")
 ]
 _ALL = select(*_ABOUT, *LEDGER_COLUMNS).join_from(competitions, ledgers)
 _BY_SLUG = _ALL.where(competitions.c.slug == bindparam("slug"))
@@ -57,13 +55,16 @@ class Competition:
     ledger: Ledger
     rules: Rules
     private: bool
-    deleted_files: str = "[]"
+    stored_files: Sequence[StoredFile] = ()
     corrections: Sequence[Correction] = ()
 
     @property
     def files(self) -> list[DataFile]:
-        deleted = json.loads(self.deleted_files)
-        return [file for file in self.rules.files if file.name not in deleted]
+        return [DataFile(name=each.name, size=each.size) for each in self.stored_files if not each.is_deleted]
+
+    @property
+    def deleted_files(self) -> list[str]:
+        return [each.name for each in self.stored_files if each.is_deleted]
 
     @property
     def id(self) -> str:
@@ -139,7 +140,7 @@ def _up_to_date(backend: Backend, row: Row[Any]) -> Competition:
         ledger,
         rules,
         row.private,
-        row.deleted_files,
+        STORED_FILES.validate_json(row.files),
         _corrections(backend, ledger),
     )
 
@@ -215,8 +216,6 @@ def public(competition: Competition) -> PublicCompetition:
 
 
 def edit(backend: Backend, competition: Competition, changes: CompetitionEdit) -> Competition:
-    if changes.late:
-        backfill.record_all(backend)
     with releasing(backend, competition.id, competition.rules) as locked:
         ledger, connection = locked.ledger, locked.store.connection
         if "deadline" in changes.model_fields_set:
@@ -229,11 +228,13 @@ def edit(backend: Backend, competition: Competition, changes: CompetitionEdit) -
         if quotas := changes.model_dump(include={"team_quota", "daily_quota"}, exclude_unset=True):
             ledger.require_open("its quotas cannot be changed")
             vars(ledger).update(quotas)
-        if changes.late and (slugs := competitions_at_risk(connection, competition.id)):
+        if changes.late and (slugs := store.open_competitions_hiding_rows_of(connection, competition.id)):
             raise Conflict(
                 f"Late scores would reveal labels that are still hidden in {quoted(slugs)}. Close that first.",
                 "rows_in_use",
             )
+        if changes.late:
+            store.note_exposure(connection, competition.id)
         if changes.late is not None:
             ledger.late = changes.late
         if words := changes.model_dump(include={"title", "description"}, exclude_none=True):
@@ -253,30 +254,16 @@ def close(backend: Backend, competition: Competition) -> Competition:
 
 
 def remove(backend: Backend, competition: Competition) -> None:
-    backfill.record_all(backend)
+    """Its dataset stays, with the roles of the rows."""
     with backend.database.write() as connection:
-        lock(connection, competition.id)
+        ledger = lock(connection, competition.id)
+        store.note_deletion(
+            connection, competition.id, ledger.closed_at or ledger.now, bool(ledger.submissions)
+        )
         connection.execute(delete(competitions).where(competitions.c.id == competition.id))
     for version in range(competition.ledger.corrections + 1):
         backend.pools.drop(pool_key(competition.id, version))
-
-
-def remove_file(backend: Backend, competition: Competition, name: str) -> None:
-    """Deleting it again changes nothing."""
-    if name in json.loads(competition.deleted_files):
-        return
-    data_file(backend, competition, name)
-    backfill.record_all(backend)  # what it published must be remembered
-    this_one = competitions.c.id == competition.id
-    with backend.database.write() as connection:
-        lock(connection, competition.id)
-        deleted = json.loads(
-            connection.execute(select(competitions.c.deleted_files).where(this_one)).scalar_one()
-        )
-        connection.execute(
-            update(competitions).where(this_one).values(deleted_files=json.dumps([*deleted, name]))
-        )
-        blobs.remove(connection, competition.id, [f"data/{name}"])
+    backend.database.compact()
 
 
 def sample_submission(backend: Backend, competition: Competition) -> Iterator[bytes]:
@@ -284,9 +271,9 @@ def sample_submission(backend: Backend, competition: Competition) -> Iterator[by
 
 
 def data_file(backend: Backend, competition: Competition, name: str) -> tuple[DataFile, Iterator[bytes]]:
-    for file in competition.files:
-        if file.name == name:
-            return file, blobs.parts(backend.database, competition.id, f"data/{name}")
+    for file in competition.stored_files:
+        if file.name == name and not file.is_deleted:
+            return file, blobs.parts(backend.database, competition.id, file.blob)
     raise NotFound(
         f"{competition.slug} has no file {name[:100]!r}. Its files: {[f.name for f in competition.files]}"
     )

@@ -1,6 +1,7 @@
 """The only source of a served competition's noise, split and synthetic labels. Nothing here takes a seed."""
 
 import os
+import secrets
 import threading
 from collections.abc import Callable
 from functools import lru_cache
@@ -64,3 +65,7 @@ def random_order(size: int) -> NDArray[np.uint32]:
 
 def random_bits(size: int) -> NDArray[np.uint8]:
     return np.unpackbits(np.frombuffer(os.urandom((size + 7) // 8), np.uint8), count=size)
+
+
+def random_fraction() -> float:
+    return secrets.randbits(52) / 2**52

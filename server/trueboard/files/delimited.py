@@ -41,13 +41,6 @@ class Body:
             columns = [pc.utf8_trim_whitespace(column) for column in columns]
         return without_empty_rows(columns)
 
-    def is_quoted_by_hand(self, rows: int) -> bool:
-        """Whether it has more lines than rows, and quotes that no library would have set."""
-        content, start = self._content, self._layout.body_start
-        if content.find(b'"', start) < 0 or max(content.count(end, start) for end in (b"\n", b"\r")) <= rows:
-            return False
-        return not Quotes(self._body, self._layout.delimiter).are_uniform()
-
     def _minding_quotes(self) -> list[Cells]:
         quotes, end = Quotes(self._body, self._layout.delimiter), len(self._body)
         standard = quotes.standard_until()

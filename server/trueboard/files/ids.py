@@ -56,7 +56,7 @@ class Ids:
 
     def knows(self, text: str) -> bool:
         cells = pa.chunked_array([[text]])
-        return bool(self._positions(cells)[0] >= 0 or self._is_ignored(cells)[0])
+        return bool(self.positions(cells)[0] >= 0 or self._is_ignored(cells)[0])
 
     def arrange(self, cells: Cells) -> NDArray[np.integer] | None:
         """For each row of the pool, which of these rows has its id; None if they are in pool order already."""
@@ -65,9 +65,9 @@ class Ids:
         parsed = self._parsed(cells)
         if parsed is not None and (guessed := self._by_sorting(parsed)) is not None:
             return guessed
-        positions = self._positions(cells) if parsed is None else self._look_up(parsed)
+        positions = self.positions(cells) if parsed is None else self._look_up(parsed)
         if parsed is not None and positions.min() < 0:
-            positions = np.where(positions < 0, self._positions(cells), positions)
+            positions = np.where(positions < 0, self.positions(cells), positions)
         rows = np.full(len(self) + 1, -1, np.int32)  # unknown ids land on the spare place at the end
         rows[positions] = np.arange(len(cells), dtype=np.int32)
         rows = rows[:-1]
@@ -77,7 +77,7 @@ class Ids:
 
     def places_of(self, cells: Cells) -> NDArray[Any]:
         """For a file that need not list every id: each row's place in the pool, or −1 if its id is ignored."""
-        places = self._positions(cells)
+        places = self.positions(cells)
         if (unknown := (places < 0) & ~self._is_ignored(cells)).any():
             raise InvalidFile(complaint("an unknown id", cells, unknown))
         if (repeated := (places >= 0) & (np.bincount(places + 1)[places + 1] > 1)).any():
@@ -125,7 +125,7 @@ class Ids:
     def _parsed(self, cells: Cells) -> Any:
         return _as_integers(cells) if self.are_integers else cells
 
-    def _positions(self, cells: Cells) -> NDArray[Any]:
+    def positions(self, cells: Cells) -> NDArray[Any]:
         """Each cell's place in the pool, or −1. It takes any text, at a cost."""
         if not self.are_integers:
             exact = self._look_up(cells)

@@ -1,7 +1,5 @@
 """The label columns of a host's table, in the form that the metric takes."""
 
-import hashlib
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -122,14 +120,3 @@ def _classes(columns: Sequence[Cells], options: SolutionOptions) -> list[str]:
                 "highest with classes (--classes)."
             )
     return names
-
-
-def labels_digest(labels: Array) -> bytes:
-    is_text = labels.dtype == object
-    is_sets = labels.dtype == bool and labels.ndim == 2
-    content = (
-        json.dumps(labels.tolist()).encode()
-        if is_text
-        else labels.astype("?" if is_sets else "<f8").tobytes()
-    )
-    return hashlib.sha256(content).digest()

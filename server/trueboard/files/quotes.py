@@ -42,18 +42,12 @@ class Quotes:
         """Standard, with no cell of several lines."""
         return self._rows_until(_QUOTED_IN_ONE_LINE)
 
-    def are_uniform(self) -> bool:
-        """As a library chooses what to quote: only the cells that need it, or else all text."""
-        needed = rf'"(?:{self._without_quotes}(?:""|[\r\n{self._delimiter}])(?:[^"]|"")*)?"'
-        not_text = r"[-+.\deE]*|True|False|nan|-?inf"
-        return self._size in (self._rows_until(needed), self._rows_until(_QUOTED, not_text))
-
     def without_padding(self) -> Any:
         pattern = f"{self._padding}({_QUOTED}){self._padding}"
         return pc.replace_substring_regex(self._text, pattern, r"\1")[0].as_buffer()
 
-    def _rows_until(self, special_cell: str, plain_cell: str | None = None) -> int:
-        cell = f"(?:{special_cell}|{plain_cell or self._without_quotes})"
+    def _rows_until(self, special_cell: str) -> int:
+        cell = f"(?:{special_cell}|{self._without_quotes})"
         rows = rf"\A(?:{cell}(?:{self._delimiter}{cell})*(?:[\r\n]|\z))*"
         if pc.match_substring_regex(self._text, rf"{rows}\z")[0].as_py():
             return self._size

@@ -113,7 +113,7 @@ def read_roster(content: bytes, columns: Columns) -> ClassList:
     ]
     if team_at is None and not columns.team and table.named(besides=[*name_at, id_at, email_at]):
         notes.append("Each person is a team of one. If a column gives teams, name it with --team-column.")
-    notes[:0] = about_rows(table)
+    notes[:0] = [each.text for each in about_rows(table)]
     if skipped := [names[row] for row in sorted(left_out) if names[row]]:
         notes.append(f"Left out, since they are not students: {quoted(skipped)}.")
     if placeholders:

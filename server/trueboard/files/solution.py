@@ -1,14 +1,15 @@
 """A host's file as a pool: a solution in Kaggle's form."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from trueboard.core.notices import Notice
 from trueboard.core.units import PLAIN, RowFacts
 from trueboard.errors import InvalidFile, TooLarge
 from trueboard.files import weights_and_groups
@@ -18,10 +19,10 @@ from trueboard.files.columns import likeliest_ids
 from trueboard.files.headings import names_an_id
 from trueboard.files.ids import WAYS_TO_CONFIRM_ORDER, Ids, sorted_ids
 from trueboard.files.labels import SolutionOptions as SolutionOptions
-from trueboard.files.labels import labels_digest, named_column, read_labels
+from trueboard.files.labels import named_column, read_labels
 from trueboard.files.layout import NUMBER
 from trueboard.files.lists import one_hot_names
-from trueboard.files.reading_notes import about_classes, about_rows, about_swallowed_rows
+from trueboard.files.reading_notes import about_rows, about_several_labels
 from trueboard.files.tables import Table, read_table
 from trueboard.sizes import LARGEST_BODY, LONGEST_CELL, MOST_ROWS
 
@@ -37,18 +38,19 @@ class Solution:
     id_column: str = "id"
     target: str = "prediction"
     is_public: NDArray[np.bool_] | None = None  # from a Usage column
-    files: dict[str, bytes] = field(default_factory=dict)
-    fingerprints: set[bytes] = field(default_factory=set)
-    notes: list[str] = field(default_factory=list)
-    serious_notes: list[str] = field(default_factory=list)
+    notes: list[Notice] = field(default_factory=list)
     more_targets: list[str] = field(default_factory=list)
     facts: RowFacts = PLAIN
     tasks: list[str] = field(default_factory=list)
-    written_labels: Cells | None = None  # a list or a text as the file has it, to look for in other files
 
 
-def read_solution(content: bytes, options: SolutionOptions) -> Solution:
-    return _from_solution(table_with_header(content, options), options)
+class SolutionPlaces(NamedTuple):
+    """Where a solution lies in its table."""
+
+    rows: NDArray[Any]  # in pool order
+    targets: list[int]
+    declared: weights_and_groups.DeclaredColumns
+    spare: list[int]
 
 
 def table_with_header(content: bytes, options: SolutionOptions) -> Table:
@@ -121,12 +123,18 @@ def _header_is_data(table: Table) -> bool:
     )
 
 
-def _from_solution(table: Table, options: SolutionOptions) -> Solution:
+def read_solution(content: bytes, options: SolutionOptions) -> Solution:
+    return solution_from(table_with_header(content, options), options)[0]
+
+
+def solution_from(
+    table: Table, options: SolutionOptions, also_used: Sequence[int] = ()
+) -> tuple[Solution, SolutionPlaces]:
     usage_index = table.find("usage")
     declared = weights_and_groups.find_columns(table, options)
     more_targets = [named_column(table, name, "--target") for name in options.more_targets]
     taken = [usage_index, *declared, *more_targets]
-    id_index, target_index = _id_and_target(table, options, taken)
+    id_index, target_index = _id_and_target(table, options, [*taken, *also_used])
     weights_and_groups.require_one_use(table, id_index, target_index, *taken)
     usage = np.zeros(len(table), int) if usage_index is None else _usage(table.columns[usage_index])
     ignored = usage == _USAGES.index("ignored")
@@ -136,41 +144,38 @@ def _from_solution(table: Table, options: SolutionOptions) -> Solution:
         _refuse_second_header(table, id_index)
     labels, classes = read_labels(table, [target_index, *more_targets], options, ignored)
     row_facts, tasks = weights_and_groups.read_columns(table, declared, ignored)
-    spare = table.named(besides=[id_index, target_index, *taken])
-    return Solution(
+    spare = table.named(besides=[id_index, target_index, *taken, *also_used])
+    solution = Solution(
         ids,
         labels[order],
         classes,
         id_column="id" if id_index is None or table.is_unnamed(id_index) else table.names[id_index],
         target=table.names[target_index],
         is_public=None if usage_index is None else usage[order] < _USAGES.index("private"),
-        fingerprints={labels_digest(labels[~ignored]), labels_digest(labels[order])},
-        notes=[
-            *_about_columns(table, id_index, [target_index, *taken]),
-            *notes_on_reading(table, classes, options),
-            *weights_and_groups.about_undeclared(table, spare, target_index, declared),
-            *weights_and_groups.about_group_spellings(table, declared),
-        ],
-        serious_notes=about_swallowed_rows(table, target_index, classes),
+        notes=[*_about_columns(table, id_index, spare), *notes_on_reading(table, classes, options)],
         more_targets=[table.names[index] for index in more_targets],
         facts=row_facts.take(order),
         tasks=weights_and_groups.tasks_among(row_facts, tasks, order),
-        written_labels=table.columns[target_index].take(order) if options.has_free_form else None,
     )
+    return solution, SolutionPlaces(order, [target_index, *more_targets], declared, spare)
 
 
-def notes_on_reading(table: Table, classes: list[str] | None, options: SolutionOptions) -> list[str]:
-    return [*about_rows(table), *about_classes(classes or [], are_in_sets=options.takes == "labels")]
+def notes_on_reading(table: Table, classes: list[str] | None, options: SolutionOptions) -> list[Notice]:
+    return [*about_rows(table), *about_several_labels(classes or [], are_in_sets=options.takes == "labels")]
 
 
-def _about_columns(table: Table, id_index: int | None, others_used: list[int | None]) -> Iterator[str]:
+def _about_columns(table: Table, id_index: int | None, spare: list[int]) -> Iterator[Notice]:
     if id_index is None:
-        yield (
+        yield Notice(
+            "rows_numbered",
             f"The solution has no ids, so its rows that are not blank got the ids 0 to {len(table) - 1} in order. "
-            f"Whoever sends predictions without ids must confirm their order {WAYS_TO_CONFIRM_ORDER}."
+            f"Whoever sends predictions without ids must confirm their order {WAYS_TO_CONFIRM_ORDER}.",
         )
-    if unused := [table.names[index] for index in table.named(besides=[id_index, *others_used])]:
-        yield f"These columns of the solution play no part in the scores, and are not published: {quoted(unused)}."
+    if unused := quoted([table.names[index] for index in spare]):
+        yield Notice(
+            "unused_columns",
+            f"These columns of the solution play no part in the scores, and are not published: {unused}.",
+        )
 
 
 def _refuse_second_header(table: Table, id_index: int) -> None:

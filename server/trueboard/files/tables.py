@@ -36,7 +36,6 @@ class Table:
     has_pandas_index: bool = False  # an unnamed first column is then no row numbering unless it starts at 0
     rows_above: int = 0  # taken for a title, though they are as wide as the table
     is_delimited_text: bool = False  # only there can a stray quote swallow rows
-    is_quoted_by_hand: bool = False  # a cell of several lines may then be a typist's slip
     has_header: bool = True
     encoding: str = "UTF-8"
 
@@ -155,14 +154,7 @@ def _from_text(content: bytes, layout: Layout, bounds: Bounds) -> Table:
             f"{len(columns)}. A number with a decimal comma needs quotes, or semicolons between the columns."
         )
     width = min(len(layout.header), len(columns))
-    by_hand = body.is_quoted_by_hand(len(columns[0]))
-    return Table(
-        layout.header[:width],
-        columns[:width],
-        layout.delimiter,
-        rows_above=layout.rows_above,
-        is_quoted_by_hand=by_hand,
-    )
+    return Table(layout.header[:width], columns[:width], layout.delimiter, rows_above=layout.rows_above)
 
 
 def _is_empty(column: Cells) -> bool:

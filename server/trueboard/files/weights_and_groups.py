@@ -1,11 +1,9 @@
 """The weight, group and task columns of a host's table."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from trueboard.core.arrays import Array
@@ -14,26 +12,15 @@ from trueboard.errors import InvalidFile
 from trueboard.files.cells import (
     Cells,
     complaint,
-    matches,
-    quoted,
     require_short_text,
     to_numbers,
     without_zero_fraction,
 )
-from trueboard.files.headings import names_an_id
 from trueboard.files.labels import SolutionOptions, named_column, with_stand_ins
-from trueboard.files.layout import heading_key
 from trueboard.files.tables import Table
 
 MOST_TASKS = 200
 _WEIGHTS = 1e-15, 1e15  # so that no weighted loss can overflow
-_FEWEST_GROUPS = 10  # fewer values are categories
-_ROWS_LOOKED_AT = 20_000
-_WEIGHT_NAME = re.compile(r"((sample|row|case|instance|event|survey)_?)?(weights?|wgt|wt)|w")
-_GROUP_NAME = re.compile(
-    r"(group|patient|subject|participant|person|user|customer|speaker|author|writer|student|household|family"
-    r"|doc|document|article|session|visit|query|video|recording|study|case|cluster)_?(no|nr|num|number|name|key)?"
-)
 
 
 class DeclaredColumns(NamedTuple):
@@ -94,61 +81,3 @@ def _numbered(cells: Cells, what: str) -> tuple[Array, Cells]:
 
 def tasks_among(facts: RowFacts, names: Sequence[str], rows: Array) -> list[str]:
     return [] if facts.tasks is None else [names[at] for at in np.unique(facts.tasks[rows]).tolist()]
-
-
-def about_group_spellings(table: Table, declared: DeclaredColumns) -> Iterator[str]:
-    """`P7` and `p7`, or `007` and `7`, may be one patient or two. Only the host knows."""
-    if declared.group is None:
-        return
-    names = pc.unique(without_zero_fraction(table.columns[declared.group]))
-    plain = pc.replace_substring_regex(pc.utf8_lower(names), r"^0+(\d+)$", r"\1")
-    counts = pc.value_counts(plain)
-    repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
-    if len(repeated):
-        alike = names.filter(pc.equal(plain, repeated[0]))[:2].to_pylist()
-        yield (
-            f"Some groups, such as {quoted(alike)}, differ only in case or in leading zeros. They count as "
-            "separate groups, and can lie on two sides of a split. If they are one, write them alike."
-        )
-
-
-def about_undeclared(
-    table: Table, spare: Sequence[int], target: int, declared: DeclaredColumns, are_features: bool = False
-) -> Iterator[str]:
-    """Columns that look like a weight or a group."""
-    weights = [at for at in spare if declared.weight is None and _looks_like_weights(table, at, are_features)]
-    for index in weights[:1]:
-        yield (
-            f"The column {table.names[index]!r} looks like weights, and every row counts the same. If it should "
-            "weigh the rows, name it with weight_column (--weight-column)."
-        )
-    groups = (at for at in spare[:200] if declared.group is None and _looks_like_groups(table, at, target))
-    if (group := next(groups, None)) is not None:
-        yield (
-            f"The column {table.names[group][:60]!r} looks like groups of related rows, such as a patient's. "
-            "They are split as if unrelated, so a model can score well by recognising the group, and "
-            "certificates and error bars will be too narrow. If so, name it with group_column (--group-column)."
-        )
-
-
-def _looks_like_weights(table: Table, index: int, is_feature: bool) -> bool:
-    name, cells = heading_key(table.names[index]), table.columns[index][:_ROWS_LOOKED_AT]
-    if not _WEIGHT_NAME.fullmatch(name) or not matches(cells, r"^[\d.,]+([eE][+-]?\d+)?$").all():
-        return False
-    # A feature of that name may be a person's weight. Weights of rows are mostly below 10.
-    return not (is_feature and name == "weight") or bool(matches(cells, r"^\d?([.,]|$)").mean() > 0.5)
-
-
-def _looks_like_groups(table: Table, index: int, target: int) -> bool:
-    """Its values repeat, and either its name says so or rows that share a value share their label."""
-    name = table.names[index]
-    is_named = names_an_id(name) or _GROUP_NAME.fullmatch(heading_key(name))
-    cells = table.columns[index] if is_named else table.columns[index][:_ROWS_LOOKED_AT]
-    distinct = pc.count_distinct(cells).as_py()
-    if not _FEWEST_GROUPS <= distinct <= len(cells) * (0.9 if is_named else 0.5):
-        return False
-    if is_named:
-        return True
-    labels = table.columns[target][: len(cells)]
-    pairs = pa.table([cells, labels], ["value", "label"]).group_by(["value", "label"], use_threads=False)
-    return bool(len(pairs.aggregate([])) == distinct >= 2 * pc.count_distinct(labels).as_py() > 2)

@@ -3,8 +3,8 @@
 from sqlalchemy import and_, func, select
 
 from trueboard.backend import Backend
-from trueboard.competitions.late import is_hidden_elsewhere
 from trueboard.competitions.service import Competition
+from trueboard.datasets.service import is_hidden_elsewhere
 from trueboard.errors import Conflict, Forbidden
 from trueboard.leaderboard.checks import checks_by_team
 from trueboard.leaderboard.schemas import Result, Results

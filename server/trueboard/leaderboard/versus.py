@@ -8,11 +8,11 @@ from pydantic import BaseModel, Field
 from sqlalchemy import func, insert, select
 
 from trueboard.backend import Backend
-from trueboard.competitions.late import is_hidden_elsewhere
 from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import HELDBACK, Part
 from trueboard.core.lines import finals
 from trueboard.core.statistics.versus import compare
+from trueboard.datasets.service import is_hidden_elsewhere
 from trueboard.errors import Conflict, Forbidden, Invalid, NotFound, TooMany
 from trueboard.leaderboard import final, paired
 from trueboard.schemas import LARGEST_ID

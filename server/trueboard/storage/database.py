@@ -140,6 +140,15 @@ class Database:
             finally:
                 driver.execute("PRAGMA foreign_keys = ON")
 
+    def compact(self) -> None:
+        """Give the disk back, and leave nothing readable of the files and labels that were deleted. Writers wait."""
+        with self._writer, self.read() as connection:
+            if self.sqlite_path:
+                connection.exec_driver_sql("VACUUM")
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            else:
+                connection.exec_driver_sql("VACUUM FULL blobs, dataset_parts, dataset_tables")
+
     def exclude_other_starts(self, connection: Connection) -> None:
         """Within `write`: wait until no other starting server is setting the database up."""
         if not self.sqlite_path:

@@ -50,7 +50,7 @@ competitions = Table(
     Column("description", Text, nullable=False),
     Column("rules", Text, nullable=False),  # JSON; never updated
     Column("registration", Text, nullable=False),
-    Column("deleted_files", Text, nullable=False, server_default="[]"),  # JSON
+    Column("files", Text, nullable=False, server_default="[]"),  # JSON
     Column("invite_hash", LargeBinary),
     Column("private", Boolean, nullable=False, server_default=false()),
     Column("created_at", Double, nullable=False),
@@ -289,30 +289,60 @@ uploads = Table(
     Column("touched_at", Double, nullable=False),
 )
 
-# These outlive their competition, so that a host who uses the same labels again is warned.
-label_fingerprints = Table(
-    "label_fingerprints",
+# A dataset outlives its competitions, since participants keep their files and what they have learnt.
+datasets = Table(
+    "datasets",
     metadata,
-    Column("fingerprint", LargeBinary, primary_key=True),
-    Column("competition_id", String(32), primary_key=True),
-    Column("slug", Text, nullable=False),
+    Column("id", String(32), primary_key=True),
+    Column("owner_id", String(32), index=True),  # an account, or else the operator
+    Column("name", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
 )
 
-# What each competition hid and published. It outlives the competition, since participants keep the files.
-row_records = Table(
-    "row_records",
+# Each version of a dataset's table.
+dataset_tables = Table(
+    "dataset_tables",
     metadata,
-    _number("number"),
-    Column("competition_id", String(32), nullable=False, unique=True),
-    Column("slug", Text, nullable=False),
+    Column("id", String(32), primary_key=True),
+    Column(
+        "dataset_id", String(32), ForeignKey("datasets.id", ondelete="CASCADE"), nullable=False, index=True
+    ),
+    Column("row_count", Integer, nullable=False),
+    Column("width", Integer, nullable=False),
+    Column("digest", LargeBinary, nullable=False),
+    Column("index_entry", LargeBinary, nullable=False),
 )
 
-row_record_parts = Table(
-    "row_record_parts",
+dataset_parts = Table(
+    "dataset_parts",
     metadata,
-    Column("number", Integer, ForeignKey("row_records.number"), primary_key=True, autoincrement=False),
+    Column("table_id", String(32), ForeignKey("dataset_tables.id", ondelete="CASCADE"), primary_key=True),
     _number("part"),
     Column("content", LargeBinary, nullable=False),
+)
+
+# The roles that one competition gave a table's rows.
+dataset_uses = Table(
+    "dataset_uses",
+    metadata,
+    _number("number"),
+    Column(
+        "table_id",
+        String(32),
+        ForeignKey("dataset_tables.id", ondelete="CASCADE"),
+        nullable=False,
+        index=True,
+    ),
+    Column("competition_id", String(32), nullable=False, index=True),
+    Column("slug", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("deleted_at", Double),  # or the competition's close, if that came first
+    Column("is_source", Boolean, nullable=False),  # it hid rows of the table, and did not only publish some
+    Column("is_redivided", Boolean, nullable=False, server_default=false()),
+    Column("is_exposed", Boolean, nullable=False, server_default=false()),
+    Column("is_unseen_draw", Boolean, nullable=False, server_default=false()),
+    Column("roles", LargeBinary, nullable=False),
+    Column("pool_rows", LargeBinary),
 )
 
 # Competitions whose pools have rows in common, each pair both ways round.

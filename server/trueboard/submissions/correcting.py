@@ -5,14 +5,11 @@ from sqlalchemy import insert, select
 
 from trueboard.backend import Backend
 from trueboard.competitions import pools, service
+from trueboard.competitions.corrected_tables import CorrectedTable, read_correction
 from trueboard.competitions.release import releasing
-from trueboard.competitions.rules import Rules
 from trueboard.competitions.service import Competition
-from trueboard.core.arrays import Array
-from trueboard.core.metrics import definition_of
 from trueboard.errors import Conflict, Invalid, NotFound, Unavailable
-from trueboard.files.corrections import corrected_labels, label_in_words
-from trueboard.files.labels import SolutionOptions
+from trueboard.files.corrections import label_in_words
 from trueboard.storage.tables import corrections, submissions
 from trueboard.submissions.rescoring import Rescoring, cannot_rescore
 from trueboard.submissions.schemas import ChangedLabel, CorrectionOptions, CorrectionReport
@@ -31,8 +28,8 @@ def correct(
         raise Invalid("A synthetic pool's labels are random, so none of them can be wrong.")
     rules.require_plugins()
     pool = pools.pool_of(backend, competition.id, rules, version)
-    labels = corrected_labels(content, pool.shape, pool.holdout.labels, _options(rules), options.some_rows)
-    report = _report(competition, pool, labels)
+    table = read_correction(backend, competition, pool, content, options.some_rows)
+    report = _report(competition, pool, table)
     if not report.changed:
         return report
     if options.after not in (None, version):
@@ -43,7 +40,7 @@ def correct(
             raise cannot_rescore(competition)
     if options.dry_run:
         return report
-    corrected = pools.with_labels(rules, pool, labels)
+    corrected = pools.with_labels(rules, pool, table.labels)
     for _ in range(_ATTEMPTS):
         if (count := _apply(backend, competition, corrected, report.changed, options.note)) is not None:
             return report.model_copy(update={"applied": True, "submissions": count})
@@ -54,21 +51,6 @@ def correct(
             return correct(backend, competition, content, options.model_copy(update={"after": version}))
     raise Unavailable(
         "Releases keep coming while the correction is worked out. Send it again.", retry_after=5
-    )
-
-
-def _options(rules: Rules) -> SolutionOptions:
-    return SolutionOptions(
-        rules.metric.takes,
-        rules.id_column,
-        rules.target,
-        rules.classes,
-        more_targets=rules.scoring.targets[1:],
-        has_ordered_classes=True,  # so that they keep the order that they have
-        above=max(definition_of(name).above for name in (rules.metric_name, *rules.scoring.also)),
-        longest_text=min(
-            definition_of(name).longest_text for name in (rules.metric_name, *rules.scoring.also)
-        ),
     )
 
 
@@ -101,15 +83,16 @@ def _apply(
     return ledger.submissions
 
 
-def _report(competition: Competition, pool: pools.Pool, labels: Array) -> CorrectionReport:
+def _report(competition: Competition, pool: pools.Pool, table: CorrectedTable) -> CorrectionReport:
     """It is made from the two sets of labels alone. Any score would let a preview tell which side a row is on."""
-    shape, old = pool.shape, pool.holdout.labels
+    shape, old, labels = pool.shape, pool.holdout.labels, table.labels
     rows = np.flatnonzero((labels != old).reshape(len(old), -1).any(axis=1))
     return CorrectionReport(
         changed=len(rows),
+        published_changes=table.published_changes,
         rows=[
             ChangedLabel(
-                id=str(shape.ids.values[row].as_py()),
+                id=str(table.ids[row].as_py()),
                 old=label_in_words(shape, old[row]),
                 new=label_in_words(shape, labels[row]),
             )

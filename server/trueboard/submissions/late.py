@@ -3,9 +3,9 @@
 from sqlalchemy import and_, select
 
 from trueboard.backend import Backend
-from trueboard.competitions.late import competitions_at_risk
 from trueboard.competitions.release import Locked
 from trueboard.competitions.service import Competition
+from trueboard.datasets.store import open_competitions_hiding_rows_of
 from trueboard.errors import Conflict, NotFound
 from trueboard.schemas import Page, Window, moment
 from trueboard.storage.tables import submissions, teams
@@ -25,7 +25,7 @@ _LATE = (
 
 def require_allowed(locked: Locked) -> None:
     """It is asked at every submission, since a competition on the same rows may have opened meanwhile."""
-    if competitions_at_risk(locked.store.connection, locked.ledger.competition_id):
+    if open_competitions_hiding_rows_of(locked.store.connection, locked.ledger.competition_id):
         # The other may be private, so it is not named.
         raise Conflict("The competition has closed, and late scoring is paused.", "competition_closed")
 

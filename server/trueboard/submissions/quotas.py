@@ -46,7 +46,7 @@ def charge(
             f"The quota resets at {moment(reset):%Y-%m-%dT%H:%M:%SZ}."
         )
         raise TooMany(detail, "quota_exceeded", retry_after=math.ceil(reset - now))
-    if rules.limits_storage and counts.stored_bytes + size > storage_limit:
+    if counts.stored_bytes + size > storage_limit:
         raise TooMany(
             f"Your team's stored predictions take {in_words(counts.stored_bytes)}, and these would pass its limit "
             f"of {in_words(storage_limit)}. Ask the host to have the limit raised.",

@@ -117,6 +117,9 @@ class CorrectionReport(BaseModel):
     effect: str = Field(description="What becomes of the scores that are out.")
     after: int = Field(description="How many corrections came before this one.")
     applied: bool
+    published_changes: int = Field(
+        description="Changed labels of train.csv, which stays as it was published."
+    )
 
 
 class SimilarGroup(BaseModel):

@@ -35,7 +35,7 @@ def host_page(
         editable=EDITABLE,
         released=released,
         changed=changed,
-        deleted_files=[file.name for file in competition.rules.files if file not in competition.files],
+        deleted_files=competition.deleted_files,
         failures=results.failures(backend, competition) if visit.may("see_labels") else [],
         staff=staff.listing(backend, competition),
         check_advice=_check_advice(visit),

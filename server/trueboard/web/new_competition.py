@@ -8,18 +8,20 @@ from itertools import groupby
 from typing import Any
 
 from trueboard.competition_settings import SETTINGS, NewCompetition, Synthetic
-from trueboard.competitions.cautions import Caution
 from trueboard.competitions.choosing import crowd_of
-from trueboard.competitions.creation import Checked
-from trueboard.competitions.drafting import Draft, Upload
-from trueboard.competitions.schemas import DataFile
+from trueboard.competitions.creation import ApprovedDraft
+from trueboard.competitions.drafting import Draft
+from trueboard.competitions.scoring import PublicScoring
 from trueboard.core.mechanisms import MECHANISMS
 from trueboard.core.mechanisms.base import Guarantee, Spec
 from trueboard.core.metrics import METRICS
+from trueboard.core.notices import Notice
+from trueboard.datasets.data_files import Upload
 from trueboard.declaring import Declared, declared
 from trueboard.planning.service import MECHANISM_PARAMETERS, Plan, Question, plan
 from trueboard.schemas import validated
 from trueboard.sizes import USUAL_BUDGET
+from trueboard.web.answering import Dialogue
 from trueboard.web.forms import Fields
 from trueboard.web.promises import Promise, promise_of
 from trueboard.web.setting_fields import as_typed, read
@@ -49,7 +51,7 @@ def _parameters(kind: str) -> list[Declared]:
     return [each for each in declared(MECHANISMS.get(kind, Spec)) if each.name != "kind"]
 
 
-def settings_from(fields: Fields) -> NewCompetition:
+def settings_from(fields: Fields, dialogue: Dialogue) -> NewCompetition:
     """A browser also sends the fields that the host's choices have hidden. Those are left out."""
     is_synthetic = fields.get("source") == "synthetic"
     settings = read((each for each in _ORDINARY if not (is_synthetic and each.about.needs_file)), fields)
@@ -59,7 +61,7 @@ def settings_from(fields: Fields) -> NewCompetition:
         settings["mechanism"] = {**read(_parameters(kind), fields, f"{kind}."), "kind": kind}
     if fields.get("registration") == "invite":
         settings["invite_code"] = fields.get("invite_code", "")
-    return validated(NewCompetition, settings)
+    return validated(NewCompetition, dialogue.applied_to(settings))
 
 
 def fingerprint(settings: NewCompetition, solution: bytes | None, data: Sequence[Upload]) -> str:
@@ -80,14 +82,17 @@ class Review:
     id_column: str
     target: str
     classes: list[str] | None
-    files: list[DataFile]
+    positive_class: str | None
+    scoring: PublicScoring
+    files: list[str]
+    left_out: list[str]
     advice: str | None
-    cautions: list[Caution]
+    warnings: list[Notice]
     plan: Plan
 
 
-def review(checked: Checked, reviewed: str) -> Review:
-    draft, rules = checked.draft, checked.draft.rules
+def review(approved: ApprovedDraft, reviewed: str) -> Review:
+    draft, rules = approved.draft, approved.draft.rules
     return Review(
         fingerprint=reviewed,
         settings=draft.settings,
@@ -97,9 +102,12 @@ def review(checked: Checked, reviewed: str) -> Review:
         id_column=rules.id_column,
         target=", ".join(draft.pool.shape.targets),
         classes=rules.classes,
-        files=rules.files,
+        positive_class=rules.positive_class,
+        scoring=rules.scoring.public,
+        files=[each.name for each in approved.files],
+        left_out=approved.left_out,
         advice=draft.advice,
-        cautions=checked.cautions,
+        warnings=approved.warnings,
         plan=plan(_question(draft), rules.metric),
     )
 

@@ -19,6 +19,7 @@ from trueboard.web.routes import (
     browsing,
     comparing,
     creating,
+    datasets,
     entering,
     entries,
     hosting,
@@ -30,7 +31,7 @@ from trueboard.web.routes import (
 )
 
 # A form's address begins with that of its page, which offers to sign in to whoever is not.
-_PAGE_OF_FORM = re.compile(r"/host/new|/competitions/[a-z0-9_-]+/(host|team)")
+_PAGE_OF_FORM = re.compile(r"/host/(new|datasets)|/competitions/[a-z0-9_-]+/(host|team)")
 _COMPETITION = re.compile(r"/competitions/[a-z0-9_-]+")
 _HEADINGS = {
     HTTPStatus.UNAUTHORIZED: "You are not signed in",
@@ -56,6 +57,7 @@ def add_pages(app: FastAPI) -> None:
         managing,
         appointing,
         entries,
+        datasets,
         reference,
     ):
         pages.include_router(job.router)

@@ -18,6 +18,7 @@ from trueboard.core.errors import ParameterError
 from trueboard.core.lines import RankBy, Shown
 from trueboard.core.metrics import Interval, Metric
 from trueboard.core.noise import Sampler
+from trueboard.core.notices import Notice
 from trueboard.core.parameters import Parameters
 from trueboard.core.statistics import verdicts
 from trueboard.core.statistics.verdicts import Evidence
@@ -296,7 +297,7 @@ class Mechanism(ABC):
         note = f"{guarantee.note} Labels have been corrected, so {limit}."
         return guarantee if guarantee.width is None else replace(guarantee, note=note)
 
-    def cautions(self) -> list[str]:
+    def cautions(self) -> list[Notice]:
         """What a host should hear of these parameters."""
         return []
 

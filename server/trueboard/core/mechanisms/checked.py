@@ -18,6 +18,7 @@ from trueboard.core.mechanisms.base import Entrant, FoldScore, Guarantee, Releas
 from trueboard.core.mechanisms.folded import USUAL_ROUNDS, Folded, FoldedSpec
 from trueboard.core.mechanisms.registry import register
 from trueboard.core.metrics import Interval
+from trueboard.core.notices import Notice
 from trueboard.core.statistics import verdicts
 from trueboard.core.statistics.hypergeometric import mistakes_elsewhere
 from trueboard.core.statistics.verdicts import Evidence
@@ -154,12 +155,11 @@ class Checked(Folded):
         closing = "The close is the only check." if self.terms.random_split else "Nothing checks them."
         return Guarantee(f"Live scores are exact and come at once, so they can be overfitted. {closing}")
 
-    def cautions(self) -> list[str]:
+    def cautions(self) -> list[Notice]:
         if self._fraction <= _MOST_USEFUL_FRACTION:
             return []
-        return [
-            f"With a live_fraction above {_MOST_USEFUL_FRACTION}, few rows are left for checks, and they see little."
-        ]
+        text = f"With a live_fraction above {_MOST_USEFUL_FRACTION}, few rows are left for checks, and they see little."
+        return [Notice("few_fresh_rows", text)]
 
     @property
     def scored_size(self) -> int:

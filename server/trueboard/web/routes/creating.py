@@ -6,10 +6,13 @@ from starlette.datastructures import FormData
 
 from trueboard.api import bodies
 from trueboard.competitions import creation
+from trueboard.datasets.questions import NeedsAnswer
+from trueboard.datasets.waiting import WaitingUploads
 from trueboard.errors import Problem
 from trueboard.sizes import LARGEST_BODY
 from trueboard.tokens import new_token
 from trueboard.web import new_competition
+from trueboard.web.answering import Dialogue
 from trueboard.web.auth import TheVisit, Visit, needs
 from trueboard.web.forms import Fields, Refusal, chosen_file, chosen_files, text_fields
 from trueboard.web.rendering import redirect
@@ -36,19 +39,35 @@ async def review_or_create(visit: TheVisit) -> Response:
 
 
 def _review_or_create(visit: Visit, data: FormData, fields: Fields) -> Response:
-    settings = new_competition.settings_from(fields)
-    solution = None if settings.synthetic else chosen_file(data, "solution", "solution file").file.read()
-    files = [(each.filename or "", each.file) for each in chosen_files(data, "data")]
-    fingerprint = new_competition.fingerprint(settings, solution, files)
-    if fields.get("confirm") != fingerprint:
-        checked = creation.check(visit.backend, settings, solution, files)
-        return _page(visit, fields, review=new_competition.review(checked, fingerprint))
-    creation.create(visit.backend, settings, solution, files)
-    return redirect(f"/competitions/{settings.slug}/host")
+    sent = [(each.filename or "", each.file) for each in chosen_files(data, "data")]
+    has_table = fields.get("source") != "synthetic" and bool(
+        chosen_files(data, "solution") or "upload" not in fields
+    )
+    dialogue, owner_id = Dialogue.of(fields, has_table or bool(sent)), visit.actor.owner_id
+    settings = new_competition.settings_from(fields, dialogue)
+    table = chosen_file(data, "solution", "solution file").file.read() if has_table else None
+    waiting: WaitingUploads = visit.request.app.state.waiting_uploads
+    try:
+        with waiting.files(owner_id, dialogue.upload, table, sent) as (solution, files):
+            fingerprint = new_competition.fingerprint(settings, solution, files)
+            if fields.get("confirm") == fingerprint:
+                creation.create(visit.backend, settings, solution, files, owner_id)
+                return redirect(f"/competitions/{settings.slug}/host")
+            approved = creation.check(visit.backend, settings, solution, files, owner_id)
+    except NeedsAnswer as asking:
+        dialogue.questions = asking.questions
+        return _page(visit, fields, dialogue=dialogue)
+    if dialogue.upload:
+        waiting.keep(owner_id, dialogue.upload, solution, files)
+    return _page(visit, fields, review=new_competition.review(approved, fingerprint), dialogue=dialogue)
 
 
 def _page(
-    visit: Visit, fields: Fields, refusal: Refusal | None = None, review: new_competition.Review | None = None
+    visit: Visit,
+    fields: Fields,
+    refusal: Refusal | None = None,
+    review: new_competition.Review | None = None,
+    dialogue: Dialogue | None = None,
 ) -> Response:
     # The invite code is made with the form, so the host has it whatever becomes of the last response.
     typed = {"invite_code": new_token("invite"), **fields}
@@ -58,5 +77,6 @@ def _page(
         typed=typed,
         changed=new_competition.changed(fields),
         review=review,
+        dialogue=dialogue or Dialogue(),
         **new_competition.layout(),
     )

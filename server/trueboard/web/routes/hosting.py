@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 
 from trueboard.competition_settings import EDITABLE, CompetitionEdit
 from trueboard.competitions import service as competitions
+from trueboard.competitions.changing_files import remove_file
 from trueboard.errors import Invalid
 from trueboard.schemas import LARGEST_ID, validated
 from trueboard.submissions import releases
@@ -70,7 +71,7 @@ def edit(visit: TheCompetitionVisit, fields: TheFields) -> Response:
 @router.post("/delete-file", dependencies=[needs("manage")])
 def delete_file(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     def action() -> None:
-        competitions.remove_file(visit.backend, visit.competition, fields.get("name", ""))
+        remove_file(visit.backend, visit.competition, fields.get("name", ""))
 
     return act(visit, "delete", fields, action, "/host#deleting")
 

@@ -42,12 +42,19 @@ function alertOf(text) {
   return Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", tabIndex: -1, textContent: text });
 }
 
+// After a question or a review the files wait on the server, which answers 410 if it has let them go.
+function withoutWaitingFiles(body) {
+  for (const [name, value] of [...body]) if (value instanceof File && body.has("upload")) body.delete(name);
+  return body;
+}
+
 // A new page would empty the form's file inputs, so only the part that answers it is replaced.
 async function sendInPlace(form, button) {
   const outcome = document.getElementById(form.dataset.inPlace);
   try {
-    const body = new FormData(form, button);
-    const response = await fetch(form.action, { method: "POST", body, headers: { Accept: "text/html" } });
+    const send = (body) => fetch(form.action, { method: "POST", body, headers: { Accept: "text/html" } });
+    let response = await send(withoutWaitingFiles(new FormData(form, button)));
+    if (response.status === 410) response = await send(new FormData(form, button));
     if (response.redirected) return location.assign(response.url);
     const page = await pageFrom(response);
     const answer = page.getElementById(outcome.id);
@@ -82,8 +89,9 @@ window.navigation?.addEventListener("navigateerror", freeForms);
 
 document.addEventListener("input", ({ target }) => {
   if (target.form?.ariaBusy) freeForms();
-  // A review is of the settings as they were.
-  document.getElementById(target.form?.dataset.inPlace)?.querySelector("section")?.remove();
+  // A review or a question is about the settings as they were.
+  const answer = document.getElementById(target.form?.dataset.inPlace)?.querySelector("section");
+  if (!answer?.contains(target)) answer?.remove();
   // The server hangs up on a file that is too large, and a browser then shows no reason.
   if (target.dataset.mostBytes) {
     const isTooLarge = target.files[0]?.size > Number(target.dataset.mostBytes);

@@ -1,1 +1,0 @@
-"""Keeping hidden labels out of what the server publishes."""

@@ -1,0 +1,253 @@
+"""What a participant could read in a competition's data files, also within archives."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import tarfile
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import PurePosixPath
+from typing import IO, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trueboard.datasets.hashing import HashedTable, hashed, sampled
+from trueboard.errors import Invalid, InvalidFile, Problem
+from trueboard.files.cells import Cells
+from trueboard.files.tables import Table, read_table
+from trueboard.files.writing import data_csv
+from trueboard.sizes import LARGEST_BODY, MB, MOST_DATA_FILES
+
+Upload = tuple[str, IO[bytes]]
+"""A data file's name and content."""
+
+MEDIA = (
+    *(".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".pgm", ".ppm"),
+    *(".wav", ".mp3", ".flac", ".ogg", ".m4a", ".aiff", ".au", ".mp4", ".avi", ".mov", ".webm"),
+)
+_FOR_PEOPLE = (*MEDIA, ".pdf", ".docx", ".pptx", ".svg", ".ds_store", "thumbs.db")
+_TABLES = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".jsonl")
+_FILE_NAME = re.compile(r"\w[\w .,()+=@-]{0,199}")
+_MOST_FILES = 1000
+_MOST_BYTES = 4 * LARGEST_BODY
+_DEEPEST = 4
+_CROWD = 50  # so many numbered files of one kind are taken for a file for each row
+_ROW_FILE_BYTES, _MOST_ROW_FILES = 4096, 5000
+_MOST_LOOSE_TEXT = 16 * MB
+_FIRST_WORDS, _LAST_WORDS = 40, 10
+_SHEET_LIST = "xl/workbook.xml"
+_SHEET = re.compile(rb"<(?:\w+:)?sheet\s[^>]*/>")
+_HIDDEN = re.compile(rb'\sstate="(hidden|veryHidden)"')
+DAMAGE = (zipfile.BadZipFile, OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
+
+
+@dataclass(frozen=True)
+class DataTable:
+    file: str  # as it was uploaded
+    place: str  # with its path in an archive
+    table: Table
+
+    @cached_property
+    def hashes(self) -> HashedTable:
+        return hashed(self.table)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """An archive's members in their order. A few have their first bytes under `texts`."""
+
+    file: str
+    paths: list[str]
+    dates: list[float]
+    texts: dict[int, str]
+
+
+class _Member(NamedTuple):
+    path: str
+    size: int
+    date: float
+    open: Callable[[], IO[bytes] | None]
+
+
+@dataclass
+class DataContents:
+    headings: list[str]  # which help to tell a header from a title
+    tables: list[DataTable] = field(default_factory=list)
+    listings: list[Listing] = field(default_factory=list)
+    unread: dict[str, str] = field(
+        default_factory=dict
+    )  # by file, the first place in it that could not be read
+    _files_left: int = _MOST_FILES
+    _bytes_left: int = _MOST_BYTES
+
+    def add(self, file: str, place: str, source: IO[bytes], depth: int = 0) -> None:
+        self._files_left -= 1
+        try:
+            limit = min(LARGEST_BODY, self._bytes_left)
+            content = source.read(max(0, limit) + 1)
+            self._bytes_left -= len(content)
+            if len(content) > limit or depth > _DEEPEST or self._files_left < 0:
+                self.unread.setdefault(file, place)
+            elif content.strip():
+                self._unpack(file, place, content, depth + 1)
+        except (Problem, tarfile.TarError, *DAMAGE):
+            self.unread.setdefault(file, place)
+
+    def _unpack(self, file: str, place: str, content: bytes, depth: int) -> None:
+        source = io.BytesIO(content)
+        for magic, module in ((b"\x1f\x8b", gzip), (b"BZh", bz2), (b"\xfd7zXZ", lzma)):
+            if content.startswith(magic):
+                return self.add(file, place, module.open(source), depth)
+        if content[257:262] == b"ustar":
+            with tarfile.open(fileobj=source, mode="r:") as tar:
+                files = [m for m in tar if m.isfile()]
+                members = [_Member(m.name, m.size, m.mtime, partial(tar.extractfile, m)) for m in files]
+                return self._add_members(file, place, members, depth)
+        if content.startswith(b"PK\x03\x04"):
+            archive = zipfile.ZipFile(source)
+            if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):  # a workbook is a zip too
+                return self._add_members(file, place, _in_zip(archive), depth)
+            if sheets := _each_sheet(archive):
+                for number, sheet in enumerate(sheets, 1):
+                    self._add_table(file, f"{place}, sheet {number}", sheet())
+                return None
+        return self._add_table(file, place, content)
+
+    def _add_members(self, file: str, place: str, members: list[_Member], depth: int) -> None:
+        members = [each for each in members if not PurePosixPath(each.path).name.startswith("._")]
+        kinds = Counter(PurePosixPath(each.path).suffix for each in members)
+        row_files, others = [], []
+        for at, each in enumerate(members):
+            path = PurePosixPath(each.path)
+            is_numbered = kinds[path.suffix] > _CROWD and re.search(r"\d", path.stem)
+            if each.path.lower().endswith(_FOR_PEOPLE):
+                continue
+            if is_numbered:
+                row_files.append(at)
+            if not is_numbered or (each.size > _ROW_FILE_BYTES and path.suffix.lower() in _TABLES):
+                others.append(each)
+        texts = {}
+        for at in sampled(np.array(row_files), _MOST_ROW_FILES).tolist():
+            if b"\0" in (head := (members[at].open() or io.BytesIO()).read(_ROW_FILE_BYTES)):
+                self.unread.setdefault(file, f"{place}/{members[at].path}")
+            texts[at] = head.decode(errors="replace")
+        self.listings.append(
+            Listing(file, [each.path for each in members], [each.date for each in members], texts)
+        )
+        for each in others:
+            self.add(file, f"{place}/{each.path}", each.open() or io.BytesIO(), depth)
+
+    def _add_table(self, file: str, place: str, content: bytes) -> None:
+        try:
+            table = read_table(content, LARGEST_BODY, self.headings)
+        except InvalidFile:
+            if content.startswith(b"PK\x03\x04") and ", sheet " in place:  # an empty one
+                return
+            if b"\0" in content or len(content) > _MOST_LOOSE_TEXT or place.lower().endswith(_TABLES):
+                self.unread.setdefault(file, place)
+            lines = content[:_MOST_LOOSE_TEXT].decode(errors="replace").splitlines()
+            table = Table(["text"], [pa.chunked_array([lines], pa.string())])
+        if len(table.names) == 1 and pc.any(pc.match_substring_regex(table.columns[0], r"[\s,;]")).as_py():
+            self.tables.append(DataTable(file, place, as_words(table.columns[0])))
+        self.tables.append(DataTable(file, place, table))
+
+
+def require_good_names(names: list[str]) -> None:
+    if len(names) > MOST_DATA_FILES:
+        raise Invalid(
+            f"A competition may have at most {MOST_DATA_FILES} data files. Put them in one archive.",
+            reason="too_many_files",
+        )
+    for name in names:
+        if not _FILE_NAME.fullmatch(name):
+            raise Invalid(
+                f"Rename the data file {name[:100]!r}: use letters, digits, spaces and . _ - only.",
+                reason="file_name",
+            )
+        if names.count(name) > 1:
+            raise Invalid(f"Two data files are called {name!r}.", reason="files_named_alike")
+
+
+def contents_of(files: Iterable[Upload], headings: list[str]) -> DataContents:
+    found = DataContents(headings)
+    for name, source in files:
+        source.seek(0)
+        if not name.lower().endswith(_FOR_PEOPLE):
+            found.add(name, name, source)
+    return found
+
+
+def is_plain_csv(name: str, table: Table) -> bool:
+    return name.lower().endswith(".csv") and table.is_delimited_text and table.delimiter == ","
+
+
+def without_dropped(
+    files: Iterable[Upload], headings: list[str], is_dropped: Callable[[str], bool]
+) -> list[Upload]:
+    """Only a plain CSV file is written anew without a column."""
+    kept: list[Upload] = []
+    for name, source in files:
+        if is_dropped(name):
+            continue
+        source.seek(0)
+        with suppress(InvalidFile):  # that gets its own question
+            if name.lower().endswith(".csv") and is_plain_csv(
+                name, table := read_table(source.read(), LARGEST_BODY, headings)
+            ):
+                places = [at for at, column in enumerate(table.names) if not is_dropped(column)]
+                if 0 < len(places) < len(table.names):
+                    source = io.BytesIO(
+                        data_csv([table.names[at] for at in places], [table.columns[at] for at in places])
+                    )
+        kept.append((name, source))
+    return kept
+
+
+def as_words(texts: Cells) -> Table:
+    """Text of any format as a table: each text's first word, its second and so on, and the same from its end."""
+    plain = pc.utf8_trim_whitespace(pc.replace_substring_regex(texts, r"[^\pL\pN_.+-]+", " "))
+    lists = pc.split_pattern(plain, " ").combine_chunks()
+    edges, words = np.asarray(lists.offsets), pa.concat_arrays([lists.values, pa.array([""])])
+    starts, ends = edges[:-1], edges[1:]
+    usual = int(np.median(ends - starts))
+    places = {f"word {at + 1}": starts + at for at in range(min(usual, _FIRST_WORDS))}
+    if np.ptp(ends - starts) or usual > _FIRST_WORDS:
+        places |= {f"word {at + 1} from the end": ends - 1 - at for at in range(min(usual, _LAST_WORDS))}
+    columns = [
+        words.take(np.where((starts <= at) & (at < ends), at, len(words) - 1)) for at in places.values()
+    ]
+    return Table(list(places), [pa.chunked_array([column]) for column in columns])
+
+
+def _in_zip(archive: zipfile.ZipFile) -> list[_Member]:
+    def date(parts: Sequence[int]) -> float:
+        return float("".join(f"{part:02}" for part in parts))
+
+    files = [each for each in archive.infolist() if not each.is_dir()]
+    return [_Member(m.filename, m.file_size, date(m.date_time), partial(archive.open, m)) for m in files]
+
+
+def _each_sheet(workbook: zipfile.ZipFile) -> list[Callable[[], bytes]]:
+    """The reader takes one visible sheet of a workbook, and the answers may be on another, or hidden."""
+    if _SHEET_LIST not in workbook.namelist() or sum(m.file_size for m in workbook.infolist()) > LARGEST_BODY:
+        return []
+    listing = workbook.read(_SHEET_LIST)
+    sheets = list(_SHEET.finditer(listing))
+
+    def alone(sheet: re.Match[bytes]) -> bytes:
+        only = listing[: sheets[0].start()] + _HIDDEN.sub(b"", sheet[0]) + listing[sheets[-1].end() :]
+        with zipfile.ZipFile(sink := io.BytesIO(), "w") as copy:
+            for path in workbook.namelist():
+                copy.writestr(path, only if path == _SHEET_LIST else workbook.read(path))
+        return sink.getvalue()
+
+    return [partial(alone, sheet) for sheet in sheets] if len(sheets) > 1 else []

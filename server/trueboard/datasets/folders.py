@@ -1,0 +1,150 @@
+"""A zip with a folder of images or sounds for each class."""
+
+import hashlib
+import io
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+import numpy as np
+import pyarrow as pa
+
+from trueboard.core.statistics.shortcuts import Labels
+from trueboard.core.units import PLAIN
+from trueboard.datasets.data_files import DAMAGE, MEDIA
+from trueboard.datasets.dividing import Division
+from trueboard.datasets.hashing import HashedTable, Rows, hashes_of
+from trueboard.datasets.labelled import LabelledTable
+from trueboard.datasets.questions import Questions, keep
+from trueboard.datasets.tables import HostTable
+from trueboard.errors import InvalidFile
+from trueboard.files.bounds import unpacks_too_large
+from trueboard.files.cells import quoted
+from trueboard.files.labels import SolutionOptions, read_labels
+from trueboard.files.tables import Table
+from trueboard.sizes import LARGEST_BODY
+
+_EARLIER_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev"}
+_SAME_KIND = {".jpeg": ".jpg", ".tiff": ".tif"}
+_LARGEST_UNPACKED = 2 * LARGEST_BODY
+
+
+@dataclass(frozen=True)
+class ClassFolders:
+    archive: zipfile.ZipFile
+    members: list[zipfile.ZipInfo]
+    table: Table  # `file`, from the class's folder on, and `label`
+
+    @property
+    def suffixes(self) -> list[str]:
+        suffixes = (PurePosixPath(each.filename).suffix.lower() for each in self.members)
+        return [_SAME_KIND.get(each, each) for each in suffixes]
+
+    def as_stored(self) -> HostTable:
+        """A file is known by its content, whatever it is called."""
+        with _reading():
+            digests = b"".join(hashlib.sha256(self._content(each)).digest()[:16] for each in self.members)
+        words = np.frombuffer(digests, "<u4").reshape(-1, 4).T.copy()
+        features = HashedTable([f"content {at}" for at in range(4)], list(words))
+        paths, labels = self.table.columns
+        return HostTable(
+            hashes_of(paths), HashedTable(["label"], [hashes_of(labels)]), features, paths, "file"
+        )
+
+    def _content(self, member: zipfile.ZipInfo) -> bytes:
+        with self.archive.open(member) as stream:
+            return stream.read(member.file_size)
+
+    def zipped(self, rows: Rows, paths: list[str]) -> bytes:
+        """Every date is the first that a zip can hold."""
+        with zipfile.ZipFile(sink := io.BytesIO(), "w") as archive:
+            for row in rows.tolist():
+                member = zipfile.ZipInfo(paths[row])
+                member.external_attr = 0o644 << 16
+                archive.writestr(member, self._content(self.members[row]))
+        return sink.getvalue()
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE as error:
+        raise InvalidFile(
+            f"The zip is damaged or encrypted: {str(error)[:200]}", reason="damaged_archive"
+        ) from error
+
+
+def class_folders(content: bytes) -> ClassFolders | None:
+    """None for any other file, such as a zip that holds a table."""
+    if not content.startswith(b"PK\x03\x04"):
+        return None
+    with _reading():
+        archive = zipfile.ZipFile(io.BytesIO(content))
+    found = [
+        (each, PurePosixPath(each.filename.replace("\\", "/")))
+        for each in archive.infolist()
+        if not each.is_dir()
+    ]
+    found = [
+        (each, path) for each, path in found if not any(p.startswith((".", "__MACOSX")) for p in path.parts)
+    ]
+    media = sorted(
+        ((each, path.parts) for each, path in found if path.suffix.lower() in MEDIA), key=lambda m: m[1]
+    )
+    if 2 * len(media) <= len(found) or len(media) < 4 or "[Content_Types].xml" in archive.namelist():
+        return None
+    members, paths = [each for each, _ in media], [parts for _, parts in media]
+    if sum(each.file_size for each in members) > _LARGEST_UNPACKED:
+        raise unpacks_too_large(_LARGEST_UNPACKED)
+    if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members):
+        raise InvalidFile("Make the zip with the default method, deflate.", reason="unusual_compression")
+    depth = 0
+    while all(len(parts) > depth + 1 for parts in paths) and len({parts[depth] for parts in paths}) == 1:
+        depth += 1
+    paths = [parts[depth:] for parts in paths]
+    depth = int({parts[0].lower() for parts in paths} <= _EARLIER_SPLITS)
+    if loose := ["/".join(parts) for parts in paths if len(parts) < depth + 2]:
+        raise InvalidFile(
+            f"Put each file in its class's folder, with two classes or more. These are in none: {quoted(loose, 3)}.",
+            reason="no_class_folder",
+        )
+    cells = ["/".join(parts) for parts in paths], [parts[depth].strip() for parts in paths]
+    return ClassFolders(
+        archive, members, Table(["file", "label"], [pa.chunked_array([each]) for each in cells])
+    )
+
+
+def read_folders(folders: ClassFolders, options: SolutionOptions, questions: Questions) -> LabelledTable:
+    table = folders.table
+    labels, classes = read_labels(table, [1], options, np.zeros(len(table), bool))
+    sizes, known = np.array([each.file_size for each in folders.members]), Labels(labels)
+    if known.sorted_by(np.array(folders.suffixes)).predicts:
+        kinds = quoted(sorted(set(folders.suffixes)))
+        finding = f"The classes differ in their kinds of file ({kinds}). Convert them to one."
+        questions.ask("shortcut", "suffix", finding, keep("suffix", "Publish them as they are"))
+    if known.sorted_by(sizes).gives_away:
+        finding = "The size of a file gives away its class. Bring them to one size or length."
+        questions.ask("shortcut", "size", finding, keep("size", "Publish them as they are"))
+    return LabelledTable(table, [1], [0], [], [], labels, classes, PLAIN, [], None, folders.as_stored())
+
+
+def publish(
+    folders: ClassFolders, labelled: LabelledTable, division: Division, ids: Rows
+) -> tuple[LabelledTable, dict[str, bytes]]:
+    """The table with each file's new path, and train.zip and test.zip."""
+    paths, suffixes, classes = (
+        [""] * len(labelled.table),
+        folders.suffixes,
+        folders.table.columns[1].to_pylist(),
+    )
+    for at, (row, new_id) in enumerate(zip([*division.train, *division.hidden], ids, strict=True)):
+        folder = f"train/{classes[row]}" if at < len(division.train) else "test"
+        paths[row] = f"{folder}/{new_id}{suffixes[row]}"
+    sides = {"train.zip": division.train, "test.zip": division.hidden}
+    renamed = replace(labelled.table, columns=[pa.chunked_array([paths]), labelled.table.columns[1]])
+    return replace(labelled, table=renamed), {
+        name: folders.zipped(rows, paths) for name, rows in sides.items() if len(rows)
+    }
