@@ -53,10 +53,10 @@ class Competition(_Model):
     remaining: int | None
     rank_by: str
     registration: str
-    private: bool = False
-    corrections: list[Correction] = []
-    effect_of_correction: str | None = None
-    late: bool = False
+    private: bool
+    corrections: list[Correction]
+    effect_of_correction: str | None
+    late: bool
     team_quota: int | None
     daily_quota: int | None
     synthetic: dict[str, int] | None
@@ -72,27 +72,27 @@ class Competition(_Model):
     closed_at: datetime | None
     released_rounds: int | None
     next_release: datetime | None
-    release_times: list[datetime] = []
+    release_times: list[datetime]
     awaits_first_submission: bool
     digits: int
-    has_checks: bool = False
-    keep_predictions: bool = False
-    models: bool = False
-    inputs: list[ModelInput] | None = None
-    width_units: str | None = None
-    noise_gap: float | None = None
+    has_checks: bool
+    keep_predictions: bool
+    models: bool
+    inputs: list[ModelInput] | None
+    width_units: str | None
+    noise_gap: float | None
     guarantee: Guarantee
-    top_k: int | None = None
-    average: str | None = None
-    beta: float | None = None
-    multilabel: bool = False
-    targets: list[str] = []
-    also: list[str] = []
-    weight_column: str | None = None
-    group_column: str | None = None
-    task_column: str | None = None
-    tasks: list[str] = []
-    unavailable: str | None = None
+    top_k: int | None
+    average: str | None
+    beta: float | None
+    multilabel: bool
+    targets: list[str]
+    also: list[str]
+    weight_column: str | None
+    group_column: str | None
+    task_column: str | None
+    tasks: list[str]
+    unavailable: str | None
 
 
 class CreatedCompetition(Competition):
@@ -129,8 +129,8 @@ class Team(_Model):
     submissions: int
     disqualified: bool
     finals: list[int]
-    members: list[Person] = []
-    baseline: bool = False
+    members: list[Person]
+    baseline: bool
 
 
 class TeamToken(_Model):
@@ -139,9 +139,9 @@ class TeamToken(_Model):
     id: int
     name: str
     token: str = Field(repr=False)
-    roster_id: str | None = None
-    member_id: int | None = None
-    member: str | None = None
+    roster_id: str | None
+    member_id: int | None
+    member: str | None
     email: str | None
     link: str | None = Field(repr=False)
 
@@ -230,14 +230,14 @@ class Submission(_Model):
     interval: Interval | None
     improved: bool | None
     blind: bool
-    failed: bool = False
+    failed: bool
     note: str | None
     created_at: datetime
-    live_score: float | None = None
-    has_predictions: bool | None = None
-    state: str | None = None
-    remark: str = ""
-    late: bool = False
+    live_score: float | None
+    has_predictions: bool | None
+    state: str | None
+    remark: str
+    late: bool
 
 
 class Receipt(Submission):
@@ -257,32 +257,32 @@ class _Line(_Model):
     rank: int | None  # a baseline has none, nor has a marked team on the live board
     tied: bool
     why_no_interval: str | None
-    baseline: bool = False
+    baseline: bool
     team: str
     score: float
     submission_id: int
-    shared_rank: int | None = None
-    possible_ranks: tuple[int, int] | None = None
-    held_up: bool | None = None
-    checks: list[Check] = []
-    scores: dict[str, float] = {}
+    shared_rank: int | None
+    possible_ranks: tuple[int, int] | None
+    held_up: bool | None
+    checks: list[Check]
+    scores: dict[str, float]
 
 
 class Standing(_Line):
     interval: Interval | None
     submissions: int
-    checked_score: float | None = None
-    checked_interval: Interval | None = None
-    checked_submission_id: int | None = None
+    checked_score: float | None
+    checked_interval: Interval | None
+    checked_submission_id: int | None
 
 
 class FinalStanding(_Line):
     unclipped_score: float | None
-    error_bar: Interval | None = None
+    error_bar: Interval | None
     live_rank: int | None
     live_score: float | None
     move: int | None
-    late: bool = False
+    late: bool
 
 
 class Versus(_Model):
@@ -309,14 +309,14 @@ class Result(_Model):
     population_score: float
     unclipped_test_score: float | None
     unclipped_population_score: float | None
-    checked_score: float | None = None
-    held_up: bool | None = None
-    metric_failed: bool = False
+    checked_score: float | None
+    held_up: bool | None
+    metric_failed: bool
 
 
 class Results(_Model):
     max_gap: float | None
-    checked_gap: float | None = None
+    checked_gap: float | None
     items: list[Result]
 
 
@@ -325,4 +325,4 @@ class Release(_Model):
     entries: int
     width: float | None
     released_at: datetime
-    automatic: bool = False
+    automatic: bool

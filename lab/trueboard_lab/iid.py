@@ -14,7 +14,7 @@ POPULATION_ERROR = 0.5
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Errors:
     largest_error: float  # of any released score, against the population
     final_gap: float  # the final model's exact test error less its population error
 
@@ -25,9 +25,9 @@ def coin_holdout(rng: np.random.Generator, test_size: int) -> AnswerKey:
     return AnswerKey(Metric(), labels, rng.permutation(test_size))
 
 
-def attack(spec: Spec, strategy: Strategy, n: int, k: int, rng: np.random.Generator) -> Outcome:
+def attack(spec: Spec, strategy: Strategy, n: int, k: int, rng: np.random.Generator) -> Errors:
     """One competition on a fresh sample. A `gaussian` spec must give σ or ε: its default σ is for a pool."""
     board = LabBoard(spec, coin_holdout(rng, n), k, rng)
     final = board.run(strategy, rng)
     largest = max(abs(record.score - POPULATION_ERROR) for record in board.records)
-    return Outcome(largest, final.test_score - POPULATION_ERROR)
+    return Errors(largest, final.test_score - POPULATION_ERROR)

@@ -20,7 +20,7 @@ Theme = Literal["light", "dark"]
 Values = NDArray[np.float64]
 
 
-class Scored(Protocol):
+class Plotted(Protocol):
     @property
     def score(self) -> float | None: ...
     @property
@@ -35,7 +35,7 @@ class Panel(NamedTuple):
     title: str
     metric: str
     higher_is_better: bool
-    results: Sequence[Scored]  # in the order of submission
+    results: Sequence[Plotted]  # in the order of submission
     max_gap: float | None = None  # it counts every release, and a result holds only its last
 
     def column(self, name: str) -> Values:

@@ -40,11 +40,11 @@ class Task:
 
     @cached_property
     def true_loss(self) -> float:
-        table = Table(self, _ROWS_FOR_THE_TRUTH, np.random.default_rng(0))
+        table = HiddenRows(self, _ROWS_FOR_THE_TRUTH, np.random.default_rng(0))
         return table.key.evaluate(table.model()).scorer().loss(table.key.facts.by_unit(np.arange(table.rows)))
 
 
-class Table:
+class HiddenRows:
     """Its hidden rows, split as the server splits them. A group has 1 to 9 rows, which share half of each noise."""
 
     def __init__(self, task: Task, rows: int, rng: np.random.Generator) -> None:

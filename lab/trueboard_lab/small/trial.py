@@ -12,7 +12,7 @@ from trueboard.core.statistics.versus import compare
 from trueboard_attacker.board import Array
 from trueboard_lab.board import LabBoard
 from trueboard_lab.report import Row
-from trueboard_lab.small.tasks import Table
+from trueboard_lab.small.tasks import HiddenRows
 
 HONEST_TEAMS = 5
 TRIES_OF_A_CHEAT = 50
@@ -20,7 +20,7 @@ _PERFECT, _PLANTED, _THIRD, _DECOY = range(HONEST_TEAMS, HONEST_TEAMS + 4)
 _HALVINGS = 9
 
 
-def play(table: Table, rng: np.random.Generator) -> Row:
+def play(table: HiddenRows, rng: np.random.Generator) -> Row:
     key, board = table.key, LabBoard(CheckedSpec(), table.key, 1000, rng)
     live = board.built.rows_behind(0, 0)
     rows, model = key.rows(live), table.model()
@@ -65,7 +65,7 @@ def _first_verdicts(board: LabBoard, entries: Mapping[int, Evaluation]) -> dict[
     return {team: verdict.held_up for team, verdict in board.verdicts[0].items()}
 
 
-def _a_third_too_low(table: Table, model: Array, live: slice, rng: np.random.Generator) -> Array:
+def _a_third_too_low(table: HiddenRows, model: Array, live: slice, rng: np.random.Generator) -> Array:
     """Mended on the live rows until its distance from a perfect score is two thirds of its own there."""
     key, metric = table.key, table.key.metric
     rows = rng.permutation(key.rows(live))

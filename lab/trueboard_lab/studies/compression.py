@@ -22,7 +22,7 @@ _TRAINING = Schedule(5, _ROWS // 2, 4.0)
 
 
 @dataclass(frozen=True)
-class Task:
+class CompressibleTask:
     """Rows of norm 1, of which exactly `residual` lies outside the basis's span. Both parts tell the label."""
 
     basis: Array
@@ -70,7 +70,7 @@ def run(
     }
     rows = []
     for residual in progress(_RESIDUALS, "compression"):
-        task = Task(basis, directions[rank], residual)
+        task = CompressibleTask(basis, directions[rank], residual)
         features, labels = task.sample(rng)
         gradients = -labels[:, None] * features  # of norm 1, the most that the logistic loss gives
         for name, form in forms.items():
@@ -103,7 +103,9 @@ def _measure_release(
     }
 
 
-def _measure_training(form: Form, task: Task, epsilon: float, trials: int, rng: np.random.Generator) -> Row:
+def _measure_training(
+    form: Form, task: CompressibleTask, epsilon: float, trials: int, rng: np.random.Generator
+) -> Row:
     release = noisy(form, form.cost * _TRAINING.sigma_for(epsilon), rng)
     models = [train(*task.sample(rng), _TRAINING, release, rng) for _ in range(trials)]
     errors = np.array([error_rate(weights, *task.sample(rng)) for weights in models])

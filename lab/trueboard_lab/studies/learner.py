@@ -21,7 +21,7 @@ _LEARNERS = [*(("private", epsilon) for epsilon in _EPSILONS), ("no noise", None
 
 
 @dataclass(frozen=True)
-class Task:
+class LinearTask:
     """A row is label · centre + scales · (standard normals), so a linear model's population error is known."""
 
     centre: Array
@@ -37,18 +37,18 @@ class Task:
         return float(ndtr(-(weights @ self.centre) / np.linalg.norm(weights * self.scales)))
 
 
-def _tasks(dimension: int) -> dict[str, Task]:
+def _tasks(dimension: int) -> dict[str, LinearTask]:
     """Rows have a norm near 1. The weak features carry no signal, and are enough to memorise the labels."""
     weak, first = np.full(dimension, 1 / math.sqrt(dimension)), np.arange(dimension) == 0
     return {
-        "real signal": Task(0.5 * first, np.where(first, 0.5, weak)),
-        "random labels": Task(np.zeros(dimension), weak),
+        "real signal": LinearTask(0.5 * first, np.where(first, 0.5, weak)),
+        "random labels": LinearTask(np.zeros(dimension), weak),
     }
 
 
 COLUMNS = {
     "errors": {
-        "Task": "{task}",
+        "LinearTask": "{task}",
         "Learner": "{learner}",
         "ε": "{epsilon}",
         "Training error": "{training_error:.3f}",
@@ -80,7 +80,7 @@ def run(
 
 
 def _measure(
-    task: Task, learner: str, epsilon: float | None, n: int, trials: int, rng: np.random.Generator
+    task: LinearTask, learner: str, epsilon: float | None, n: int, trials: int, rng: np.random.Generator
 ) -> Row:
     errors = []
     for _ in range(trials):

@@ -8,7 +8,7 @@ import typer
 from trueboard_lab.duel import chosen
 from trueboard_lab.report import Report, Row, mean_of, progress
 from trueboard_lab.small import trial
-from trueboard_lab.small.tasks import Table, Task, tasks
+from trueboard_lab.small.tasks import HiddenRows, Task, tasks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -75,7 +75,7 @@ def run(
 def _measure(task: Task, size: int, trials: int, rng: np.random.Generator) -> Row:
     played = []
     for _ in range(trials):
-        table = Table(task, size, rng)
+        table = HiddenRows(task, size, rng)
         played.append({"units": table.units, **trial.play(table, rng)})
     means = {name: mean_of(each[name] for each in played) for name in played[0]}
     return {"metric": task.name, "data": task.shape, "rows": size, **means}

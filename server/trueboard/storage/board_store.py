@@ -15,7 +15,7 @@ from trueboard.core.store import Scored
 from trueboard.storage.ledger import Ledger
 from trueboard.storage.records import Incoming, Member, PublicRecord, TeamRecord
 from trueboard.storage.statements import Statement
-from trueboard.storage.store import PUBLIC_COLUMNS, Store
+from trueboard.storage.store import PUBLIC_COLUMNS, CompetitionRows
 from trueboard.storage.tables import mechanism_states, scores, submissions, teams
 
 _EARLIER = select(submissions.c.digest, *PUBLIC_COLUMNS)
@@ -24,7 +24,7 @@ _WITH_DIGESTS = _EARLIER.where(submissions.c.digest.in_(bindparam("digests", exp
 _ADD_SUBMISSION, _ADD_SCORE = Statement(insert(submissions)), Statement(insert(scores))
 
 
-class BoardStore(Store):
+class BoardStore(CompetitionRows):
     def __init__(self, connection: Connection, ledger: Ledger) -> None:
         super().__init__(connection, ledger.competition_id)
         self.progress = ledger

@@ -59,7 +59,7 @@ def member_with(connection: Connection, token_hash: bytes, slug: str) -> Member 
     return None if row is None else Member(row[0], slug, row[1], token_hash, row[2])
 
 
-class Store:
+class CompetitionRows:
     """One competition's rows, within one transaction."""
 
     def __init__(self, connection: Connection, competition_id: str) -> None:

@@ -9,7 +9,7 @@ from trueboard.files.predictions import Format, PredictionReader, body_limit
 from trueboard.schemas import Page, Window
 from trueboard.sizes import LARGEST_MODEL
 from trueboard.storage.records import Member, PublicRecord
-from trueboard.storage.store import PUBLIC_COLUMNS, Store
+from trueboard.storage.store import PUBLIC_COLUMNS, CompetitionRows
 from trueboard.storage.tables import scores, submissions, teams
 from trueboard.submissions import answering, model_files, quotas
 from trueboard.submissions.delivery import Losses, prepare
@@ -25,7 +25,7 @@ def pool_for(backend: Backend, member: Member) -> Pool:
 
 def quotas_left(backend: Backend, competition: Competition, member: Member) -> tuple[int | None, int | None]:
     with backend.database.read() as connection:
-        team = Store(connection, competition.id).team_of(member)
+        team = CompetitionRows(connection, competition.id).team_of(member)
     return quotas.left(team.counts, competition.ledger) if team else (None, None)
 
 

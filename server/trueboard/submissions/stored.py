@@ -11,7 +11,7 @@ from trueboard.core.answer_key import AnswerKey, Evaluation
 from trueboard.errors import Conflict, Forbidden, NotFound
 from trueboard.files.stored import predictions_csv
 from trueboard.storage import predictions
-from trueboard.storage.store import Store
+from trueboard.storage.store import CompetitionRows
 from trueboard.storage.tables import submissions
 
 
@@ -38,7 +38,7 @@ def evaluations(
     key = key or pool_of(backend, competition.id, competition.rules, competition.ledger.corrections).holdout
     for submission_id in sorted(ids):
         with backend.database.read() as connection:
-            name = Store(connection, competition.id).predictions_name(submission_id)
+            name = CompetitionRows(connection, competition.id).predictions_name(submission_id)
         if name is not None:
             content = predictions.load(backend.database, competition.id, name)
             yield submission_id, key.evaluate(key.restore(content))

@@ -14,7 +14,7 @@ PAGE_SIZE = 50
 
 
 @dataclass(frozen=True)
-class Sheet(Generic[T]):
+class NumberedPage(Generic[T]):
     rows: Sequence[T]
     number: int
     pages: int
@@ -25,10 +25,10 @@ class Sheet(Generic[T]):
         return urlencode({"page": number, **({"q": self.search} if self.search else {})})
 
 
-def sheet_of(rows: Sequence[T], number: int, search: str = "", name: str = "team") -> Sheet[T]:
+def sheet_of(rows: Sequence[T], number: int, search: str = "", name: str = "team") -> NumberedPage[T]:
     """`search` keeps the rows whose attribute `name` holds it. A number past the end gives the last page."""
     if wanted := as_seen(search):
         rows = [row for row in rows if wanted in as_seen(getattr(row, name))]
     pages = max(1, math.ceil(len(rows) / PAGE_SIZE))
     number = min(number, pages)
-    return Sheet(rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, pages, len(rows), search)
+    return NumberedPage(rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, pages, len(rows), search)

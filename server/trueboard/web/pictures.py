@@ -30,7 +30,7 @@ class Point(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Exact:
+class ExactScores:
     """A competition's exact scores in the order of submission."""
 
     points: Sequence[Point]
@@ -45,7 +45,7 @@ class Exact:
         return next((each for each in reversed(self.points) if has_probes and each.note == "final"), None)
 
 
-_exact: Cache[Exact] = Cache(300_000, lambda exact: 1 + len(exact.points))
+_exact: Cache[ExactScores] = Cache(300_000, lambda exact: 1 + len(exact.points))
 _drawn: Cache[bytes] = Cache(16 * MB, len)
 # One at a time, and apart from other work: anyone may ask for a published plot.
 _drawing = anyio.CapacityLimiter(1)
@@ -55,7 +55,7 @@ def sees_labels(visit: Visit, competition: Competition) -> bool:
     return visit.may("see_labels", competition.slug)
 
 
-def exact_scores(visit: Visit, competition: Competition, peek: bool = False) -> Exact:
+def exact_scores(visit: Visit, competition: Competition, peek: bool = False) -> ExactScores:
     version = _version_if_allowed(visit, competition, peek)
     return _exact.get(
         version, lambda: _load(visit.backend, competition, sees_labels(visit, competition), peek)
@@ -104,7 +104,7 @@ async def comparison(visit: Visit, competitions: Sequence[Competition], columns:
     return await _cached((columns, theme, *versions), draw)
 
 
-def _own_scores(exact: Exact) -> list[Point]:
+def _own_scores(exact: ExactScores) -> list[Point]:
     """A Ladder's repeated score is that of another submission."""
     return [each._replace(score=None) if each.improved is False else each for each in exact.points]
 
@@ -120,7 +120,7 @@ async def _cached(parts: tuple[object, ...], draw: Callable[[], bytes]) -> bytes
     return _drawn.peek(key) or await anyio.to_thread.run_sync(_drawn.get, key, draw, limiter=_drawing)
 
 
-def _load(backend: Backend, competition: Competition, with_labels: bool, peek: bool) -> Exact:
+def _load(backend: Backend, competition: Competition, with_labels: bool, peek: bool) -> ExactScores:
     points: list[Point] = []
     window = Window(limit=10_000)
     while True:
@@ -130,7 +130,7 @@ def _load(backend: Backend, competition: Competition, with_labels: bool, peek: b
         points += [Point(*(getattr(each, name) for name in Point._fields)) for each in on_time]
         if page.next is None:
             key = competition.rules.metric.rank_key
-            return Exact(
+            return ExactScores(
                 points,
                 page.max_gap,
                 page.checked_gap,

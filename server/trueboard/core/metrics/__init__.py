@@ -1,8 +1,9 @@
 """What a competition measures. Importing a file of metrics registers them, as importing a plug-in does."""
 
 from trueboard.core.metrics import classes, numbers, probabilities, texts  # noqa: F401
-from trueboard.core.metrics.base import DEFAULT_METRIC, Interval, Metric
+from trueboard.core.metrics.base import Interval, Metric
 from trueboard.core.metrics.definition import (
+    DEFAULT_METRIC,
     METRICS,
     Average,
     Definition,

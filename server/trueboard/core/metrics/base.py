@@ -11,17 +11,15 @@ from trueboard.core.arrays import Array
 from trueboard.core.errors import ParameterError
 from trueboard.core.metrics.definition import (
     METRICS,
-    Average,
+    WORST_LOSS,
     Definition,
+    MetricOptions,
     PredictionKind,
     Weights,
     definition_of,
 )
 
 Interval = tuple[float | None, float | None]
-
-DEFAULT_METRIC = "error"
-WORST_LOSS = 1e100  # of a failure, where the metric states none
 
 _USES: dict[str, Callable[[Definition], object]] = {
     "top_k": lambda each: each.default_top_k,
@@ -31,20 +29,9 @@ _USES: dict[str, Callable[[Definition], object]] = {
 
 
 @dataclass(frozen=True)
-class Metric:
+class Metric(MetricOptions):
     """A definition with one competition's settings."""
 
-    name: str = DEFAULT_METRIC
-    class_count: int = 2
-    loss_bound: float | None = None  # the host's cap on one row's loss
-    top_k: int | None = None
-    positive: int = 1
-    average: Average | None = None
-    beta: float | None = None
-    multilabel: bool = False
-    target_count: int = 1
-    also: tuple[str, ...] = ()
-    classes: tuple[str, ...] = ()  # their names, which only a plug-in is given
     # What the pool has beside its labels:
     has_weights: bool = False
     has_groups: bool = False

@@ -9,11 +9,10 @@ import numpy as np
 
 from trueboard.core.arrays import Array
 from trueboard.core.errors import ParameterError
-from trueboard.core.metrics.base import Metric
-from trueboard.core.metrics.definition import Definition, Weights, register
+from trueboard.core.metrics.definition import Definition, MetricOptions, Weights, register
 
 
-class Counts(NamedTuple):
+class ClassCounts(NamedTuple):
     """For each class, the weight of the rows where it is both predicted and true, predicted, and true."""
 
     hits: Array
@@ -21,23 +20,25 @@ class Counts(NamedTuple):
     true: Array
 
 
-Formula = Callable[[Metric, Counts, Array], tuple[float, Counts]]
+Formula = Callable[[MetricOptions, ClassCounts, Array], tuple[float, ClassCounts]]
 """From the counts and the classes that occur: the score, and how fast it rises with each count."""
 
 
-def _mistakes(metric: Metric, predicted: Array, labels: Array) -> Array:
+def _mistakes(metric: MetricOptions, predicted: Array, labels: Array) -> Array:
     wrong = np.asarray(predicted != labels)
     return np.asarray(wrong.any(axis=1)) if metric.multilabel else wrong
 
 
-def _counts(metric: Metric, predicted: Array, labels: Array, weights: Weights) -> tuple[Counts, Array]:
+def _counts(
+    metric: MetricOptions, predicted: Array, labels: Array, weights: Weights
+) -> tuple[ClassCounts, Array]:
     count = metric.class_count
     if metric.multilabel:
         each = np.ones(len(labels)) if weights is None else weights
         sums = (np.einsum("i,ij->j", each, chosen) for chosen in (predicted & labels, predicted, labels))
-        return Counts(*sums), np.ones(count, bool)
+        return ClassCounts(*sums), np.ones(count, bool)
     right = predicted == labels
-    counts = Counts(
+    counts = ClassCounts(
         np.bincount(labels[right], None if weights is None else weights[right], count).astype(float),
         np.bincount(predicted, weights, count).astype(float),
         np.bincount(labels, weights, count).astype(float),
@@ -48,10 +49,10 @@ def _counts(metric: Metric, predicted: Array, labels: Array, weights: Weights) -
 
 
 def _from_counts(formula: Formula, **facts: Any) -> Definition:
-    def score(metric: Metric, predicted: Array, labels: Array, weights: Weights) -> float:
+    def score(metric: MetricOptions, predicted: Array, labels: Array, weights: Weights) -> float:
         return formula(metric, *_counts(metric, predicted, labels, weights))[0]
 
-    def gradient(metric: Metric, predicted: Array, labels: Array, weights: Array) -> Array:
+    def gradient(metric: MetricOptions, predicted: Array, labels: Array, weights: Array) -> Array:
         _, rise = formula(metric, *_counts(metric, predicted, labels, weights))
         if metric.multilabel:
             pairs = zip((predicted & labels, predicted, labels), rise, strict=True)
@@ -68,10 +69,12 @@ def _inverse(values: Array) -> Array:
     return np.asarray(np.divide(1.0, values, out=np.zeros(np.shape(values)), where=values > 0))
 
 
-def _register_f_score(name: str, title: str, recall_share: Callable[[Metric], float], **facts: Any) -> None:
+def _register_f_score(
+    name: str, title: str, recall_share: Callable[[MetricOptions], float], **facts: Any
+) -> None:
     """Precision, recall and all between them are the hits over a blend of the predicted and the true."""
 
-    def formula(metric: Metric, counts: Counts, occurs: Array) -> tuple[float, Counts]:
+    def formula(metric: MetricOptions, counts: ClassCounts, occurs: Array) -> tuple[float, ClassCounts]:
         share = recall_share(metric)
         blend = (1 - share) * counts.predicted + share * counts.true
         hits, part = counts.hits, occurs / occurs.sum()
@@ -86,9 +89,9 @@ def _register_f_score(name: str, title: str, recall_share: Callable[[Metric], fl
         score = float(each @ part)
         by_hit = _inverse(blend) * (1 if metric.average == "micro" else part)
         by_true = -by_hit * each * share + ((each - score) / counts.true.sum() if is_by_support else 0)
-        return score, Counts(by_hit, -by_hit * each * (1 - share), by_true)
+        return score, ClassCounts(by_hit, -by_hit * each * (1 - share), by_true)
 
-    def row_loss(metric: Metric, predicted: Array, labels: Array) -> Array:
+    def row_loss(metric: MetricOptions, predicted: Array, labels: Array) -> Array:
         share = recall_share(metric)
         blend = (1 - share) * predicted.sum(axis=1) + share * labels.sum(axis=1)
         return np.asarray(1 - (predicted & labels).sum(axis=1) * _inverse(blend))
@@ -108,33 +111,33 @@ def _register_f_score(name: str, title: str, recall_share: Callable[[Metric], fl
     register(replace(whole, by_samples=by_samples))
 
 
-def _beta_share(metric: Metric) -> float:
+def _beta_share(metric: MetricOptions) -> float:
     return 1 - 1 / (1 + (metric.beta or 1) ** 2)
 
 
-def _check_beta(metric: Metric) -> None:
+def _check_beta(metric: MetricOptions) -> None:
     if metric.beta is None or not 0 < metric.beta < math.inf:
         raise ParameterError("f_beta needs beta (--beta): how many times as much recall counts as precision.")
 
 
-def _balanced_accuracy(_: Metric, counts: Counts, __: Array) -> tuple[float, Counts]:
+def _balanced_accuracy(_: MetricOptions, counts: ClassCounts, __: Array) -> tuple[float, ClassCounts]:
     by_hit = _inverse(counts.true) / np.count_nonzero(counts.true)
     by_true = -by_hit * counts.hits * _inverse(counts.true)
-    return float(by_hit @ counts.hits), Counts(by_hit, np.zeros_like(by_hit), by_true)
+    return float(by_hit @ counts.hits), ClassCounts(by_hit, np.zeros_like(by_hit), by_true)
 
 
-def _mcc(_: Metric, counts: Counts, __: Array) -> tuple[float, Counts]:
+def _mcc(_: MetricOptions, counts: ClassCounts, __: Array) -> tuple[float, ClassCounts]:
     total = counts.true.sum()
     hits, predicted, true = (each / total for each in counts)
     if min(np.count_nonzero(predicted), np.count_nonzero(true)) < 2:
-        return 0.0, Counts(*np.zeros((3, len(hits))))
+        return 0.0, ClassCounts(*np.zeros((3, len(hits))))
     of_predicted, of_true = (max(each @ (1 - each), 1e-150) for each in (predicted, true))
     spread = math.sqrt(of_predicted * of_true)
     score = float(hits.sum() - predicted @ true) / spread
     by_predicted = -true / spread + score * predicted / of_predicted
     by_true = -predicted / spread + score * true / of_true
     by_total = hits.sum() / spread + by_predicted @ predicted + by_true @ true  # a share falls as it grows
-    return score, Counts(
+    return score, ClassCounts(
         np.full(len(hits), 1 / spread / total), by_predicted / total, (by_true - by_total) / total
     )
 
@@ -148,12 +151,12 @@ def _kappa_parts(predicted: Array, labels: Array, weights: Weights) -> tuple[Arr
     return seen, by_chance, np.average(seen, weights=weights), np.average(by_chance, weights=weights)
 
 
-def _kappa(_: Metric, predicted: Array, labels: Array, weights: Weights) -> float:
+def _kappa(_: MetricOptions, predicted: Array, labels: Array, weights: Weights) -> float:
     *__, seen, by_chance = _kappa_parts(predicted, labels, weights)
     return float(1 - seen / by_chance) if by_chance > 1e-20 else 0.0
 
 
-def _kappa_gradient(_: Metric, predicted: Array, labels: Array, weights: Array) -> Array:
+def _kappa_gradient(_: MetricOptions, predicted: Array, labels: Array, weights: Array) -> Array:
     seen, by_chance, mean_seen, mean_by_chance = _kappa_parts(predicted, labels, weights)
     if mean_by_chance <= 1e-20:
         return np.zeros(len(labels))

@@ -3,15 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from trueboard.core.arrays import Array
 from trueboard.core.errors import ParameterError
-
-if TYPE_CHECKING:
-    from trueboard.core.metrics.base import Metric
 
 PredictionKind = Literal["class", "probabilities", "scores", "number", "labels", "ranking", "text"]
 """What a submission holds for each row. forms.py says how each kind is held in an array."""
@@ -19,12 +16,32 @@ PredictionKind = Literal["class", "probabilities", "scores", "number", "labels",
 Average = Literal["macro", "micro", "weighted", "samples"]
 Weights = Array | None
 
+DEFAULT_METRIC = "error"
+WORST_LOSS = 1e100  # of a failure, where the metric states none
+
+
+@dataclass(frozen=True)
+class MetricOptions:
+    """One competition's settings, as a definition's functions read them."""
+
+    name: str = DEFAULT_METRIC
+    class_count: int = 2
+    loss_bound: float | None = None  # the host's cap on one row's loss
+    top_k: int | None = None
+    positive: int = 1
+    average: Average | None = None
+    beta: float | None = None
+    multilabel: bool = False
+    target_count: int = 1
+    also: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()  # their names, which only a plug-in is given
+
 
 @dataclass(frozen=True, kw_only=True)
 class Definition:
     """It has either a `row_loss` or a `whole_score`.
 
-    Its functions take the metric with its settings, the predictions and the labels of one target. They give NaN
+    Its functions take the options, the predictions and the labels of one target. They give NaN
     where they fail.
     """
 
@@ -33,18 +50,17 @@ class Definition:
     takes: PredictionKind
     higher_is_better: bool = False  # the score is then one less the loss
 
-    row_loss: Callable[["Metric", Array, Array], Array] | None = None
-    bound: Callable[["Metric"], float | None] = lambda _: None
+    row_loss: Callable[[MetricOptions, Array, Array], Array] | None = None
+    bound: Callable[[MetricOptions], float | None] = lambda _: None
     is_zero_one: bool = False
     scale: str | None = None  # the name of the row's loss, where it is not the metric's own
     root_of: str | None = None  # the mean loss in words, where the score is its square root
 
-    whole_score: Callable[["Metric", Array, Array, Weights], float] | None = None
-    gradient: Callable[["Metric", Array, Array, Array], Array] | None = None
+    whole_score: Callable[[MetricOptions, Array, Array, Weights], float] | None = None
+    gradient: Callable[[MetricOptions, Array, Array, Array], Array] | None = None
     """How fast the whole score rises with each row's weight. Error bars and marks are made from it."""
-    blamed_as: str | None = (
-        None  # the metric whose rows a mark counts, where one huge prediction would sway these
-    )
+    blamed_as: str | None = None
+    """The metric whose rows a mark counts, where one huge prediction would sway these."""
     loss_if_wrong: Callable[[Array], Array] | None = None  # from the predictions alone, where they limit it
     is_by_class: bool = False  # unless `average` says otherwise, each class counts the same
     is_by_rank: bool = False  # only the order of the labels counts
@@ -63,7 +79,7 @@ class Definition:
     averages: tuple[Average, ...] = ()
     by_samples: "Definition | None" = None  # its form under the average `samples`
     is_plugin: bool = False
-    check: Callable[["Metric"], None] = lambda _: None
+    check: Callable[[MetricOptions], None] = lambda _: None
 
 
 METRICS: dict[str, Definition] = {}

@@ -6,28 +6,27 @@ from dataclasses import replace
 import numpy as np
 
 from trueboard.core.arrays import Array
-from trueboard.core.metrics.base import WORST_LOSS, Metric
-from trueboard.core.metrics.definition import Definition, Weights, register
+from trueboard.core.metrics.definition import WORST_LOSS, Definition, MetricOptions, Weights, register
 from trueboard.core.metrics.ties import Levels, ranks
 
 _SMALLEST_LABEL = float(np.finfo(np.float64).eps)  # as in scikit-learn
 
 
-def _absolute_errors(_: Metric, predicted: Array, labels: Array) -> Array:
+def _absolute_errors(_: MetricOptions, predicted: Array, labels: Array) -> Array:
     return np.asarray(np.abs(predicted - labels))
 
 
-def _squared_errors(_: Metric, predicted: Array, labels: Array) -> Array:
+def _squared_errors(_: MetricOptions, predicted: Array, labels: Array) -> Array:
     return np.asarray(np.square(predicted - labels))
 
 
-def _squared_log_errors(_: Metric, predicted: Array, labels: Array) -> Array:
+def _squared_log_errors(_: MetricOptions, predicted: Array, labels: Array) -> Array:
     errors = np.log1p(predicted)
     errors -= np.log1p(labels)
     return np.asarray(np.square(errors, out=errors))
 
 
-def _relative_errors(_: Metric, predicted: Array, labels: Array) -> Array:
+def _relative_errors(_: MetricOptions, predicted: Array, labels: Array) -> Array:
     errors, sizes = np.subtract(predicted, labels, dtype=float), np.abs(labels, dtype=float)
     errors /= np.maximum(sizes, _SMALLEST_LABEL, out=sizes)
     return np.asarray(np.abs(errors, out=errors))
@@ -44,7 +43,7 @@ def _centred(values: Array, weights: Weights) -> Array:
     return np.asarray(shifted)
 
 
-def _r2(_: Metric, predicted: Array, labels: Array, weights: Weights) -> float:
+def _r2(_: MetricOptions, predicted: Array, labels: Array, weights: Weights) -> float:
     """Labels that are all equal score 1 if they are predicted exactly and otherwise 0, as in scikit-learn."""
     centred = _centred(labels, weights)
     spread = _mean_product(centred, centred, weights)
@@ -55,7 +54,7 @@ def _r2(_: Metric, predicted: Array, labels: Array, weights: Weights) -> float:
     return 1 - min(missed, WORST_LOSS * spread) / spread
 
 
-def _r2_gradient(_: Metric, predicted: Array, labels: Array, weights: Array) -> Array:
+def _r2_gradient(_: MetricOptions, predicted: Array, labels: Array, weights: Array) -> Array:
     errors, spreads = np.square(predicted - labels), np.square(_centred(labels, weights))
     missed, spread = float(errors @ weights), float(spreads @ weights)
     if missed >= WORST_LOSS * spread:
@@ -69,25 +68,25 @@ def _standardised(values: Array, weights: Weights) -> Array:
     return centred
 
 
-def _pearson(_: Metric, predicted: Array, labels: Array, weights: Weights) -> float:
+def _pearson(_: MetricOptions, predicted: Array, labels: Array, weights: Weights) -> float:
     """It is 0 where the predictions or the labels are all equal."""
     x, y = _centred(predicted, weights), _centred(labels, weights)
     spread = math.sqrt(_mean_product(x, x, weights)) * math.sqrt(_mean_product(y, y, weights))
     return min(1.0, max(-1.0, _mean_product(x, y, weights) / spread)) if spread else 0.0
 
 
-def _pearson_gradient(_: Metric, predicted: Array, labels: Array, weights: Array) -> Array:
+def _pearson_gradient(_: MetricOptions, predicted: Array, labels: Array, weights: Array) -> Array:
     x, y = _standardised(predicted, weights), _standardised(labels, weights)
     return np.asarray((x * y - _mean_product(x, y, weights) * (x * x + y * y) / 2) / weights.sum())
 
 
-def _spearman(metric: Metric, predicted: Array, labels: Array, weights: Weights) -> float:
+def _spearman(metric: MetricOptions, predicted: Array, labels: Array, weights: Weights) -> float:
     """A row of weight 2 ranks as two equal rows would."""
     x, y = (ranks(each) if weights is None else Levels(each).below(weights) for each in (predicted, labels))
     return _pearson(metric, x, y, weights)
 
 
-def _spearman_gradient(metric: Metric, predicted: Array, labels: Array, weights: Array) -> Array:
+def _spearman_gradient(metric: MetricOptions, predicted: Array, labels: Array, weights: Array) -> Array:
     levels = Levels(predicted), Levels(labels)
     places = [each.below(weights) for each in levels]
     gradient = _pearson_gradient(metric, places[0], places[1], weights)

@@ -13,8 +13,14 @@ import numpy as np
 
 from trueboard.core.arrays import Array
 from trueboard.core.errors import ParameterError
-from trueboard.core.metrics.base import WORST_LOSS, Metric
-from trueboard.core.metrics.definition import Definition, PredictionKind, Weights, register
+from trueboard.core.metrics.definition import (
+    WORST_LOSS,
+    Definition,
+    MetricOptions,
+    PredictionKind,
+    Weights,
+    register,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -94,13 +100,13 @@ class Declaration:
     def definition(self, function: Callable[..., Any] | None) -> Definition:
         """Without the function it stands in for a missing plug-in: it can show scores, and not work one out."""
 
-        def row_loss(metric: Metric, predicted: Array, labels: Array) -> Array:
+        def row_loss(metric: MetricOptions, predicted: Array, labels: Array) -> Array:
             assert function is not None
-            return _on_each_row(function, metric, predicted, labels)
+            return _on_each_row(self, function, metric, predicted, labels)
 
-        def whole_score(metric: Metric, predicted: Array, labels: Array, weights: Weights) -> float:
+        def whole_score(metric: MetricOptions, predicted: Array, labels: Array, weights: Weights) -> float:
             assert function is not None
-            return _on_all_rows(function, metric, predicted, labels, weights)
+            return _on_all_rows(self, function, metric, predicted, labels, weights)
 
         return Definition(
             name=self.name,
@@ -122,12 +128,18 @@ class Declaration:
 DECLARED: dict[str, Declaration] = {}
 
 
-def _on_each_row(function: Callable[..., Any], metric: Metric, predicted: Array, labels: Array) -> Array:
+def _on_each_row(
+    declared: Declaration,
+    function: Callable[..., Any],
+    metric: MetricOptions,
+    predicted: Array,
+    labels: Array,
+) -> Array:
     """One row at a time, so that no row's loss depends on another's label, and a failure stays on its row."""
     values, failure = np.full(len(labels), math.nan), None
     for start in range(0, len(labels), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        given = (each.tolist() for each in _arguments(metric, predicted[rows], labels[rows]))
+        given = (each.tolist() for each in _arguments(declared.takes, metric, predicted[rows], labels[rows]))
         for row, (label, prediction) in enumerate(zip(*given, strict=True), start):
             try:
                 values[row] = float(function(label, prediction))
@@ -135,26 +147,31 @@ def _on_each_row(function: Callable[..., Any], metric: Metric, predicted: Array,
                 failure = failure or error
     _report(metric, failure)
     values[np.isinf(values)] = math.nan
-    losses = 1 - values if metric.higher_is_better else values
+    losses = 1 - values if declared.higher_is_better else values
     if (losses < -1e-9).any():
-        past = "a score above 1" if metric.higher_is_better else "a loss below 0"
+        past = "a score above 1" if declared.higher_is_better else "a loss below 0"
         _log.warning("The metric %s returned %s, which counts as perfect", metric.name, past)
     return np.asarray(np.clip(losses, 0, WORST_LOSS))
 
 
 def _on_all_rows(
-    function: Callable[..., Any], metric: Metric, predicted: Array, labels: Array, weights: Weights
+    declared: Declaration,
+    function: Callable[..., Any],
+    metric: MetricOptions,
+    predicted: Array,
+    labels: Array,
+    weights: Weights,
 ) -> float:
     options = {} if weights is None else {"sample_weight": weights.copy()}
     try:
-        score = float(function(*_arguments(metric, predicted, labels), **options))
+        score = float(function(*_arguments(declared.takes, metric, predicted, labels), **options))
     except (Exception, SystemExit) as error:
         _report(metric, error)
         return math.nan
     return min(max(score, -WORST_LOSS), WORST_LOSS) if math.isfinite(score) else math.nan
 
 
-def _report(metric: Metric, error: BaseException | None) -> None:
+def _report(metric: MetricOptions, error: BaseException | None) -> None:
     """Without its message, which may quote a label."""
     if error is not None:
         frames = traceback.extract_tb(error.__traceback__)
@@ -168,26 +185,28 @@ def _report(metric: Metric, error: BaseException | None) -> None:
         )
 
 
-def _arguments(metric: Metric, predicted: Array, labels: Array) -> tuple[Array, Array]:
+def _arguments(
+    takes: PredictionKind, metric: MetricOptions, predicted: Array, labels: Array
+) -> tuple[Array, Array]:
     """The labels and the predictions, as their author thinks of them."""
-    if metric.takes in ("number", "text"):
+    if takes in ("number", "text"):
         return labels, predicted
-    if metric.takes == "ranking":
+    if takes == "ranking":
         return _objects([set(each.split()) for each in labels]), _objects(
             [each.split() for each in predicted]
         )
     names = _class_names(metric)
-    if metric.takes == "labels":
+    if takes == "labels":
         true, given = (_objects([set(names[row].tolist()) for row in each]) for each in (labels, predicted))
         return true, given
-    if metric.takes == "class":
+    if takes == "class":
         return names[labels], names[predicted]
     if metric.class_count == 2:
         return (labels == metric.positive).astype(int), predicted[:, metric.positive]
     return labels.astype(int), predicted
 
 
-def _class_names(metric: Metric) -> Array:
+def _class_names(metric: MetricOptions) -> Array:
     names = metric.classes or tuple(map(str, range(metric.class_count)))
     are_whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names)
     return np.array(list(map(int, names)) if are_whole else names)

@@ -6,8 +6,7 @@ import numpy as np
 
 from trueboard.core.arrays import Array
 from trueboard.core.errors import ParameterError
-from trueboard.core.metrics.base import Metric
-from trueboard.core.metrics.definition import Definition, Weights, register
+from trueboard.core.metrics.definition import Definition, MetricOptions, Weights, register
 from trueboard.core.metrics.ties import Levels
 
 _SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)  # as in scikit-learn
@@ -17,7 +16,7 @@ def _of_label(columns: Array, labels: Array) -> Array:
     return np.asarray(columns[np.arange(len(labels)), labels])
 
 
-def _top_k_mistakes(metric: Metric, scores: Array, labels: Array) -> Array:
+def _top_k_mistakes(metric: MetricOptions, scores: Array, labels: Array) -> Array:
     """Among tied scores the later class ranks higher, as in scikit-learn."""
     own = _of_label(scores, labels)[:, None]
     later = np.arange(scores.shape[1]) > labels[:, None]
@@ -30,17 +29,17 @@ def _top_1_rival(lone: Array) -> Array:
     return np.where(lone == threshold, threshold + 1, 2 * threshold - lone)
 
 
-def _check_top_k(metric: Metric) -> None:
+def _check_top_k(metric: MetricOptions) -> None:
     if not 1 <= (metric.top_k or 0) < metric.class_count:
         raise ParameterError(f"top_k_error needs top_k (--top-k) from 1 to {metric.class_count - 1}.")
 
 
-def _log_losses(_: Metric, probabilities: Array, labels: Array) -> Array:
+def _log_losses(_: MetricOptions, probabilities: Array, labels: Array) -> Array:
     own = np.clip(_of_label(probabilities, labels), _SMALLEST_PROBABILITY, 1 - _SMALLEST_PROBABILITY)
     return np.asarray(-np.log(own))
 
 
-def _brier_losses(_: Metric, probabilities: Array, labels: Array) -> Array:
+def _brier_losses(_: MetricOptions, probabilities: Array, labels: Array) -> Array:
     """In [0, 1] for two classes and in [0, 2] for more, as in scikit-learn."""
     errors = probabilities.copy()
     errors[np.arange(len(labels)), labels] -= 1
@@ -103,21 +102,21 @@ def _one_against_the_rest(
 ) -> Definition:
     """Of the positive class where there are two, and otherwise averaged over the classes that occur."""
 
-    def shares(metric: Metric, labels: Array, weights: Weights) -> dict[int, float]:
+    def shares(metric: MetricOptions, labels: Array, weights: Weights) -> dict[int, float]:
         if metric.class_count == 2 and metric.average is None:
             return {metric.positive: 1.0}
         support = np.bincount(labels, weights)
         parts = support if metric.average == "weighted" else support > 0
         return {at: parts[at] / parts.sum() for at in np.flatnonzero(support).tolist()}
 
-    def score(metric: Metric, scores: Array, labels: Array, weights: Weights) -> float:
+    def score(metric: MetricOptions, scores: Array, labels: Array, weights: Weights) -> float:
         if metric.average == "micro":
             repeated = None if weights is None else weights.repeat(metric.class_count)
             return of_class(scores.ravel(), _is_label(metric, labels), repeated)
         parts = shares(metric, labels, weights)
         return float(sum(part * of_class(scores[:, at], labels == at, weights) for at, part in parts.items()))
 
-    def gradient(metric: Metric, scores: Array, labels: Array, weights: Array) -> Array:
+    def gradient(metric: MetricOptions, scores: Array, labels: Array, weights: Array) -> Array:
         if metric.average == "micro":
             cells = with_gradient(scores.ravel(), _is_label(metric, labels), weights.repeat(scores.shape[1]))
             return np.asarray(cells[1].reshape(scores.shape).sum(axis=1))
@@ -145,11 +144,11 @@ def _one_against_the_rest(
     )
 
 
-def _is_label(metric: Metric, labels: Array) -> Array:
+def _is_label(metric: MetricOptions, labels: Array) -> Array:
     return np.asarray(labels[:, None] == np.arange(metric.class_count)).ravel()
 
 
-def _check_average(metric: Metric) -> None:
+def _check_average(metric: MetricOptions) -> None:
     if metric.average and metric.class_count == 2:
         raise ParameterError(f"With two classes, {metric.name} is about the positive one. Leave out average.")
 

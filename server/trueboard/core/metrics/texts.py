@@ -10,8 +10,7 @@ import numpy as np
 
 from trueboard.core.arrays import Array
 from trueboard.core.errors import ParameterError
-from trueboard.core.metrics.base import Metric
-from trueboard.core.metrics.definition import Definition, register
+from trueboard.core.metrics.definition import Definition, MetricOptions, register
 
 
 def accepted_answers(answers: Iterable[str]) -> str:
@@ -56,7 +55,7 @@ def _items(lists: Array) -> tuple[Any, Array, Array]:
     return split.flatten(), np.asarray(pc.list_parent_indices(split)), np.asarray(split.offsets)
 
 
-def _missed_precision(metric: Metric, predicted: Array, labels: Array) -> Array:
+def _missed_precision(metric: MetricOptions, predicted: Array, labels: Array) -> Array:
     """One less the average precision at k. A repeated item counts once, and a row with no right item scores 0."""
     import pyarrow.compute as pc
 
@@ -81,7 +80,7 @@ def _missed_precision(metric: Metric, predicted: Array, labels: Array) -> Array:
     return np.asarray(1 - found / np.clip(np.bincount(right // width, minlength=size), 1, k))
 
 
-def _check_k(metric: Metric) -> None:
+def _check_k(metric: MetricOptions) -> None:
     if (metric.top_k or 0) < 1:
         raise ParameterError("map_at_k needs top_k (--top-k): how many items of each list count.")
 
