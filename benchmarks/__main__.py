@@ -10,6 +10,7 @@ _SPEED = [
     "checks",
     "course",
     "pages",
+    "watching",
     "large_pool",
     "creating",
     "replicas",
@@ -17,17 +18,20 @@ _SPEED = [
     "holdout",
     "models",
 ]
+_SLOW = ["conversions", "deadline", "faults"]
 _PAGE = Path(__file__).parent.parent / "docs/performance.md"
 _VERDICTS = {True: "met", False: "MISSED", None: ""}
 
 parser = argparse.ArgumentParser(
     prog="scripts/benchmark", description="Print a Markdown table of measurements."
 )
-parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(_SPEED)} (the default), or faults")
+parser.add_argument(
+    "names", nargs="*", metavar="NAME", help=f"{', '.join(_SPEED)} (the default), {' or '.join(_SLOW)}"
+)
 parser.add_argument("--write", action="store_true", help="Also put the figures into docs/performance.md.")
 arguments = parser.parse_args()
 names = arguments.names or _SPEED
-if unknown := set(names) - {*_SPEED, "faults"}:
+if unknown := set(names) - {*_SPEED, *_SLOW}:
     parser.error(f"there is no benchmark called {min(unknown)!r}")
 
 print("| Work | Measured | Target | |\n| --- | --- | --- | --- |")

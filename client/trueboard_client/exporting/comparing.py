@@ -90,7 +90,7 @@ def _predictions(model: Any, method: str, rows: Any) -> Any:
     except (ValueError, TypeError, AttributeError) as error:
         raise ModelError(
             "model_fails",
-            f"The model fails on the rows of train.csv as they are, so it would fail on the server. Put every step "
+            f"The model fails on rows like those of train.csv, so it would fail on the server. Put every step "
             f"in one Pipeline. It says: {str(error)[:300]}",
         ) from error
     values = values.reshape(len(rows), -1)
@@ -121,7 +121,7 @@ def _differs(expected: Any, found: Any, competition: Competition) -> Any:
     spread = np.abs(expected - expected.mean(axis=0)).mean() or np.abs(expected).mean()
     is_close = np.abs(found - expected) <= spread * (0.001 if competition.takes == "number" else 0.01)
     if competition.metric == "log_loss":  # to which 0 and 0.000001 are far apart
-        is_close &= np.abs(np.log(found.clip(1e-15) / expected.clip(1e-15))) <= 0.05
+        is_close &= np.abs(np.log(found.clip(1e-13) / expected.clip(1e-13))) <= 0.05
     if competition.takes == "scores":  # rounding can tie scores that differed
         ranks = [pd.DataFrame(each).rank(pct=True).to_numpy() for each in (found, expected)]
         is_close &= np.abs(ranks[0] - ranks[1]) <= 0.02

@@ -36,6 +36,8 @@ def convert(model: Any, columns: dict[str, str], method: str, precision: Precisi
     inputs = {name: [name] for name in columns} if is_by_name else {"features": list(columns)}
     if precision == "single for the last step":
         first.append(CastTransformer(dtype=np.float32))
+    elif precision == "double" and first:  # encoders give single precision
+        first.append(CastTransformer(dtype=np.float64))
     options = {"zipmap": False} if is_classifier(last) and not isinstance(last, LinearSVC) else {}
     if method == "decision_function":
         options["raw_scores"] = True

@@ -38,6 +38,12 @@ class Graph:
             "Cast", [values], [output.full_name], name=name, to=guess_proto_type(output.type)
         )
 
+    def probabilities(self, log_odds: str) -> str:
+        """For two classes there is one column of them, and otherwise one for each class."""
+        if len(self._operator.raw_operator.classes_) == 2:
+            log_odds = self.add("Mul", log_odds, self.constant([-0.5, 0.5]))
+        return self.add("Softmax", log_odds, axis=1)
+
     def predict(self, values: str) -> None:
         """A regressor's number, or a classifier's column for each class and the class of the largest."""
         self.give(values)

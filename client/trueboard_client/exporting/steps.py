@@ -11,9 +11,12 @@ from sklearn import ensemble, svm, tree
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neural_network import MLPClassifier
 
 from trueboard_client.exporting.graphs import Graph
 from trueboard_client.exporting.trees import convert_forest, convert_histogram_boosting
+
+_ACTIVATIONS = {"identity": "Identity", "logistic": "Sigmoid", "relu": "Relu", "tanh": "Tanh"}
 
 
 def _convert_as_usual(scope: Any, operator: Any, container: Any) -> None:
@@ -36,6 +39,24 @@ def _convert_discriminant(scope: Any, operator: Any, container: Any) -> None:
         operator.raw_operator = halved = copy.copy(model)
         halved.coef_, halved.intercept_ = model.coef_ / 2, model.intercept_ / 2
     _convert_as_usual(scope, operator, container)
+
+
+def _convert_voting(scope: Any, operator: Any, container: Any) -> None:
+    """It would refuse a default that has no bearing on predictions."""
+    operator.raw_operator = copy.copy(operator.raw_operator).set_params(flatten_transform=False)
+    _convert_as_usual(scope, operator, container)
+
+
+def _convert_network(scope: Any, operator: Any, container: Any) -> None:
+    """With two classes, a probability near 0 would lose its digits."""
+    graph, model = Graph(scope, operator, container), operator.raw_operator
+    values = graph.add("Cast", graph.features, to=TensorProto.DOUBLE)
+    for layer, (weights, biases) in enumerate(zip(model.coefs_, model.intercepts_, strict=True)):
+        values = graph.add(_ACTIVATIONS[model.activation], values) if layer else values
+        values = graph.add(
+            "Add", graph.add("MatMul", values, graph.constant(weights)), graph.constant(biases)
+        )
+    graph.predict(graph.probabilities(values))
 
 
 def _convert_imputer(scope: Any, operator: Any, container: Any) -> None:
@@ -68,5 +89,7 @@ CONVERTERS = {
     ensemble.HistGradientBoostingRegressor: convert_histogram_boosting,
     **dict.fromkeys((svm.SVC, svm.NuSVC, OneVsRestClassifier), _convert_with_margins),
     LinearDiscriminantAnalysis: _convert_discriminant,
+    ensemble.VotingClassifier: _convert_voting,
+    MLPClassifier: _convert_network,
     SimpleImputer: _convert_imputer,
 }

@@ -100,7 +100,11 @@ def convert_histogram_boosting(scope: Any, operator: Any, container: Any) -> Non
     sums = ensemble.sums(
         graph, graph.add("Cast", graph.features, to=TensorProto.DOUBLE), model.n_trees_per_iteration_
     )
-    graph.predict(_linked(graph, graph.add("Add", sums, graph.constant(model._baseline_prediction)), model))
+    raw = graph.add("Add", sums, graph.constant(model._baseline_prediction))
+    if hasattr(model, "classes_"):
+        graph.predict(graph.probabilities(raw))
+    else:
+        graph.predict(graph.add("Exp", raw) if model.loss in ("poisson", "gamma") else raw)
 
 
 def _add_boosted_tree(
@@ -127,11 +131,3 @@ def _add_boosted_tree(
             chain = [at, *range(spare, spare := spare + len(others) - 1), left if gaps else right]
             for value, test, following in zip(others, chain, chain[1:], strict=False):
                 ensemble.branch(test, "BRANCH_EQ", column, value, right if gaps else left, following, False)
-
-
-def _linked(graph: Graph, raw: str, model: Any) -> str:
-    if not hasattr(model, "classes_"):
-        return graph.add("Exp", raw) if model.loss in ("poisson", "gamma") else raw
-    if len(model.classes_) == 2:
-        raw = graph.add("Mul", raw, graph.constant([-0.5, 0.5]))
-    return graph.add("Softmax", raw, axis=1)
