@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from trueboard.accounts.routes import router as accounts
 from trueboard.accounts.single_sign_on import Provider
 from trueboard.api import documentation, operations
+from trueboard.api.arriving import NotingArrivals
 from trueboard.api.headers import HeadAsGet, StandardHeaders
 from trueboard.api.observing import Observed
 from trueboard.api.unread_bodies import UnreadBodies
@@ -47,7 +48,10 @@ def create_app(settings: Settings | None = None, sampler: Sampler = discrete_gau
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.model_work = anyio.CapacityLimiter(backend.settings.models_at_once)
         app.state.heavy_work = anyio.CapacityLimiter(_HEAVY_JOBS_AT_ONCE)
-        with ThreadPoolExecutor(_LIGHT_JOBS_AT_ONCE) as app.state.light_work:
+        with (
+            backend.arrivals.telling_the_others(),
+            ThreadPoolExecutor(_LIGHT_JOBS_AT_ONCE) as app.state.light_work,
+        ):
             yield
         backend.database.engine.dispose()
 
@@ -84,5 +88,6 @@ def create_app(settings: Settings | None = None, sampler: Sampler = discrete_gau
     app.add_middleware(StandardHeaders)
     app.add_middleware(Observed, prefix=_API, log_requests=backend.settings.log_requests)
     app.add_middleware(UnreadBodies)
+    app.add_middleware(NotingArrivals, arrivals=backend.arrivals)
     app.openapi = lambda: documentation.openapi(app)  # type: ignore[method-assign]
     return app

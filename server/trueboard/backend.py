@@ -9,6 +9,7 @@ from trueboard.core.noise import Sampler, discrete_gaussian
 from trueboard.rate_limit import RateLimit
 from trueboard.settings import Settings
 from trueboard.sizes import MB
+from trueboard.storage.arrivals import Arrivals
 from trueboard.storage.database import Database
 
 
@@ -17,6 +18,7 @@ class Backend:
         self.settings = settings
         self.sampler = sampler
         self.database = Database(settings.database)
+        self.arrivals = Arrivals(self.database)
         # By competition id. The package `competitions` fills them, and knows the types.
         self.rules: Cache[Any] = Cache(1000, lambda rules: 1)
         self.pools: Cache[Any] = Cache(settings.pool_cache_mb * MB, lambda pool: pool.size_in_memory)

@@ -171,3 +171,12 @@ def test_close_asks_in_a_terminal(server, tmp_path, flags, typed, status):
     slug = server.create()
     done = run_in_a_terminal(server, tmp_path, ["close", slug, *flags], typed)
     assert (f"Close {slug}?" in done.stderr, server.admin.competition(slug).status) == (not flags, status)
+
+
+def test_a_task_whose_name_looks_like_markup_is_printed_as_it_is(server, trueboard, tmp_path):
+    rows = [f"{at},{at % 2},{['[/x]', '[bold]'][at // 2 % 2]}" for at in range(400)]
+    (path := tmp_path / "tasks.csv").write_text("\n".join(["id,label,task", *rows]))
+    slug = server.create(path, task_column="task")
+    server.team(slug).submit(slug, [0] * 400, pool_order=True)
+    assert "[/x]" in trueboard("show", slug).stdout
+    assert {"([/x])", "([bold])"} <= set(trueboard("leaderboard", slug).stdout.split())

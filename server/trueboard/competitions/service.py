@@ -12,7 +12,7 @@ from trueboard.backend import Backend
 from trueboard.competition_settings import SLUG, CompetitionEdit, Registration, Synthetic
 from trueboard.competitions import schedule
 from trueboard.competitions.pools import pool_key, pool_of
-from trueboard.competitions.release import releasing
+from trueboard.competitions.release import releasing, require_closed, wait_for_the_close
 from trueboard.competitions.rules import Rules
 from trueboard.competitions.schemas import STORED_FILES, Correction, DataFile, PublicCompetition, StoredFile
 from trueboard.core.estimates import noise_gap
@@ -128,9 +128,7 @@ def _up_to_date(backend: Backend, row: Row[Any]) -> Competition:
     if ledger.is_behind:
         # With a full disk it is shown as it stood. That reveals nothing, and every change catches up first.
         with suppress(Unavailable):
-            with releasing(backend, ledger.competition_id, rules) as locked:
-                pass
-            ledger = locked.ledger
+            ledger = wait_for_the_close(backend, ledger.competition_id, rules)
     return Competition(
         row.slug,
         row.title,
@@ -248,8 +246,15 @@ def require_future(time: float | None, now: float, what: str) -> None:
 
 
 def close(backend: Backend, competition: Competition) -> Competition:
+    """If uploads are being scored, the deadline becomes now, so that they count and no later one does."""
     with releasing(backend, competition.id, competition.rules) as locked:
-        locked.board.close()
+        ledger = locked.ledger
+        if not ledger.is_over and backend.arrivals.any_before(locked.store.connection, ledger, ledger.now):
+            ledger.deadline = ledger.now
+        else:
+            locked.board.close()
+    if ledger.is_closing:
+        require_closed(backend, competition.id, competition.rules)
     return find(backend, competition.slug)
 
 

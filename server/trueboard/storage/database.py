@@ -91,12 +91,21 @@ class Database:
         )
         # SQLite's waiting writers poll. A process's threads queue here instead.
         self._writer = threading.Lock() if self.sqlite_path else nullcontext()
+        self._thread = threading.local()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
+        """A thread that holds a connection reads on that one. Were it to wait for a second, all could be waiting."""
+        if (held := getattr(self._thread, "connection", None)) is not None:
+            yield held
+            return
         try:
             with self._connect() as connection:
-                yield connection
+                self._thread.connection = connection
+                try:
+                    yield connection
+                finally:
+                    self._thread.connection = None
         except self._outages as error:
             _log.warning("storage failed: %s", getattr(error, "orig", error))
             if not self.sqlite_path and not isinstance(error, exc.SQLAlchemyError):

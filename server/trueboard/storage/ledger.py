@@ -1,6 +1,7 @@
 """The part of a competition that changes, and the lock that every change to it takes."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, select, update
@@ -34,16 +35,30 @@ class Ledger(Progress):
     checks_without_deadline: bool = True
     late: bool  # it goes on scoring after the close
     now: float
+    read_at: float = field(default_factory=time.monotonic)  # the same moment, on this process's clock
 
     @classmethod
     def of(cls, row: Any) -> "Ledger":
         """From the values of LEDGER_COLUMNS."""
         return cls(**dict(zip(_NAMES, row, strict=True)))
 
+    def time_of(self, monotonic: float) -> float:
+        """A time of this process, on the database's clock."""
+        return self.now - (self.read_at - monotonic)
+
+    def go_back_to(self, monotonic: float) -> None:
+        """Judge what follows as of when its request arrived, however long that has waited since."""
+        self.now, self.read_at = round(self.time_of(monotonic), 6), monotonic
+
     @property
     def is_over(self) -> bool:
         """No answer may be given. Secrets may be shown only once `closed_at` is committed."""
         return self.closed_at is not None or (self.deadline is not None and self.now >= self.deadline)
+
+    @property
+    def is_closing(self) -> bool:
+        """The deadline has passed, and the close is not recorded yet."""
+        return self.is_over and self.closed_at is None
 
     def require_open(self, consequence: str) -> None:
         if self.is_over:
@@ -64,12 +79,17 @@ class Ledger(Progress):
     @property
     def is_behind(self) -> bool:
         """A release or the deadline has come, and has not been recorded yet."""
-        return self.release_is_due or (self.is_over and self.closed_at is None)
+        return self.release_is_due or self.is_closing
 
     @property
     def version(self) -> str:
         """Differs whenever the boards or the results may. It keys what is worked out from them."""
-        return f"{self.competition_id}/{self.submissions}/{self.released_rounds}/{self.revision}"
+        return f"{self.competition_id}/{self.submissions}/{self.released_rounds}/{self.revision}/{self.closed_at}"
+
+    def changes_since(self, before: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: value for name, value in vars(self).items() if value != before[name] and name in ledgers.c
+        }
 
     def save(self, connection: Connection, **changes: Any) -> None:
         _SAVE.run(connection, [{"competition": self.competition_id, **changes}])
@@ -83,5 +103,5 @@ def lock(connection: Connection, competition_id: str) -> Ledger:
         raise NotFound("The competition has been deleted.")
     ledger = Ledger.of(row)
     if connection.dialect.name == "postgresql":  # it may have read its clock before waiting for the lock
-        [ledger.now] = _NOW.first(connection)
+        [ledger.now], ledger.read_at = _NOW.first(connection), time.monotonic()
     return ledger

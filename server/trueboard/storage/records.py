@@ -7,6 +7,7 @@ from typing import NamedTuple
 from trueboard.core.answer_key import Evaluation
 from trueboard.core.lines import Line
 from trueboard.core.mechanisms.base import FoldScore
+from trueboard.storage.arrivals import Arrival
 
 
 class Member(NamedTuple):
@@ -17,6 +18,7 @@ class Member(NamedTuple):
     team_id: int
     token_hash: bytes | None
     corrections: int  # how many the labels had had when the token was looked up
+    arrival: Arrival | None = None  # of their request, where a deadline applies to it
 
 
 @dataclass

@@ -353,6 +353,16 @@ shared_rows = Table(
     Column("other_id", String(32), primary_key=True),
 )
 
+# Each process's oldest unanswered upload to a competition. The close waits for those that were on time.
+holds = Table(
+    "holds",
+    metadata,
+    Column("process", Text, primary_key=True),
+    Column("slug", Text, primary_key=True),
+    Column("oldest", Double, nullable=False),
+    Column("expires_at", Double, nullable=False),
+)
+
 credentials = Table(
     "credentials",
     metadata,

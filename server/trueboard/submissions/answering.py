@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from trueboard.backend import Backend
-from trueboard.competitions.release import Locked, releasing
+from trueboard.competitions.release import Locked, releasing, require_closed
 from trueboard.competitions.rules import Rules
 from trueboard.core.errors import BudgetSpent, Closed
 from trueboard.errors import Conflict, Forbidden, Unauthorized
@@ -29,10 +29,22 @@ class WouldBeTaken(Exception):
     """The stand-in is new and was answered, so its source is worth running. Raising this takes the answer back."""
 
 
+class _StillClosing(Exception):
+    """A late score tells of the held-back rows, so none is given before the close."""
+
+
 def answer(backend: Backend, rules: Rules, delivery: Delivery) -> list[Receipt]:
+    try:
+        return _answer(backend, rules, delivery)
+    except _StillClosing:
+        require_closed(backend, delivery.member.competition_id, rules)
+        return _answer(backend, rules, delivery)
+
+
+def _answer(backend: Backend, rules: Rules, delivery: Delivery) -> list[Receipt]:
     with (
         delivery.pending.written_ahead(backend.database) if delivery.pending else nullcontext(),
-        releasing(backend, delivery.member.competition_id, rules) as locked,
+        releasing(backend, delivery.member.competition_id, rules, delivery.member.arrival) as locked,
     ):
         if locked.ledger.corrections != delivery.member.corrections:
             raise LabelsChanged(locked.ledger.corrections)
@@ -81,6 +93,8 @@ def _submit(
             raise Conflict(
                 "A baseline of that name has other predictions. Choose another name.", "name_taken"
             )
+        if ledger.is_closing:
+            raise _StillClosing
         if ledger.is_over:
             late.require_allowed(locked)
         size = sum(each.size for each in fresh)

@@ -21,7 +21,7 @@ def left(counts: Counts, ledger: Ledger) -> tuple[int | None, int | None]:
 
 
 def _sent_today(counts: Counts, ledger: Ledger) -> int:
-    return counts.day_submissions if counts.day == ledger.now // DAY else 0
+    return counts.day_submissions if counts.day >= ledger.now // DAY else 0
 
 
 def charge(
@@ -32,7 +32,7 @@ def charge(
     Late ones count for the day alone, since the live board keeps the totals that it had at the close.
     """
     now, on_time = ledger.now, 0 if ledger.is_over else submissions
-    today = int(now // DAY)
+    today = max(int(now // DAY), counts.day)  # one from before midnight may be answered after a later one
     in_all, for_today = left(counts, ledger)
     if in_all is not None and in_all < on_time:
         detail = (

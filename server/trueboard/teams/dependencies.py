@@ -7,6 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from trueboard.accounts.actors import identify, member_for, member_in
 from trueboard.accounts.permissions import may
+from trueboard.api.arriving import with_arrival
 from trueboard.api.dependencies import Credentials, backend_of, bearer, refuse_token
 from trueboard.backend import Backend
 from trueboard.competitions import privacy
@@ -30,7 +31,7 @@ def _member(request: Request, slug: str, credentials: Credentials) -> Member:
         refuse_token(
             request, f"The token is not that of a team in {slug!r}. Join, or ask the host to reissue yours."
         )
-    return member
+    return with_arrival(member, request)
 
 
 async def member_of(request: Request) -> Member:
@@ -44,7 +45,7 @@ async def member_of(request: Request) -> Member:
     if backend.database.sqlite_path and credentials:
         member = member_for(backend.database, token_hash(credentials.credentials), slug)
         if member is not None:
-            return member
+            return with_arrival(member, request)
     return await run_in_threadpool(_member, request, slug, credentials)
 
 

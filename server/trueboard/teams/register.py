@@ -59,8 +59,15 @@ class Register:
         raise NotFound(f"There is no person {member_id}. `trueboard teams list` shows them.")
 
     def require_free(self, names: Sequence[str], besides: int = 0) -> None:
-        query = select(teams.c.name).filter_by(**self.own).where(teams.c.id != besides)
-        if taken := self.connection.scalars(query.where(teams.c.name_key.in_(map(as_seen, names)))).all():
+        """A baseline with no entry holds no name: the server may have died while it was being scored."""
+        query = select(teams).filter_by(**self.own).where(teams.c.id != besides)
+        taken = []
+        for row in self.connection.execute(query.where(teams.c.name_key.in_(map(as_seen, names)))).all():
+            if row.baseline and not row.submissions:
+                self.drop_if_unused(row.id)
+            else:
+                taken.append(row.name)
+        if taken:
             raise Conflict(
                 f"The name {quoted(taken)} is taken. Choose another. If it is yours, use its token, or ask the "
                 "host to reissue a lost one.",

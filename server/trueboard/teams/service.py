@@ -47,6 +47,7 @@ def join(
 
 def listing(backend: Backend, competition: Competition, window: Window) -> Page[Team]:
     query = select(teams).filter_by(competition_id=competition.id).where(teams.c.id > window.after)
+    query = query.where(~teams.c.baseline | (teams.c.submissions > 0))
     with backend.database.read() as connection:
         rows = connection.execute(query.order_by(teams.c.id).limit(window.limit + 1)).all()
         return window.page(described(connection, rows), lambda last: last.id)
@@ -83,6 +84,8 @@ def pick_finals(backend: Backend, member: Member, submission_ids: Sequence[int])
         submissions.c.id.in_(picks),
     )
     with locked_register(backend, member.competition_id) as register:
+        if member.arrival:
+            register.ledger.go_back_to(member.arrival.time)
         register.ledger.require_open("the final submissions are fixed")
         require_token(register, member)  # it may have been replaced while the request's body was on its way
         if register.connection.scalar(own) != len(picks):

@@ -7,6 +7,7 @@ from fastapi import Depends, Query, Request, Response
 
 from trueboard.accounts.actors import Actor, identify, member_in
 from trueboard.accounts.permissions import Action, may, require, who_may
+from trueboard.api.arriving import with_arrival
 from trueboard.api.dependencies import TheBackend
 from trueboard.backend import Backend
 from trueboard.competitions import privacy
@@ -79,7 +80,7 @@ class CompetitionVisit(Visit):
     def require_member(self) -> Member:
         if self.member is None:
             raise Unauthorized("You are not signed in to a team here. Sign in, and try again.")
-        return self.member
+        return with_arrival(self.member, self.request)
 
 
 def _visit(request: Request, backend: TheBackend) -> Visit:

@@ -111,7 +111,7 @@ def time_left(time: datetime, now: float) -> str:
     for unit, length, fewest in (("day", 86_400, 2), ("hour", 3600, 2), ("minute", 60, 1)):
         if seconds >= fewest * length:
             return f"in {counted(int(seconds // length), unit)}"
-    return "in under a minute"
+    return "in under a minute" if seconds > 0 else "passed"
 
 
 _WRITERS: list[Callable[..., object]] = [
