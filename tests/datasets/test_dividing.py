@@ -48,6 +48,14 @@ def test_copies_of_a_row_lie_on_one_side(host, table, copies, units):
     assert abs(created.pool_size - (600 + copies) / 2) <= 3
 
 
+def test_rows_that_repeat_since_related_features_have_few_values_are_no_copies(host):
+    random = np.random.default_rng(0)
+    school = random.integers(0, 16, 2000)
+    people = pd.DataFrame({"age": random.integers(18, 80, 2000), "school": school, "years": school + 4})
+    people = people.assign(pay=school * 3, label=random.integers(0, 2, 2000))
+    assert host.create("c", people, train_fraction=0.5).units == "rows"
+
+
 def test_a_mechanism_that_needs_equal_units_takes_a_table_with_copies(host, table):
     created = host.create(
         "c", pd.concat([table, table[:300]]), train_fraction=0.5, mechanism={"kind": "gaussian"}

@@ -246,13 +246,35 @@ def test_only_published_rows_leave_nothing_to_hide(host, table):
     assert host.questions(host.file("first", "train.csv"), train_fraction=0.5) == TOO_FEW
 
 
-def test_another_host_learns_nothing_of_a_dataset(host, table):
-    host.create("first", table, train_fraction=0.5, owner_id="one")
+def test_a_host_gets_the_same_replies_whether_or_not_another_holds_the_table(host, table):
+    def replies():
+        review = host.create("second", table, act=creation.dry_run, train_fraction=0.8, owner_id="two")
+        asked = host.questions(table.assign(copy=table.label), train_fraction=0.8, owner_id="two")
+        return review.model_dump(exclude={"created_at", "files"}), asked  # their sizes vary by draw
+
+    alone = replies()
+    for owner_id in ("one", None):
+        host.create(f"of-{owner_id}".lower(), table, train_fraction=0.5, owner_id=owner_id)
+        assert replies() == alone
     assert host.create("second", table, train_fraction=0.8, owner_id="two").warnings == []
-    assert host.create("third", b"id,label\na,x\nb,y\n", {"all.csv": table}).warnings == []
+    assert host.create("third", b"id,label\na,x\nb,y\n", {"all.csv": table}, owner_id="three").warnings == []
     assert [each.name for each in datasets.listing(host.backend, "two")] == ["second"]
     with refused_for("not_found"):
-        datasets.remove(host.backend, "two", "first")
+        datasets.remove(host.backend, "two", "of-one")
+
+
+def test_a_co_hosts_file_is_held_against_their_competition_and_none_of_the_operators(server, tmp_path):
+    random, slugs = np.random.default_rng(), {}
+    for name in ("shared", "secret"):
+        rows = pd.DataFrame(
+            {"x": random.random(200), "y": random.random(200), "label": random.integers(0, 2, 200)}
+        )
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+        slugs[name] = server.create(tmp_path / f"{name}.csv", train_fraction=0.5)
+    co_host = server.client(server.admin.add_host(slugs["shared"], "lee@example.org", "host").token)
+    with refused_for("publishes_labels"):
+        co_host.add_files(slugs["shared"], tmp_path / "shared.csv")
+    assert co_host.add_files(slugs["shared"], tmp_path / "secret.csv").files[-1].name == "secret.csv"
 
 
 def test_a_database_of_the_first_schema_keeps_its_division(tmp_path):

@@ -14,6 +14,7 @@ import pytest
 from alembic import command
 from sqlalchemy import MetaData, insert, select
 
+from tests.pools import refused_for
 from tests.servers import InProcessServer
 from tests.storage import mid_play, second_release
 from tests.storage.test_migrations import contains
@@ -104,6 +105,21 @@ def test_a_database_of_the_second_release_opens_whole_and_plays_on(second_databa
                 assert differences(now[slug], then) == [], (stage, slug)
         slug = server.create(teams_from="course")
         assert server.client(tokens["course"][1]).team(slug).name == "two"
+
+
+def test_what_the_second_release_hid_and_published_becomes_datasets(second_database, tmp_path):
+    rows = zip(second_release.FEATURE, second_release.LABELS, strict=True)
+    (table := tmp_path / "table.csv").write_text("x,label\n" + "".join(f"{x},{label}\n" for x, label in rows))
+    with InProcessServer(tmp_path, second_database) as server:
+        admin = server.admin
+        served = {(each.slug, each.status) for each in admin.dataset("table").competitions}
+        assert served >= {("table", "open"), ("deleted", "deleted")}
+        assert admin.correct("table", table).changed == 0
+        with refused_for("rows_in_use"):
+            admin.create_competition("again", table, train_fraction=0.5)
+        admin.close_competition("table")
+        with refused_for("needs_answer"):  # which rows the deleted one held back was never recorded
+            admin.create_competition("again", table, train_fraction=0.5)
 
 
 @pytest.mark.parametrize("name", second_release.HOLDOUTS)

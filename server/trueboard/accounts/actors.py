@@ -46,8 +46,8 @@ class Actor:
 
     @property
     def owner_id(self) -> str | None:
-        """Whose datasets it has. None stands for the operator."""
-        return self.account.id if self.account and not self.is_operator else None
+        """Whose datasets it has. None stands for the operator. A host who has only a seat's token owns none."""
+        return None if self.is_operator else self.account.id if self.account else "nobody"
 
     def seat(self, slug: str | None, role: Role) -> Seat | None:
         return next((each for each in self.seats if (each.slug, each.role) == (slug, role)), None)

@@ -1,6 +1,5 @@
 """Which rows go to train.csv, which are hidden, and which of those are live."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,11 +35,17 @@ def sets_of_copies(features: HashedTable, has_prose: bool = False) -> Rows | Non
     keys = row_keys(features.columns)
     if np.diff(np.sort(keys)).all():
         return None
-    sets = np.array(pa.array(keys).dictionary_encode().indices)
+    sets = _numbered(keys)
     share = share_in_sets(sets)
-    by_chance = len(sets) * math.prod(map(collision_rate, features.columns))
-    are_copies = has_prose or share <= FEW_COPIES or 20 * by_chance < share
+    # Shuffling the most varied column parts true copies, while repeats by chance come about anew.
+    varied, *others = sorted(features.columns, key=collision_rate)
+    by_chance = share_in_sets(_numbered(row_keys([np.random.default_rng(0).permutation(varied), *others])))
+    are_copies = has_prose or share <= FEW_COPIES or 3 * by_chance < share
     return sets if are_copies and sets.max() >= _FEWEST_DISTINCT else None
+
+
+def _numbered(keys: Rows) -> Rows:
+    return np.array(pa.array(keys).dictionary_encode().indices)
 
 
 def share_in_sets(sets: Rows) -> float:

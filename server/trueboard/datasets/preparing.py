@@ -279,9 +279,9 @@ def _recall(job: Preparation, table: HostTable, intended: Rows | None = None) ->
 def _require_not_in_use(job: Preparation, past: Past, rows: Rows) -> None:
     if not job.settings.redivide and (slugs := [use.slug for use in past.hiders(rows) if use.is_open]):
         raise Conflict(
-            f"{quoted(slugs)} is open and hides {past.hidden_now[rows].sum():,} of these rows. Scores in one "
-            "competition would give away labels of the other. Close it first, or use other rows. If nobody here can "
-            "see it, as with another class, set redivide (--redivide).",
+            f"{past.hidden_now[rows].sum():,} of these rows are hidden by an open competition ({quoted(slugs)}). "
+            "Scores in one would give away labels of the other. Close it first, or use other rows. If nobody here "
+            "can see it, as with another class, set redivide (--redivide).",
             "rows_in_use",
         )
 
