@@ -224,23 +224,26 @@ class LateEntry(_Model):
     admitted: bool
 
 
-class Submission(_Model):
+class _Answered(_Model):
     id: int
     score: float | None
     interval: Interval | None
     improved: bool | None
     blind: bool
     failed: bool
+    late: bool
     note: str | None
     created_at: datetime
+
+
+class Submission(_Answered):
     live_score: float | None
-    has_predictions: bool | None
-    state: str | None
+    has_predictions: bool
+    state: str
     remark: str
-    late: bool
 
 
-class Receipt(Submission):
+class Receipt(_Answered):
     remaining: int | None
 
 

@@ -15,7 +15,7 @@ from tests import storage_view
 from tests.web.visitors import Visitor, host_of, value_of, words
 from trueboard.core.metrics import own
 from trueboard.core.metrics.definition import METRICS
-from trueboard.core.statistics.ranks import RESAMPLES
+from trueboard.core.statistics.intervals import RESAMPLES
 from trueboard.submissions import stored
 from trueboard_client import ApiError
 

@@ -133,9 +133,7 @@ def submit(
     receipt = client.submit(slug, file, note=note, blind=no_score, order="pool" if pool_order else None)
     if as_json:
         return print_json(receipt)
-    if receipt.score is None and not receipt.blind:  # only the list says whether a release will come
-        receipt.remark = next(each.remark for each in client.submissions(slug) if each.id == receipt.id)
-    say(f"Submission {receipt.id} of {before.name}: {_outcome(receipt)}")
+    say(f"Submission {receipt.id} of {before.name}: {_outcome(client, slug, receipt)}")
     if receipt.failed:
         say("The model failed on the unpublished rows, so it counts as the sample submission.")
     if not receipt.late and client.team(slug).submissions == before.submissions:
@@ -144,13 +142,14 @@ def submit(
     return None if receipt.remaining is None else say(f"Answers left, for all teams: {receipt.remaining:,}.")
 
 
-def _outcome(receipt: Receipt) -> str:
+def _outcome(client: Client, slug: str, receipt: Receipt) -> str:
     if receipt.late:
         return f"late, so it has no rank unless the host admits it. Held-back score: {cell(receipt.score)}."
     if receipt.blind:
         return "accepted blind. It is a final if you pick it, or if it is your latest and you pick none."
-    if receipt.score is None:
-        return f"accepted, with no score: {receipt.remark}."
+    if receipt.score is None:  # only the list says whether a release will come
+        remark = next(each.remark for each in client.submissions(slug) if each.id == receipt.id)
+        return f"accepted, with no score: {remark}."
     words = interval_in_words(receipt.interval)
     held_back = f" Held-back score, with 95% confidence: {words}." if words else ""
     verdict = "not a clear improvement on the best score," if receipt.improved is False else "score"

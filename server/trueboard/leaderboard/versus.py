@@ -123,7 +123,7 @@ def _require_comparable(backend: Backend, competition: Competition, part: Part, 
     """No test is valid of an entry that was tuned on the very rows."""
     query = (
         select(submissions.c.id, submissions.c.late, teams.c.held_up, teams.c.marked_id)
-        .filter_by(competition_id=competition.id)
+        .where(submissions.c.competition_id == competition.id)
         .where(teams.c.competition_id == competition.id, teams.c.id == submissions.c.team_id)
     )
     with backend.database.read() as connection:
