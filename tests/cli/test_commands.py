@@ -177,6 +177,6 @@ def test_a_task_whose_name_looks_like_markup_is_printed_as_it_is(server, trueboa
     rows = [f"{at},{at % 2},{['[/x]', '[bold]'][at // 2 % 2]}" for at in range(400)]
     (path := tmp_path / "tasks.csv").write_text("\n".join(["id,label,task", *rows]))
     slug = server.create(path, task_column="task")
-    server.team(slug).submit(slug, [0] * 400, pool_order=True)
+    server.team(slug).submit(slug, [0] * 400, order="pool")
     assert "[/x]" in trueboard("show", slug).stdout
     assert {"([/x])", "([bold])"} <= set(trueboard("leaderboard", slug).stdout.split())
