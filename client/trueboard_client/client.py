@@ -66,11 +66,11 @@ class Client(CreatingCalls, CourseCalls):
 
     def sample_submission(self, slug: str) -> bytes:
         """A valid submission as CSV, with every id in pool order."""
-        return self._connection.request("GET", at(slug, "sample-submission")).content
+        return self._connection.download(at(slug, "sample-submission"))
 
     def file(self, slug: str, name: str) -> bytes:
         """One of the competition's data files."""
-        return self._connection.request("GET", at(slug, "files", name)).content
+        return self._connection.download(at(slug, "files", name))
 
     def frame(self, slug: str, name: str) -> Any:
         """A data file, such as train.csv, as a pandas data frame indexed by id."""
@@ -170,9 +170,7 @@ class Client(CreatingCalls, CourseCalls):
 
     def predictions(self, slug: str, submission_id: int) -> bytes:
         """A submission's stored predictions as CSV, for its team or the host."""
-        return self._connection.request(
-            "GET", at(slug, "submissions", str(submission_id), "predictions")
-        ).content
+        return self._connection.download(at(slug, "submissions", str(submission_id), "predictions"))
 
     def checks(self, slug: str) -> list[models.Check]:
         """What each check found of this team's entry."""

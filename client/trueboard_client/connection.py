@@ -1,10 +1,12 @@
 """Requests, with retries wherever a retry cannot do the work twice."""
 
+import io
 import json
 import os
 import re
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote
@@ -58,15 +60,15 @@ class Connection:
     def close(self) -> None:
         self._http.close()
 
-    def request(self, method: str, path: str, *, repeatable: bool = True, **options: Any) -> httpx.Response:
+    def request(
+        self, method: str, path: str, *, repeatable: bool = True, stream: bool = False, **options: Any
+    ) -> httpx.Response:
         """A request that is not `repeatable` is sent again only when it is known to have done nothing."""
         headers = options.pop("headers", {})
         if self.token:
             if not (self.token.isascii() and self.token.strip().isprintable()):
                 raise ApiError(401, "unauthorized", "That token holds characters that no token has.")
             headers["Authorization"] = f"Bearer {self.token.strip()}"
-        elif self._login:
-            options["auth"] = self._login
         if len(content := options.get("content", b"")) > _PIECE:
             # Given one large body, httpx copies all that is left of it after every write.
             options["content"] = _Pieces(content)
@@ -75,7 +77,10 @@ class Connection:
         while True:
             pause, last = 0.1 * 2**attempt, attempt == self._retries
             try:
-                response = self._http.request(method, path, headers=headers, **options)
+                request = self._http.build_request(method, path, headers=headers, **options)
+                response = self._http.send(request, stream=stream, auth=None if self.token else self._login)
+                if not response.is_success:
+                    response.read()
             except httpx.RequestError as error:
                 if last or not (repeatable or isinstance(error, httpx.ConnectError)):
                     raise TransportError(
@@ -93,6 +98,21 @@ class Connection:
                     pause = max(pause, int(wait))
             time.sleep(min(pause, _LONGEST_PAUSE))
             attempt += 1
+
+    def download(self, path: str) -> bytes:
+        """One that is cut off goes on from where it stopped."""
+        content, headers = io.BytesIO(), dict[str, str]()
+        for _ in range(self._retries + 1):
+            with closing(self.request("GET", path, stream=True, headers=headers)) as response:
+                if response.status_code != httpx.codes.PARTIAL_CONTENT:
+                    content = io.BytesIO()
+                with suppress(httpx.RequestError):
+                    content.writelines(response.iter_bytes())
+                    return content.getvalue()
+            # From the last byte that came, since a range must not be empty.
+            start = content.seek(max(0, content.tell() - 1))
+            headers = {"Range": f"bytes={start}-", "If-Range": response.headers.get("ETag", '""')}
+        raise TransportError(f"The download from {self.url} keeps being cut off. Try again.")
 
     def json(self, method: str, path: str, **options: Any) -> Any:
         response = self.request(method, path, **options)

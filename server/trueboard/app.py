@@ -33,6 +33,7 @@ from trueboard.web.site import add_pages, error_response
 
 _API = "/api/v1"
 _HEAVY_JOBS_AT_ONCE = 2
+_DOWNLOAD_THREADS = 2
 _LIGHT_JOBS_AT_ONCE = 8  # fewer than a worker's connections to PostgreSQL
 
 
@@ -48,6 +49,7 @@ def create_app(settings: Settings | None = None, sampler: Sampler = discrete_gau
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.model_work = anyio.CapacityLimiter(backend.settings.models_at_once)
         app.state.heavy_work = anyio.CapacityLimiter(_HEAVY_JOBS_AT_ONCE)
+        app.state.download_work = anyio.CapacityLimiter(_DOWNLOAD_THREADS)
         with (
             backend.arrivals.telling_the_others(),
             ThreadPoolExecutor(_LIGHT_JOBS_AT_ONCE) as app.state.light_work,

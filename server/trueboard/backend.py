@@ -26,6 +26,9 @@ class Backend:
         self.turns: WeakValueDictionary[tuple[str, int], asyncio.Lock] = WeakValueDictionary()
         # Worked out for the boards.
         self.boards: Cache[Any] = Cache(200_000, lambda rows: 10 + len(rows))
+        self.scores: Cache[Any] = Cache(1_000_000, lambda scores: 10 + len(scores))
+        self.answers: Cache[Any] = Cache(64 * MB, lambda answer: 1000 + len(answer.content))
+        self.snapshots: Cache[Any] = Cache(20_000, lambda lines: 50 + len(lines))
         self.ranks: Cache[Any] = Cache(200_000, lambda rows: 10 + len(rows))
         self.summaries: Cache[Any] = Cache(
             128 * MB, lambda summary: 500 + (summary.sketch.nbytes if summary else 0)

@@ -10,6 +10,7 @@ from trueboard.competitions import creation, service
 from trueboard.competitions.pools import pool_of
 from trueboard.datasets.questions import NeedsAnswer
 from trueboard.settings import Settings
+from trueboard.storage import blobs
 from trueboard.storage.migrate import migrate
 from trueboard.submissions import correcting
 from trueboard.submissions.schemas import CorrectionOptions
@@ -53,7 +54,9 @@ class Host:
         )
 
     def content(self, slug, name):
-        return b"".join(service.data_file(self.backend, self.competition(slug), name)[1])
+        competition = self.competition(slug)
+        blob = service.data_file(competition, name).blob
+        return b"".join(blobs.parts(self.backend.database, competition.id, blob))
 
     def file(self, slug, name):
         return pd.read_csv(io.BytesIO(self.content(slug, name)))

@@ -54,7 +54,7 @@ def remove_file(backend: Backend, competition: service.Competition, name: str) -
     """Deleting it again changes nothing."""
     if name in competition.deleted_files:
         return
-    service.data_file(backend, competition, name)
+    service.data_file(competition, name)
     with backend.database.write() as connection:
         _change(connection, competition.id, [name], [])
 

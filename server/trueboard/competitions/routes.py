@@ -2,17 +2,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated, TypeVar
 
-from fastapi import APIRouter, Depends, Request
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import UploadFile
 
 from trueboard.accounts.actors import Actor
 from trueboard.accounts.dependencies import Anyone, TheActor, needs
 from trueboard.api import bodies, documentation
 from trueboard.api.dependencies import TheBackend, TheWindow
-from trueboard.api.downloads import download
 from trueboard.competition_settings import CompetitionEdit, NewCompetition
-from trueboard.competitions import changing_files, creation, privacy, service
+from trueboard.competitions import changing_files, creation, downloading, privacy, service
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.competitions.schemas import CreatedCompetition, FileAnswers, PublicCompetition
 from trueboard.datasets.data_files import Upload
@@ -138,15 +136,14 @@ def close_competition(backend: TheBackend, competition: TheCompetition) -> Publi
 
 
 @router.get("/{slug}/sample-submission", **documentation.returns_file("text/csv"))
-def sample_submission(backend: TheBackend, competition: TheCompetition) -> StreamingResponse:
+def sample_submission(request: Request, backend: TheBackend, competition: TheCompetition) -> Response:
     """A valid submission, with the ids in pool order."""
-    return download("sample_submission.csv", service.sample_submission(backend, competition), "text/csv")
+    return downloading.sample_submission(request, backend, competition)
 
 
 @router.get("/{slug}/files/{name}", **documentation.returns_file("application/octet-stream"))
-def data_file(backend: TheBackend, competition: TheCompetition, name: str) -> StreamingResponse:
-    file, parts = service.data_file(backend, competition, name)
-    return download(file.name, parts, "application/octet-stream", file.size)
+def data_file(request: Request, backend: TheBackend, competition: TheCompetition, name: str) -> Response:
+    return downloading.data_file(request, backend, competition, name)
 
 
 @router.post("/{slug}/files", dependencies=[needs("manage")], openapi_extra=_MORE_FILES)

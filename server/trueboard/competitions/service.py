@@ -1,7 +1,7 @@
 """Finding, editing, closing and deleting competitions."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Row, bindparam, delete, select, true, upda
 from trueboard.backend import Backend
 from trueboard.competition_settings import SLUG, CompetitionEdit, Registration, Synthetic
 from trueboard.competitions import schedule
-from trueboard.competitions.pools import pool_key, pool_of
+from trueboard.competitions.pools import pool_key
 from trueboard.competitions.release import releasing, require_closed, wait_for_the_close
 from trueboard.competitions.rules import Rules
 from trueboard.competitions.schemas import STORED_FILES, Correction, DataFile, PublicCompetition, StoredFile
@@ -19,10 +19,8 @@ from trueboard.core.estimates import noise_gap
 from trueboard.core.mechanisms.base import Guarantee
 from trueboard.datasets import store
 from trueboard.errors import Conflict, Invalid, NotFound, Unavailable
-from trueboard.files import writing
 from trueboard.files.cells import quoted
 from trueboard.schemas import Page, Window, moment
-from trueboard.storage import blobs
 from trueboard.storage.ledger import LEDGER_COLUMNS, Ledger, lock
 from trueboard.storage.tables import competitions, corrections, ledgers
 
@@ -271,14 +269,10 @@ def remove(backend: Backend, competition: Competition) -> None:
     backend.database.compact()
 
 
-def sample_submission(backend: Backend, competition: Competition) -> Iterator[bytes]:
-    return writing.sample_submission(pool_of(backend, competition.id, competition.rules).shape)
-
-
-def data_file(backend: Backend, competition: Competition, name: str) -> tuple[DataFile, Iterator[bytes]]:
+def data_file(competition: Competition, name: str) -> StoredFile:
     for file in competition.stored_files:
         if file.name == name and not file.is_deleted:
-            return file, blobs.parts(backend.database, competition.id, file.blob)
+            return file
     raise NotFound(
         f"{competition.slug} has no file {name[:100]!r}. Its files: {[f.name for f in competition.files]}"
     )

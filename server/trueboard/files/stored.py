@@ -19,7 +19,7 @@ def predictions_csv(shape: Shape, predictions: Array) -> Iterator[bytes]:
     names = [f"{prefix}_{name}" for name in classes] if classes and shape.has_class_columns else shape.targets
     header = data_csv([shape.id_column, *names], [[]] * (len(names) + 1))
     yield header
-    step = max(1, _CELLS_AT_ONCE // len(names))
+    step = max(1, min(5000, _CELLS_AT_ONCE // len(names)))
     for start in range(0, len(predictions), step):
         values = predictions[start : start + step]
         columns = list(map(pa.array, values.T)) if shape.has_class_columns else target_columns(shape, values)

@@ -44,7 +44,7 @@ def sample_submission(shape: Shape) -> Iterator[bytes]:
             names = [f"prob_{name}" for name in names]
         cell = f"{1 / len(shape.classes):.4g}"
     yield _header([shape.id_column, *names])
-    step = max(1, 200_000 // len(names))
+    step = max(1, min(10_000, 200_000 // len(names)))
     for start in range(0, len(shape.ids), step):
         ids = shape.ids.values[start : start + step]
         yield _body([ids, *[pa.repeat(cell, len(ids))] * len(names)])

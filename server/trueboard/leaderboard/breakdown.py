@@ -38,7 +38,7 @@ def _scores(
         return {}
 
     # Each is read inside the cache, so that readers who come together share the work.
-    return {each: backend.boards.get(f"{prefix}{each}", partial(load, each)) for each in ids}
+    return {each: backend.scores.get(f"{prefix}{each}", partial(load, each)) for each in ids}
 
 
 def _work_out(rules: Rules, evaluation: Evaluation, part: Part) -> Scores:

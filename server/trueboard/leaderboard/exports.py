@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from trueboard.accounts.actors import Actor
 from trueboard.accounts.permissions import may, require
+from trueboard.api.caching import Tagged, etag_of, worked_out_once
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.files.writing import report_csv
@@ -36,7 +37,7 @@ _PAIRS = {
 
 def export(
     backend: Backend, competition: Competition, table: Export, actor: Actor, *, peek: bool = False
-) -> bytes:
+) -> Tagged:
     slug = competition.slug
     if table in ("grades", "teams"):
         require(actor, "see_teams", slug)
@@ -45,17 +46,28 @@ def export(
         team.name: "; ".join(each.roster_id for each in team.members if each.roster_id) for team in roster
     }
     if table == "grades":
-        return grades.as_csv(backend, competition)
+        return Tagged.of(grades.as_csv(backend, competition))
     if table == "teams":
         names = ["id", "name", "roster_id", "submissions", "disqualified"]
-        return report_csv(
-            names,
-            (
-                [each.id, each.name, roster_ids[each.name], each.submissions, each.disqualified]
-                for each in roster
-            ),
+        rows = (
+            [each.id, each.name, roster_ids[each.name], each.submissions, each.disqualified]
+            for each in roster
         )
+        return Tagged.of(report_csv(names, rows))
+    access = {"is_admin": may(actor, "see_labels", slug), "peek": peek}
+    if table == "results":
+        results.require_results(backend, competition, **access)
+    key = table, competition.ledger.version, etag_of(roster_ids)
+    return worked_out_once(backend, key, lambda: _scores(backend, competition, table, roster_ids, access))
 
+
+def _scores(
+    backend: Backend,
+    competition: Competition,
+    table: Export,
+    roster_ids: dict[str, str],
+    access: dict[str, bool],
+) -> bytes:
     items: Sequence[BaseModel]
     if table == "leaderboard":
         names, items = list(_LIVE), live.board(backend, competition, EVERYTHING).items
@@ -63,9 +75,7 @@ def export(
         names, items = list(_FINAL), final.board(backend, competition, EVERYTHING).items
     else:
         names = list(Result.model_fields)
-        items = results.results(
-            backend, competition, EVERYTHING, is_admin=may(actor, "see_labels", slug), peek=peek
-        ).items
+        items = results.results(backend, competition, EVERYTHING, **access).items
     names = [column for name in names for column in _PAIRS.get(name, [name])] + ["verdict"]
     names += {f"score_{name}": None for item in items for name in getattr(item, "scores", {})}
     if any(roster_ids.values()):

@@ -63,7 +63,7 @@ def _finals_by_team(backend: Backend, competition: Competition) -> dict[str, lis
 def _rank(backend: Backend, competition: Competition) -> list[FinalStanding]:
     terms, was = (
         competition.rules.mechanism.terms,
-        {each.team: each for each in live.standings(backend, competition).items},
+        {each.team: each for each in live.standings(backend, competition)},
     )
 
     def order(row: Row[Any]) -> tuple[float, bool, int]:

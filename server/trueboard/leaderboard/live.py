@@ -13,7 +13,7 @@ from trueboard.leaderboard import breakdown, paired
 from trueboard.leaderboard.checks import checks_by_team
 from trueboard.leaderboard.ranking import page_of, places
 from trueboard.leaderboard.schemas import Standing
-from trueboard.schemas import EVERYTHING, Page, Window, interval
+from trueboard.schemas import Page, Window, interval
 from trueboard.storage.tables import teams
 
 Order = Literal["live", "checked"]
@@ -29,14 +29,12 @@ _LINES = select(*(teams.c[name] for name in (*_SHOWN, *_CHECKED))).where(*_ON_TH
 
 
 def board(backend: Backend, competition: Competition, window: Window, by: Order = "live") -> Page[Standing]:
-    page = standings(backend, competition, window, by)
-    add_statistics(backend, competition, page.items)
+    page = page_of(everyone := standings(backend, competition, by), window)
+    add_statistics(backend, competition, page.items, everyone)
     return page
 
 
-def standings(
-    backend: Backend, competition: Competition, window: Window = EVERYTHING, by: Order = "live"
-) -> Page[Standing]:
+def standings(backend: Backend, competition: Competition, by: Order = "live") -> list[Standing]:
     """Without the figures that need predictions. A baseline stands below those that beat it, and a marked team last."""
     if by == "checked" and not competition.rules.mechanism.has_checks:
         raise Invalid("This competition has no checks, so its board cannot be ordered by checked score.")
@@ -58,15 +56,11 @@ def standings(
         key if is_team and not is_marked and key < math.inf else None
         for (is_marked, key, is_team, _), _ in ordered
     ]
-    page, checks = (
-        page_of(list(zip(ordered, places(keys), strict=True)), window),
-        checks_by_team(backend, competition),
-    )
-    items = [
+    checks = checks_by_team(backend, competition)
+    return [
         Standing(rank=rank, tied=tied, checks=checks.get(row.id, []), **_fields(row))
-        for (_, row), (rank, tied) in page.items
+        for (_, row), (rank, tied) in zip(ordered, places(keys), strict=True)
     ]
-    return Page(items=items, next=page.next)
 
 
 def submission_shown(backend: Backend, competition: Competition, team_id: int) -> int | None:
@@ -99,16 +93,16 @@ def _fields(row: Sequence[Any]) -> dict[str, Any]:
     }
 
 
-def add_statistics(backend: Backend, competition: Competition, lines: Sequence[Standing]) -> None:
-    """Their possible ranks and their further scores."""
+def add_statistics(
+    backend: Backend, competition: Competition, lines: Sequence[Standing], everyone: Sequence[Standing]
+) -> None:
+    """Their possible ranks among everyone, and their further scores."""
     rules = competition.rules
     rows = rules.mechanism.rows_of_board(competition.ledger.released_rounds, rules.rank_by)
     if rows is None or not lines:
         return
     breakdown.add_scores(backend, competition, rows, lines)
-    query = select(teams.c.shown_id, teams.c.held_up).where(*_ON_THE_BOARD, ~teams.c.baseline)
-    with backend.database.read() as connection:
-        entries = connection.execute(query, {"competition": competition.id}).all()
+    entries = [each for each in everyone if not each.baseline]
     # A marked team's live score says nothing of where it belongs, so it could be ahead of anyone.
-    trusted = [shown_id for shown_id, held_up in entries if held_up is not False]
+    trusted = sorted(each.submission_id for each in entries if each.held_up is not False)
     paired.add_possible_ranks(backend, competition, rows, trusted, len(entries) - len(trusted), lines)

@@ -1,14 +1,12 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Query
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, Query, Request, Response
 
 from trueboard.accounts.actors import member_in
 from trueboard.accounts.dependencies import TheActor
 from trueboard.accounts.permissions import may
-from trueboard.api import documentation
+from trueboard.api import caching, documentation, downloads
 from trueboard.api.dependencies import TheBackend, TheWindow
-from trueboard.api.downloads import download
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.leaderboard import exports, final, live, results, versus
 from trueboard.leaderboard.checks import checks_by_team
@@ -21,12 +19,17 @@ router = APIRouter(prefix="/competitions/{slug}", tags=["boards"])
 Peek = Annotated[bool, Query(description="Lets the host see exact scores while the competition is open.")]
 
 
-@router.get("/leaderboard")
+@router.get("/leaderboard", response_model=Page[Standing])
 def leaderboard(
-    backend: TheBackend, competition: TheCompetition, window: TheWindow, by: live.Order = "live"
-) -> Page[Standing]:
+    request: Request,
+    backend: TheBackend,
+    competition: TheCompetition,
+    window: TheWindow,
+    by: live.Order = "live",
+) -> Response:
     """The live board, from released scores. Of teams that tie, the earlier entry is listed first."""
-    return live.board(backend, competition, window, by)
+    key = "live", competition.ledger.version, window, by
+    return caching.as_json(request, key, lambda: live.board(backend, competition, window, by))
 
 
 @router.get("/team/checks")
@@ -35,10 +38,13 @@ def own_checks(backend: TheBackend, member: TheMember, competition: TheCompetiti
     return Page(items=checks_by_team(backend, competition).get(member.team_id, []), next=None)
 
 
-@router.get("/final", name="final")
-def final_board(backend: TheBackend, competition: TheCompetition, window: TheWindow) -> Page[FinalStanding]:
+@router.get("/final", name="final", response_model=Page[FinalStanding])
+def final_board(
+    request: Request, backend: TheBackend, competition: TheCompetition, window: TheWindow
+) -> Response:
     """Once closed: each team's final submissions, ranked on the held-back set."""
-    return final.board(backend, competition, window)
+    key = "final", competition.ledger.version, window
+    return caching.as_json(request, key, lambda: final.board(backend, competition, window))
 
 
 @router.get("/versus", name="versus", openapi_extra=documentation.TOKEN_IS_OPTIONAL)
@@ -75,12 +81,13 @@ def exact_results(
     "/{table}.csv", openapi_extra=documentation.TOKEN_IS_OPTIONAL, **documentation.returns_file("text/csv")
 )
 def export(
+    request: Request,
     backend: TheBackend,
     actor: TheActor,
     competition: TheCompetition,
     table: exports.Export,
     peek: Peek = False,
-) -> StreamingResponse:
+) -> Response:
     """A whole table as CSV, for those who may see it as JSON."""
     content = exports.export(backend, competition, table, actor, peek=peek)
-    return download(f"{competition.slug}-{table}.csv", [content], "text/csv", len(content))
+    return downloads.table(request, f"{competition.slug}-{table}.csv", content)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import IO, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, LargeBinary, bindparam, delete, func, insert, select
 
 from trueboard.errors import NotFound
 from trueboard.sizes import MB
@@ -13,6 +13,7 @@ from trueboard.storage.statements import Statement
 from trueboard.storage.tables import blobs
 
 _PART = 4 * MB
+PIECE = MB // 8  # what a download holds while its reader is slow
 _ADD = Statement(insert(blobs))
 _READ = Statement(
     select(blobs.c.content).filter_by(
@@ -65,3 +66,18 @@ def parts(database: Database, competition_id: str, name: str) -> Iterator[bytes]
         yield row[0]
         if len(row[0]) < _PART:
             return
+
+
+def pieces(database: Database, competition_id: str, name: str, start: int, size: int) -> Iterator[bytes]:
+    """From a place to the end of a file of that size."""
+    while start < size:
+        part, offset = divmod(start, _PART)
+        piece = func.substr(blobs.c.content, offset + 1, PIECE, type_=LargeBinary)
+        with database.read() as connection:
+            content = connection.scalar(
+                select(piece).filter_by(competition_id=competition_id, name=name, part=part)
+            )
+        if not content:
+            raise NotFound("The file has been deleted.")
+        yield content
+        start += len(content)

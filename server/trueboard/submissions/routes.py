@@ -1,14 +1,13 @@
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import StreamingResponse
 
 from trueboard.accounts.dependencies import TheActor, needs
 from trueboard.accounts.permissions import may
-from trueboard.api import bodies, documentation
+from trueboard.api import bodies, documentation, downloads
 from trueboard.api.dependencies import TheBackend, TheWindow, backend_of
-from trueboard.api.downloads import download
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.errors import Unsupported
 from trueboard.files.predictions import Format
@@ -131,11 +130,12 @@ async def stored_predictions(
     actor: TheActor,
     competition: TheCompetition,
     submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)],
-) -> StreamingResponse:
+) -> Response:
     """A submission's predictions as CSV, for its team and the host."""
     team_id = None if may(actor, "see_entries", competition.slug) else (await member_of(request)).team_id
-    parts = await run_in_threadpool(stored.as_csv, backend, competition, submission_id, team_id)
-    return download(f"{competition.slug}-submission-{submission_id}.csv", parts, "text/csv")
+    name, key = f"{competition.slug}-submission-{submission_id}.csv", (competition.id, submission_id)
+    write = partial(stored.as_csv, backend, competition, submission_id, team_id)
+    return await run_in_threadpool(downloads.written, request, name, key, write)
 
 
 @router.post(

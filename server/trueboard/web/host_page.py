@@ -47,7 +47,7 @@ def _check_advice(visit: CompetitionVisit) -> str | None:
     competition, mechanism = visit.competition, visit.competition.rules.mechanism
     if not mechanism.has_checks:
         return None
-    standings = live.standings(visit.backend, competition).items
+    standings = live.standings(visit.backend, competition)
     return worth_checking(standings, len(mechanism.folds) - competition.ledger.released_rounds)
 
 

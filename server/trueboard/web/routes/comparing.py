@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from trueboard.errors import Conflict, Forbidden, Invalid, NotFound, TooMany
 from trueboard.leaderboard import final, live, versus
+from trueboard.leaderboard.ranking import page_of
 from trueboard.schemas import LARGEST_ID, Window
 from trueboard.submissions import service as submissions
 from trueboard.web.auth import CompetitionVisit, TheCompetitionVisit
@@ -41,7 +42,7 @@ def _names(visit: CompetitionVisit) -> dict[int, str]:
         lines = final.standings(backend, competition)[: _OFFERED.limit]
         names = {each.submission_id: each.team for each in lines if not each.late}
     else:
-        shown = live.standings(backend, competition, _OFFERED).items
+        shown = page_of(live.standings(backend, competition), _OFFERED).items
         names = {each.submission_id: each.team for each in shown if each.held_up is not False}
     if visit.member and visit.team:
         sent = submissions.own_submissions(

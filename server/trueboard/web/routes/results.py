@@ -1,11 +1,12 @@
 """The final board, the plots of exact scores, exports, and the comparison of several competitions."""
 
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Path, Query, Response
 
-from trueboard.api.downloads import download
+from trueboard.api import downloads
 from trueboard.competitions import privacy
 from trueboard.competitions import service as competitions
 from trueboard.competitions.service import Competition
@@ -58,10 +59,12 @@ def predictions(
     visit: TheCompetitionVisit, submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)]
 ) -> Response:
     team_id = None if visit.may("see_entries") else visit.require_member().team_id
-    parts = stored.as_csv(visit.backend, visit.competition, submission_id, team_id)
-    response = download(f"{visit.competition.slug}-submission-{submission_id}.csv", parts, "text/csv")
-    response.headers["Cache-Control"] = "no-store"
-    return response
+    name, key = (
+        f"{visit.competition.slug}-submission-{submission_id}.csv",
+        (visit.competition.id, submission_id),
+    )
+    write = partial(stored.as_csv, visit.backend, visit.competition, submission_id, team_id)
+    return downloads.written(visit.request, name, key, write)
 
 
 @router.get("/competitions/{slug}/plots/{name}.svg")
@@ -79,9 +82,7 @@ def export(visit: TheCompetitionVisit, table: exports.Export, peek: bool = False
     """The API's export, for a host who holds a session and no token."""
     competition = visit.competition
     content = exports.export(visit.backend, competition, table, visit.actor, peek=peek)
-    response = download(f"{competition.slug}-{table}.csv", [content], "text/csv", len(content))
-    response.headers["Cache-Control"] = "no-store"
-    return response
+    return downloads.table(visit.request, f"{competition.slug}-{table}.csv", content)
 
 
 def _compared(visit: TheVisit, slug: Slugs) -> list[Competition]:

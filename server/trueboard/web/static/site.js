@@ -13,10 +13,15 @@ function replaceKeepingFocus(region, fresh) {
   fresh.querySelectorAll("a")[focused]?.focus({ preventScroll: true });
 }
 
+// max-stale lets a busy server answer with the board that it worked out a moment ago.
+const pollHeaders = { Accept: "text/html", "Cache-Control": "max-stale=10" };
+
 async function refresh() {
-  const response = await fetch(location.href, { headers: { Accept: "text/html" }, signal: AbortSignal.timeout(30000) });
+  const response = await fetch(location.href, { headers: pollHeaders, signal: AbortSignal.timeout(30000) });
+  if (response.status === 304) return;
   if (!response.ok) throw new Error(response.statusText);
   const page = await pageFrom(response);
+  pollHeaders["If-None-Match"] = response.headers.get("ETag") ?? "";
   for (const region of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(region.id);
     if (fresh && !fresh.isEqualNode(region)) replaceKeepingFocus(region, fresh);
