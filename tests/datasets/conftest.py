@@ -1,4 +1,5 @@
 import io
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -72,9 +73,17 @@ def _saved(content):
     return content if isinstance(content, bytes) else content.to_csv(index=False).encode()
 
 
+@pytest.fixture(scope="session")
+def new_host(tmp_path_factory):
+    """Copying an empty database is far quicker than migrating one."""
+    empty = tmp_path_factory.mktemp("empty") / "trueboard.db"
+    Host(f"sqlite:///{empty}").backend.database.engine.dispose()
+    return lambda: Host(f"sqlite:///{shutil.copy(empty, tmp_path_factory.mktemp('host'))}")
+
+
 @pytest.fixture
-def host(tmp_path):
-    made = Host(f"sqlite:///{tmp_path / 'trueboard.db'}")
+def host(new_host):
+    made = new_host()
     yield made
     made.backend.database.engine.dispose()
 

@@ -78,16 +78,18 @@ def test_delete_frees_the_disk_and_deleting_the_dataset_leaves_no_label(database
     pd.DataFrame({"text": texts, "label": labels}).to_csv(path := tmp_path / "table.csv", index=False)
     with InProcessServer(tmp_path / "home", database_url) as server:
         admin = server.admin
-        admin.create_competition("one", path, train_fraction=0.5)
-        before = len(on_disk())
-        admin.delete_competition("one")
-        assert len(on_disk()) <= max(0, before - 1_000_000)
+        for slug in ("zero", "one"):  # only the first deletion rewrites the file
+            admin.create_competition(slug, path, train_fraction=0.5)
+            before = len(on_disk())
+            admin.delete_competition(slug)
+            assert len(on_disk()) <= max(0, before - 1_000_000) and texts[0].encode() not in on_disk()
         admin.create_competition("two", path, train_fraction=0.5)
         with refused_for("rows_in_use"):
             admin.delete_dataset("two")
         admin.close_competition("two")
         [dataset] = admin.datasets()
         assert [(each.slug, each.status) for each in dataset.competitions] == [
+            ("zero", "deleted"),
             ("one", "deleted"),
             ("two", "closed"),
         ]

@@ -361,8 +361,8 @@ STEP = st.tuples(
 
 @settings(max_examples=25)
 @given(st.lists(STEP, min_size=8, max_size=14))
-def test_whatever_a_host_does_a_rows_role_moves_one_way(tmp_path_factory, steps):
-    host = Host(f"sqlite:///{tmp_path_factory.mktemp('roles') / 'trueboard.db'}")
+def test_whatever_a_host_does_a_rows_role_moves_one_way(new_host, steps):
+    host = new_host()
     random, size = np.random.default_rng(0), 200
     source = pd.DataFrame({name: random.normal(size=size) for name in "abc"})
     source = source.assign(text=[f"row {row}" for row in range(size)], label=random.integers(0, 2, size))

@@ -37,7 +37,7 @@ _GROUP_NAME = re.compile(
     r"(group|patient|subject|participant|person|user|customer|speaker|author|writer|student|household|family"
     r"|doc|document|article|session|visit|query|video|recording|study|case|cluster)_?(no|nr|num|number|name|key|#)?"
 )
-_CODE = r"^(\pL{1,12}[-_ ]?\d{2,}|[\da-f-]{16,})$"
+_CODE = r"^(\pL+[-_ ]?\d{2,}|[\da-f-]{16,})$"
 _USUAL_POSITIVES = {
     *(("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"), ("negative", "positive"), ("neg", "pos")),
     *(("-", "+"), ("absent", "present"), ("nein", "ja"), ("non", "oui"), ("no", "si"), ("no", "sí")),

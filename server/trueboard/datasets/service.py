@@ -110,7 +110,7 @@ def remove(backend: Backend, owner_id: str | None, name: str) -> Dataset:
         is_about_them = or_(shared_rows.c.competition_id.in_(users), shared_rows.c.other_id.in_(users))
         connection.execute(delete(shared_rows).where(is_about_them))
         connection.execute(delete(datasets).where(this_one))
-    backend.database.compact()
+    backend.database.compact(erase=True)
     return dataset
 
 

@@ -149,14 +149,16 @@ class Database:
             finally:
                 driver.execute("PRAGMA foreign_keys = ON")
 
-    def compact(self) -> None:
-        """Give the disk back, and leave nothing readable of the files and labels that were deleted. Writers wait."""
+    def compact(self, erase: bool = False) -> None:
+        """Free the room of what was deleted. `erase` rewrites the rest, so that no trace stays, and writers wait."""
         with self._writer, self.read() as connection:
-            if self.sqlite_path:
-                connection.exec_driver_sql("VACUUM")
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-            else:
-                connection.exec_driver_sql("VACUUM FULL blobs, dataset_parts, dataset_tables")
+            if not self.sqlite_path:
+                connection.exec_driver_sql(f"VACUUM {'FULL' * erase} blobs, dataset_parts, dataset_tables")
+                return
+            # It takes one rewriting before a file can shrink without.
+            can_shrink = connection.exec_driver_sql("PRAGMA auto_vacuum").scalar()
+            work = "PRAGMA incremental_vacuum" if can_shrink and not erase else "PRAGMA auto_vacuum = INCREMENTAL; VACUUM"
+            connection.connection.cursor().executescript(f"{work}; PRAGMA wal_checkpoint(TRUNCATE)")
 
     def exclude_other_starts(self, connection: Connection) -> None:
         """Within `write`: wait until no other starting server is setting the database up."""
