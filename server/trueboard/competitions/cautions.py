@@ -54,17 +54,17 @@ def _about_split(draft: Draft) -> Iterator[Notice]:
                 "usage_followed",
                 "The Usage column was followed, so no margin or mark holds. resplit (--resplit) gets them.",
             )
-    if prepared and prepared.past.roles.any():
-        sizes = f"train.csv has {len(prepared.published_rows):,} rows, and {len(prepared.pool_rows):,} are hidden. "
-        cost = "It has no checks before the close" + (
-            "" if draft.rules.random_split else ", and no margins or marks"
-        )
-        yield Notice(
-            "roles_kept",
-            f"{np.count_nonzero(prepared.past.roles):,} of these rows served in {quoted(prepared.past.slugs)}, and "
-            f"keep their roles. {sizes * bool(prepared.made)}{f'{cost}. ' * draft.follows_earlier}"
-            "If nobody here saw those, redivide (--redivide) draws everything anew.",
-        )
+    if prepared and (kept := np.count_nonzero(prepared.past.roles)):
+        said = [f"{kept:,} of these rows served in {quoted(prepared.past.slugs)}, and keep their roles."]
+        if prepared.made:
+            said.append(
+                f"train.csv has {len(prepared.published_rows):,} rows, and {len(prepared.pool_rows):,} are hidden."
+            )
+        if draft.follows_earlier:
+            said.append("It has no checks before the close.")
+            said += [] if draft.rules.random_split else ["No margin or mark holds."]
+        said.append("If nobody here saw those, redivide (--redivide) draws everything anew.")
+        yield Notice("roles_kept", " ".join(said))
 
 
 def _about_tasks(draft: Draft) -> Iterator[Notice]:

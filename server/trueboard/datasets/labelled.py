@@ -88,29 +88,14 @@ def read_labelled(
     nothing_ignored = np.zeros(len(table), bool)
     labels, classes = read_labels(table, targets, options, nothing_ignored)
     facts, tasks = weights_and_groups.read_columns(table, declared, nothing_ignored)
-    unnamed = [0] if table.is_unnamed(0) else []
+    could_be_ids = [*named_ids, *old_ids, *([0] if table.is_unnamed(0) else [])]
     own_id = next(
-        (
-            at
-            for at in (*named_ids, *old_ids, *unnamed)
-            if at is not None and columns.is_unique(table.columns[at])
-        ),
-        None,
+        (at for at in could_be_ids if at is not None and columns.is_unique(table.columns[at])), None
     )
+    times, stored = read_times(table, time) if time else None, _as_stored(table, own_id, targets, features)
+    unpublished = [table.names[at] for at in left_out]
     labelled = LabelledTable(
-        *(
-            table,
-            targets,
-            features,
-            weights,
-            [table.names[at] for at in left_out],
-            labels,
-            classes,
-            facts,
-            tasks,
-        ),
-        times=read_times(table, time) if time else None,
-        stored=_as_stored(table, own_id, targets, features),
+        table, targets, features, weights, unpublished, labels, classes, facts, tasks, times, stored
     )
     columns.ask_about_reading(table, target, classes, settings, questions)
     columns.ask_about_group_spellings(table, declared.group, questions)

@@ -1,6 +1,7 @@
 """Holding one column against the labels of its rows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -29,20 +30,20 @@ class Leak(IntEnum):
     LABELS = 2  # it is refused
 
 
+@dataclass(frozen=True)
 class Targets:
-    """The labels of some rows: as they were written, to compare cells with, and as values, for the statistic."""
+    """The labels of some rows."""
 
-    def __init__(self, written: HashedTable, values: Array | None = None) -> None:
-        self.written = written
-        self._values = values
+    written: HashedTable  # to compare cells with
+    values: Array  # for the statistic
 
     def take(self, rows: Rows) -> "Targets":
-        return Targets(self.written.take(rows), None if self._values is None else self._values[rows])
+        return Targets(self.written.take(rows), self.values[rows])
 
     def labels(self) -> list[Labels]:
-        if self._values is None or self._values.dtype == object:
+        if self.values.dtype == object:
             return list(map(Labels, self.written.columns))
-        return list(map(Labels, self._values.reshape(len(self._values), -1).T[:_MOST_SINGLED_OUT]))
+        return list(map(Labels, self.values.reshape(len(self.values), -1).T[:_MOST_SINGLED_OUT]))
 
 
 class ColumnTest:

@@ -157,7 +157,11 @@ class Database:
                 return
             # It takes one rewriting before a file can shrink without.
             can_shrink = connection.exec_driver_sql("PRAGMA auto_vacuum").scalar()
-            work = "PRAGMA incremental_vacuum" if can_shrink and not erase else "PRAGMA auto_vacuum = INCREMENTAL; VACUUM"
+            work = (
+                "PRAGMA incremental_vacuum"
+                if can_shrink and not erase
+                else "PRAGMA auto_vacuum = INCREMENTAL; VACUUM"
+            )
             connection.connection.cursor().executescript(f"{work}; PRAGMA wal_checkpoint(TRUNCATE)")
 
     def exclude_other_starts(self, connection: Connection) -> None:
