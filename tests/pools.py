@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.servers import bearer
+from trueboard_client import ApiError
 
 
 def csv_text(header, *columns):
@@ -41,3 +42,18 @@ def refused_for(reason):
 def refusal(response):
     assert response.headers["Content-Type"] == "application/problem+json", response.text
     return response.status_code, response.json()["code"]
+
+
+def released(score, digits=3):
+    """An exact score as a board gives it."""
+    return float(f"{score:.{digits}g}")
+
+
+def questions(server, solution, **settings):
+    """The codes of what `create` asks, whatever other tests have put on the server."""
+    try:
+        server.admin.create_competition("asking", solution, dry_run=True, redivide=True, **settings)
+    except ApiError as error:
+        assert error.code == "needs_answer", error
+        return [each.code for each in error.questions]
+    return []

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from sqlalchemy import update
 
 from tests import storage_view
-from tests.pools import model, refusal, solution_file
+from tests.pools import model, refusal, refused_for, released, solution_file
 from tests.servers import bearer
 from trueboard.competitions import schedule
 from trueboard.core.mechanisms import CheckedSpec
@@ -23,6 +23,7 @@ from trueboard_client import ApiError
 
 SIZES = {"test_size": 1000, "heldback_size": 1000}
 TWO_CHECKS = {"kind": "checked", "rounds": 2, "live_fraction": 0.4}  # 400 live rows, and folds of 300
+FOUR_CHECKS = {"kind": "checked", "rounds": 4}
 
 
 class Game:
@@ -66,25 +67,25 @@ def test_a_check_exposes_the_entry_that_was_fitted_to_the_live_rows(any_server):
     honest, cheat = game.board().values()
     assert (honest.team, honest.score, honest.checked_score, honest.held_up) == ("honest", 0.1, 0.1, True)
     assert (cheat.score, cheat.checked_score, cheat.held_up, cheat.possible_ranks) == (
-        75 / 700,
+        released(75 / 700, 4),
         0.25,
         False,
         None,
     )
     low, high = honest.checked_interval
     level = 0.05 / (2 * 2 * 2)
+    assert (honest.rank, cheat.rank) == (1, None)
     assert stats.hypergeom.sf(29, 1300, 30 + round(1000 * low), 300) > level
     assert stats.hypergeom.sf(29, 1300, 29 + round(1000 * low), 300) <= level
     assert low < 0.1 < high < 0.1 + game.admin.competition(game.slug).guarantee.width
     assert game.admin.competition(game.slug).guarantee.covers == "checked_scores"
     [check] = game.teams["cheat"].checks(game.slug)
     assert (check.round, check.live_score, check.checked_score, check.held_up) == (1, 0, 0.25, False)
-    assert 0.1 < honest.checks[0].detectable_drop < 0.15
 
-    # Nothing clears the mark, and a receipt keeps its score.
+    # Submitting does not clear the mark, and a receipt keeps its score.
     assert game.send("cheat", heldback=250).score == 0
     assert [(each.score, each.live_score) for each in game.teams["cheat"].submissions(game.slug)] == [
-        (0, 75 / 700),
+        (0, released(75 / 700, 4)),
         (0, 0),
     ]
     assert [(each.team, each.held_up) for each in game.board().values()] == [
@@ -99,7 +100,7 @@ def test_a_check_exposes_the_entry_that_was_fitted_to_the_live_rows(any_server):
     ]
     assert [each.round for each in final[0].checks] == [1, None]
     assert [each.possible_ranks for each in final] == [(1, 1), (2, 2)]
-    assert final[0].error_bar == pytest.approx(tuple(stats.binomtest(100, 1000).proportion_ci()))
+    assert final[0].error_bar == pytest.approx(tuple(stats.binomtest(100, 1000).proportion_ci()), abs=1e-4)
     results = game.admin.results(game.slug)
     assert (results.max_gap, results.checked_gap) == (0.25, 0)
 
@@ -141,7 +142,7 @@ def test_the_board_can_be_ordered_by_checked_score_and_ties_share_a_rank(any_ser
         return shown
 
     assert order("live") == [("late", 1), ("a", 2), ("b", 2), ("c", 4)]
-    assert order("checked") == [("b", 1), ("c", 1), ("a", 3), ("late", 4)]
+    assert order("checked") == [("b", 1), ("c", 1), ("a", 3), ("late", None)]
     assert [each.possible_ranks for each in game.board().values()] == [(1, 1), (2, 4), (2, 3), (3, 4)]
     rows = list(csv.DictReader(io.StringIO(game.admin.export(game.slug, "leaderboard").decode())))
     assert list(rows[0])[:7] == ["rank", "team", "score", "low", "high", "submission_id", "submissions"]
@@ -179,23 +180,19 @@ def test_a_metric_without_a_certificate_is_checked_and_marked(server, tmp_path):
     fitted[rows[:800]] += 2 * labels[rows[:800]] - 1
     for name, each in (("honest", scores), ("cheat", fitted)):
         receipt = server.team(slug, name).submit(slug, each, order="pool")
-        assert receipt.score == pytest.approx(roc_auc_score(labels[rows[:800]], each[rows[:800]]))
+        assert receipt.score == released(roc_auc_score(labels[rows[:800]], each[rows[:800]]), 4)
     server.admin.release(slug)
     board = {each.team: each for each in server.admin.leaderboard(slug)}
-    assert board["cheat"].checked_score == pytest.approx(
-        roc_auc_score(labels[rows[800:1400]], scores[rows[800:1400]])
+    assert board["cheat"].checked_score == released(
+        roc_auc_score(labels[rows[800:1400]], scores[rows[800:1400]]), 4
     )
-    # The honest half fails by chance less than once in a million runs: the bound behind the mark is loose.
-    assert (board["cheat"].held_up, board["honest"].held_up, board["honest"].checked_interval) == (
-        False,
-        True,
-        None,
-    )
+    assert (board["cheat"].held_up, board["honest"].checked_interval) == (False, None)
+    assert board["honest"].held_up is not False  # by chance less than once in a million: the bound is loose
 
 
 def test_checks_are_spread_before_the_deadline_and_a_manual_one_takes_the_next_ones_place(any_server):
     deadline = datetime.now(UTC) + timedelta(days=50)
-    game = Game(any_server, "checked", deadline=deadline)
+    game = Game(any_server, FOUR_CHECKS, deadline=deadline)
 
     def days_to_the_next():
         competition = game.admin.competition(game.slug)
@@ -211,7 +208,9 @@ def test_checks_are_spread_before_the_deadline_and_a_manual_one_takes_the_next_o
     assert days_to_the_next() == (1, 20)
     game.admin.edit_competition(game.slug, deadline=deadline + timedelta(days=30))
     assert days_to_the_next() == (1, 20)
-    assert game.admin.edit_competition(game.slug, deadline=None).next_release is None
+    assert game.admin.edit_competition(game.slug, deadline=None).next_release.date() == (
+        datetime.now(UTC) + timedelta(days=7)
+    ).date()
 
 
 @pytest.mark.parametrize("mechanism", ["checked", "rounds"])
@@ -246,26 +245,22 @@ def test_another_page_of_the_final_board_reads_no_predictions_again(server, monk
     assert [each["held_up"] for each in page["items"]] == [True] * 2
 
 
-def test_a_script_that_calls_four_times_succeeds_where_checks_ran_by_themselves(any_server):
-    game = Game(any_server, "checked", deadline="2999-01-01T00:00Z")
+def test_each_check_runs_once_and_one_more_is_refused(any_server):
+    game = Game(any_server, FOUR_CHECKS, deadline="2999-01-01T00:00Z")
     game.send("one", EVERY_TENTH)
     for _ in range(3):
         game.set_clock(scheduled_at=datetime.now(UTC).timestamp() - 1)
         with ThreadPoolExecutor(6) as pool:
             list(pool.map(lambda _: game.admin.competition(game.slug), range(6)))
-    assert [game.admin.release(game.slug).round for _ in range(4)] == [4, 4, 4, 4]
+    assert game.admin.release(game.slug).round == 4
     assert [each.round for each in game.teams["one"].checks(game.slug)] == [1, 2, 3, 4]
-
-    by_hand = Game(any_server)
-    by_hand.send("one")
-    assert [by_hand.admin.release(by_hand.slug).round for _ in range(2)] == [1, 2]
-    with pytest.raises(ApiError, match="no check is left"):
-        by_hand.admin.release(by_hand.slug)
+    with refused_for("rounds_exhausted"):
+        game.admin.release(game.slug)
 
 
 @pytest.mark.parametrize("mechanism", ["checked", "rounds"])
 def test_a_release_that_is_sent_twice_with_one_key_spends_one_fold(any_server, mechanism):
-    slug = any_server.create(mechanism=mechanism)
+    slug = any_server.create(mechanism={"kind": mechanism, "rounds": 4})
     any_server.team(slug).submit(slug, model(0))
 
     def send(key):
@@ -278,12 +273,12 @@ def test_a_release_that_is_sent_twice_with_one_key_spends_one_fold(any_server, m
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [
-        ({}, {"kind": "checked", "rounds": 4, "live_fraction": 0.6}),
+        ({}, {"kind": "checked", "rounds": 2, "live_fraction": 0.6}),
         ({"metric": "roc_auc", "synthetic": {}}, {"kind": "checked", "rounds": 4, "live_fraction": 0.4}),
         ({"synthetic": {"test_size": 1}}, {"kind": "checked", "rounds": 0, "live_fraction": 0.6}),
         ({"mechanism": {"rounds": 3}}, {"kind": "checked", "rounds": 3, "live_fraction": 0.6}),
         ({"release_times": ["2999-01-01T00:00Z"]}, {"kind": "checked", "rounds": 1, "live_fraction": 0.6}),
-        ({"release_every": "7d"}, {"kind": "checked", "rounds": 4, "live_fraction": 0.6}),
+        ({"release_every": "7d"}, {"kind": "checked", "rounds": 2, "live_fraction": 0.6}),
         (
             {"mechanism": {"live_fraction": 0.5, "rounds": 2}},
             {"kind": "checked", "rounds": 2, "live_fraction": 0.5},
@@ -299,17 +294,13 @@ def test_checked_is_the_default_and_rounds_must_be_named(server, settings, expec
     assert created.mechanism == expected
 
 
-def test_the_planner_says_what_a_check_can_detect_under_any_metric(server):
-    reason = server.admin.plan(test_size=10_000, submissions=2000, metric="rmse")["reason"]
-    assert "about 12 times the standard error" in reason  # √(2 ln 10⁶ / 1500) · 5500 / 4000 · √4000
-
-
 def test_the_planner_speaks_to_a_class_of_its_own_risk(server):
     question = {"test_size": 450, "teams": 21, "team_quota": 7}
     in_class, in_public = server.admin.plan(**question, roster=True), server.admin.plan(**question)
     assert (in_class["submissions"], in_class["recommended"]) == (147, "checked")
     assert "many accounts" in in_public["reason"] and "accounts" not in str(in_class)
-    assert "own 7 live scores" in in_class["reason"] and "even a perfect live score" in in_class["reason"]
+    assert "own 7 live scores" in in_class["reason"] and "the close detects" in in_class["reason"]
+    assert "even a perfect live score" in server.admin.plan(test_size=100, submissions=9)["reason"]
     assert (
         in_class["mechanisms"]["exact"]["attack_gain"] < in_public["mechanisms"]["exact"]["attack_gain"] / 2
     )

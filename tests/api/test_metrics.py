@@ -12,6 +12,7 @@ from sklearn import metrics as sk
 from sklearn.ensemble import RandomForestClassifier
 
 from tests import storage_view
+from tests.pools import questions, released
 from tests.web.visitors import Visitor, host_of, value_of, words
 from trueboard.core.metrics import own
 from trueboard.core.metrics.definition import METRICS
@@ -96,7 +97,7 @@ def test_a_kind_of_prediction(server, saved, tmp_path, kind):
     slug = server.create(saved(id=range(4), **columns, Usage=USAGE), **settings)
     team = server.team(slug)
     first = team.submit(slug, predictions, order="pool")
-    assert first.score == pytest.approx(score)
+    assert first.score == released(score)
     assert why in refused(team.submit, slug, bad, order="pool")
     # The same predictions in any form are a repeat, also to a server that has only the database.
     server.app.state.backend.pools = type(server.app.state.backend.pools)(10**9, lambda _: 1)
@@ -108,7 +109,7 @@ def test_a_kind_of_prediction(server, saved, tmp_path, kind):
     (tmp_path / "sample.csv").write_bytes(team.sample_submission(slug))
     other = team.submit(slug, tmp_path / "sample.csv")
     server.admin.close_competition(slug)
-    assert team.final(slug)[0].error_bar and server.admin.versus(slug, first.id, other.id).rows == 2
+    assert team.final(slug)[0].why_no_interval and server.admin.versus(slug, first.id, other.id).rows == 2
 
 
 @pytest.mark.parametrize(
@@ -159,9 +160,8 @@ def test_a_group_lies_on_one_side_and_is_the_unit(server, saved):
     rng = np.random.default_rng(1)
     table = patients(rng, 100)
     path = saved(**table)
-    warned = server.admin.create_competition("undeclared", path, train_fraction=0.4, dry_run=True).warnings
-    assert any("'patient' looks like groups" in each for each in warned)
-    slug = server.create(path, train_fraction=0.4, group_column="patient", mechanism="checked")
+    assert questions(server, path, train_fraction=0.4) == ["looks_like_groups"]
+    slug = server.create(path, train_fraction=0.4, group_column="patient", mechanism={"kind": "checked", "rounds": 2})
     train, pool = sides(server, slug)
     competition = server.admin.competition(slug)
     assert not train & pool and (competition.test_size, competition.pool_size) == (30, 600)
@@ -190,16 +190,16 @@ def test_no_target_is_published(server, saved):
 
 def test_all_public_rows_are_split_and_stray_weights_are_pointed_out(server, saved):
     path = saved(id=range(40), label=[0, 1, 1, 0] * 10, Weight=[1, 2] * 20, Usage="Public")
-    created = server.admin.create_competition("all-public", path, dry_run=True)
+    assert questions(server, path) == ["looks_like_weights"]
+    created = server.admin.create_competition("all-public", path, dry_run=True, redivide=True, keep=["Weight"])
     assert (created.test_size, created.random_split) == (20, True)
-    assert all(any(part in each for each in created.warnings) for part in ("split at random", "like weights"))
+    assert "usage_all_public" in created.warning_codes
 
 
 @pytest.mark.parametrize(("values", "is_warned"), [([0.5, 2], True), ([61.5, 80], False)])
 def test_a_persons_weight_is_a_feature(server, saved, values, is_warned):
     path = saved(label=[0, 1, 1, 0] * 10, weight=values * 20)
-    created = server.admin.create_competition("heavy", path, train_fraction=0.5, dry_run=True)
-    assert any("like weights" in each for each in created.warnings) == is_warned
+    assert ("looks_like_weights" in questions(server, path, train_fraction=0.5)) == is_warned
 
 
 @pytest.fixture
@@ -245,7 +245,7 @@ def test_under_checked_only_live_rows_and_known_submissions_are_compared(server,
     )
     assert "(hard)" in trueboard("board", slug).stdout
     with Visitor(server) as visitor:
-        assert "hard 0.00000" in words(visitor.get(f"/competitions/{slug}").text)
+        assert "hard 0.000" in words(visitor.get(f"/competitions/{slug}").text)
         assert "#2 is better" in words(visitor.get(f"/competitions/{slug}/versus?a=3&b=2").text)
         assert "neither an entry" in words(visitor.get(f"/competitions/{slug}/versus?a=1&b=2").text)
 
@@ -266,10 +266,10 @@ def test_further_scores_and_versus_use_whole_live_groups_and_no_other_row(server
             sk.mean_absolute_error(labels[live], each[live], sample_weight=weights[live]) for each in (a, b)
         ]
         r2 = sk.r2_score(labels[live], (a, b)[np.argmin(errors)][live], sample_weight=weights[live])
-        assert team.leaderboard(slug)[0].scores == pytest.approx({"mae": min(errors), "r2": r2})
+        assert team.leaderboard(slug)[0].scores == {"mae": released(min(errors)), "r2": released(r2)}
         found = team.versus(slug, 1, 2)
         assert (found.rows, found.groups) == (live.sum(), live_groups)
-        assert found.difference == pytest.approx(errors[0] - errors[1])
+        assert found.difference == pytest.approx(released(errors[0]) - released(errors[1]))
         server.admin.release(slug)
 
 
@@ -353,13 +353,11 @@ def test_a_submission_is_resampled_once_however_many_pairs_are_asked_about(serve
 @pytest.mark.parametrize(("one", "other", "is_warned"), [("P7", "p7", 1), ("007", "7", 1), ("70", "7", 0)])
 def test_a_group_written_in_two_ways_is_pointed_out(server, saved, train_fraction, one, other, is_warned):
     path = saved(id=range(40), label=np.arange(40) % 2, g=[one, other, *(f"g{at}" for at in range(38))])
-    warnings = server.admin.create_competition(
-        "spelled", path, group_column="g", train_fraction=train_fraction, dry_run=True
-    ).warnings
-    assert sum(f"{one!r}, {other!r}" in each for each in warnings) == is_warned
+    asked = questions(server, path, group_column="g", train_fraction=train_fraction)
+    assert asked.count("groups_alike") == is_warned
 
 
 def test_the_command_lists_settings_in_plain_words(saved, trueboard):
-    path = saved(id=range(40), label=np.arange(40) / 7)
+    path = saved(id=range(40), label=np.random.default_rng(16).random(40))
     printed = trueboard("create", "plain", path, "--metric=mae", "--also=r2", "--also=mse", "--dry-run")
     assert "Scored with: also r2, mse." in printed.stdout

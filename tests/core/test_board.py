@@ -224,7 +224,7 @@ def test_a_team_with_more_submissions_to_pick_from_needs_a_larger_drop(start_wit
     play = start_with_teams(TWO_CHECKS)
     play.send(wrong_on(range(400, 415)))
     play.send(wrong_on(range(400, 415)), *(wrong_on(range(more)) for more in range(1, 100)), team=2)
-    assert [each.held_up for each in play.do("check").values()] == [False, None]
+    assert {team: each.held_up for team, each in play.do("check").items()} == {1: False, 2: None}
 
 
 @pytest.mark.parametrize(

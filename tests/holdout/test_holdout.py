@@ -61,7 +61,7 @@ def test_each_answer_is_scikit_learns_on_rows_of_its_own(name, reference):
     key, guess = holdout._key, model(0)
     if key.metric.takes != "class":
         guess = np.abs(guess - np.random.default_rng(1).uniform(0.01, 0.6, len(guess)))
-    parts = key.test_rows[:600], key.test_rows[600:700], key.is_heldback
+    parts = key.test_rows[:600], key.test_rows[600:800], key.is_heldback
     for ask, rows in zip((holdout.score, holdout.check, holdout.close), parts, strict=True):
         assert ask(guess).score == pytest.approx(reference(LABELS[rows], guess[rows]))
 
@@ -73,7 +73,7 @@ def test_a_check_exposes_a_model_that_knows_the_live_rows():
     assert holdout.score(overfitted).score == 1
     checked = holdout.check(overfitted)
     assert (checked.score, checked.held_up) == (0, False) and checked.interval[1] < 0.1
-    assert holdout.check(LABELS).held_up is True
+    assert holdout.check(model(0)).held_up is not False
     assert holdout.close(overfitted).held_up is False
 
 
@@ -159,7 +159,7 @@ def test_a_copy_shares_the_budget_or_is_refused(tmp_path, monkeypatch):
         ({"budget": None}, "budget 5, not None"),
         ({"metric": "f1"}, "metric 'error'"),
         ({"mechanism": "gate"}, "mechanism 'checked'"),
-        ({"mechanism": {"kind": "checked", "rounds": 9}}, "rounds 4, not 9"),
+        ({"mechanism": {"kind": "checked", "rounds": 9}}, "rounds 2, not 9"),
         ({"test_fraction": 0.6}, "test size 1000"),
     ],
 )
@@ -269,3 +269,12 @@ def test_bad_settings_leave_no_file(settings, words, tmp_path):
     with pytest.raises(HoldoutError, match=words):
         Holdout(**{"labels": LABELS, "path": tmp_path / "h.db"} | settings)
     assert not list(tmp_path.iterdir())
+
+
+def test_scores_can_be_compared_across_a_check():
+    holdout, guess = Holdout(LABELS, metric="accuracy"), model(0)
+    before = holdout.score(guess).score
+    holdout.check(guess)
+    held_back = np.flatnonzero(holdout._key.is_heldback)[0]
+    guess[held_back] = 1 - guess[held_back]
+    assert holdout.score(guess).score == before

@@ -1,0 +1,108 @@
+"""What a mark does, when checks come, and how finely scores are told, through the API."""
+
+import csv
+import io
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+
+from tests import storage_view
+from tests.api.test_checks import EVERY_TENTH, FOUR_CHECKS, Game
+from tests.pools import csv_text, model, refused_for, solution_file
+from trueboard.leaderboard.versus import COMPARISONS_A_DAY
+from trueboard.storage import tables
+
+WEEK = timedelta(weeks=1)
+
+
+def test_without_a_deadline_checks_follow_the_first_submission_of_a_team(any_server, tmp_path):
+    game = Game(any_server, FOUR_CHECKS)
+    (tmp_path / "baseline.csv").write_text(csv_text("id,prediction", range(2000), [1] * 2000))
+    game.admin.add_baseline(game.slug, "ones", tmp_path / "baseline.csv")
+    waiting = game.admin.competition(game.slug)
+    assert (waiting.awaits_first_submission, waiting.next_release) == (True, None)
+
+    game.send("one", EVERY_TENTH)
+    now = datetime.now(UTC)
+    assert round((game.admin.competition(game.slug).next_release - now) / WEEK) == 1
+    began = now - 3 * WEEK
+    game.set_clock(first_submission_at=began.timestamp(), scheduled_at=(began + WEEK).timestamp())
+    later = game.admin.competition(game.slug)
+    assert (later.released_rounds, round((later.next_release - began) / WEEK)) == (2, 4)
+
+
+def test_only_a_check_of_newer_work_clears_a_mark(any_server):
+    game = Game(any_server)
+    game.send("honest", range(0, 1000, 5))
+    earlier = game.send("cheat", range(0, 1000, 4)).id
+    marked = game.send("cheat", range(400, 1000, 4)).id
+    game.admin.release(game.slug)
+    assert game.teams["cheat"].team(game.slug).finals == [earlier]
+    with refused_for("entry_marked"):
+        game.admin.versus(game.slug, 1, marked)
+
+    newer = game.send("cheat", EVERY_TENTH).id
+    assert [(each.team, each.rank) for each in game.board().values()] == [("honest", 1), ("cheat", None)]
+    game.admin.release(game.slug)
+    assert [(each.team, each.rank, each.submission_id) for each in game.board().values()] == [
+        ("cheat", 1, newer),
+        ("honest", 2, 1),
+    ]
+
+
+def test_with_no_room_for_a_check_the_close_tests_each_final(server, tmp_path):
+    labels = np.random.default_rng(20).integers(2, size=600)
+    slug = server.create(solution_file(tmp_path, labels), mechanism="checked", metric="accuracy")
+    key, team = storage_view.holdout(server, slug), server.team(slug)
+    assert server.admin.competition(slug).released_rounds is None
+    honest, fitted = labels.copy(), labels.copy()
+    honest[np.concatenate([key.test_rows, np.flatnonzero(key.is_heldback)])[::7]] ^= 1
+    fitted[np.flatnonzero(key.is_heldback)[::6]] ^= 1
+    team.submit_batch(slug, [fitted, honest], order="pool")
+    with refused_for("rounds_exhausted"):
+        server.admin.release(slug)
+
+    server.admin.close_competition(slug)
+    [line] = team.final(slug)
+    assert [(each.submission_id, each.held_up) for each in line.checks] == [(1, False), (2, None)]
+    assert (line.submission_id, line.held_up) == (2, None)
+    [row] = csv.DictReader(io.StringIO(team.export(slug, "final").decode()))
+    assert (row["held_up"], row["verdict"]) == ("", "cannot tell")
+
+
+def test_scores_that_look_equal_tie_in_ranks_and_moves(server, tmp_path):
+    labels = np.random.default_rng(21).random(400)
+    slug = server.create(solution_file(tmp_path, labels), metric="mae", mechanism="checked")
+    for name, error in {"a": 0.50004, "b": 0.50001, "c": 0.6}.items():
+        assert server.team(slug, name).submit(slug, labels + error, order="pool").score == round(error, 3)
+    assert [(each.team, each.rank, each.tied) for each in server.admin.leaderboard(slug)] == [
+        ("a", 1, True),
+        ("b", 1, True),
+        ("c", 3, False),
+    ]
+    found = server.admin.versus(slug, 1, 2)
+    assert (found.difference, found.better) == (0, None)
+
+    server.admin.close_competition(slug)
+    assert [(each.rank, each.live_rank, each.move) for each in server.admin.final(slug)] == [
+        (1, 1, 0),
+        (1, 1, 0),
+        (3, 3, 0),
+    ]
+    assert server.admin.results(slug).items[0].population_score == pytest.approx(0.50004, abs=1e-9)
+
+
+def test_new_comparisons_on_live_rows_are_limited_for_the_day(any_server):
+    slug = any_server.create(mechanism="checked")
+    team = any_server.team(slug)
+    last = COMPARISONS_A_DAY + 2
+    team.submit_batch(slug, b"".join(map(model, range(last))))
+    for other in range(2, last):
+        team.versus(slug, 1, other)
+    with refused_for("quota_exceeded"):
+        team.versus(slug, 1, last)
+    assert team.versus(slug, 2, 1).a == 2 and any_server.admin.versus(slug, 1, last).b == last
+
+    storage_view.execute(any_server, tables.comparisons.update().values(day=0))
+    assert team.versus(slug, 1, last).b == last

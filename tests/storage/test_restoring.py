@@ -1,0 +1,45 @@
+"""`trueboard restore` forgets nothing that participants remember."""
+
+import pytest
+
+from tests.commands import run_trueboard
+from tests.pools import model
+from tests.servers import InProcessServer, clean_environment
+
+TWO_CHECKS = {"kind": "checked", "rounds": 2}
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_a_restored_copy_stays_closed_and_uses_no_fold_twice(kind, request, tmp_path):
+    postgres = request.getfixturevalue("postgres") if kind == "postgresql" else None
+    url = postgres and postgres.new_database()
+    server = InProcessServer(tmp_path, url)
+
+    def trueboard(*arguments):
+        return run_trueboard(arguments, clean_environment(**server.environment), tmp_path, "")
+
+    with server:
+        tokens = {}
+        for slug in ("checked", "ended"):
+            server.create(slug=slug, mechanism=TWO_CHECKS, max_submissions=9)
+            tokens[slug] = server.client().join(slug, "one").token
+            server.client(tokens[slug]).submit(slug, model(0))
+    if postgres:
+        original = url.rpartition("/")[2]
+        postgres.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{original}'")
+        copy = postgres.new_database(f"TEMPLATE {original}")
+    else:
+        assert trueboard("backup", copy := "copy.db").returncode == 0
+    with InProcessServer(tmp_path, url) as server:
+        server.client(tokens["checked"]).submit("checked", model(1))
+        server.admin.release("checked")
+        server.admin.close_competition("ended")
+
+    asked = trueboard("restore", copy)
+    assert asked.returncode != 0 and "undone: 1." in asked.stdout and "stays closed" in asked.stdout
+    assert trueboard("restore", copy, "--yes").returncode == 0
+    with InProcessServer(tmp_path, copy if postgres else None) as server:
+        restored = server.admin.competition("checked")
+        assert (restored.released_rounds, restored.remaining) == (1, 7)
+        assert len(server.client(tokens["checked"]).submissions("checked")) == 1
+        assert server.admin.competition("ended").status == "closed"
