@@ -146,7 +146,7 @@ def test_the_board_can_be_ordered_by_checked_score_and_ties_share_a_rank(any_ser
     assert [each.possible_ranks for each in game.board().values()] == [(1, 1), (2, 4), (2, 3), (3, 4)]
     rows = list(csv.DictReader(io.StringIO(game.admin.export(game.slug, "leaderboard").decode())))
     assert list(rows[0])[:7] == ["rank", "team", "score", "low", "high", "submission_id", "submissions"]
-    assert (rows[1]["held_up"], rows[1]["worst_possible_rank"]) == ("True", "4")
+    assert (rows[1]["verdict"], rows[1]["worst_possible_rank"]) == ("cannot tell", "4")
     assert (
         refusal(any_server.http.get(f"/competitions/{any_server.create()}/leaderboard?by=checked"))[0] == 422
     )
@@ -208,9 +208,10 @@ def test_checks_are_spread_before_the_deadline_and_a_manual_one_takes_the_next_o
     assert days_to_the_next() == (1, 20)
     game.admin.edit_competition(game.slug, deadline=deadline + timedelta(days=30))
     assert days_to_the_next() == (1, 20)
-    assert game.admin.edit_competition(game.slug, deadline=None).next_release.date() == (
-        datetime.now(UTC) + timedelta(days=7)
-    ).date()
+    assert (
+        game.admin.edit_competition(game.slug, deadline=None).next_release.date()
+        == (datetime.now(UTC) + timedelta(days=7)).date()
+    )
 
 
 @pytest.mark.parametrize("mechanism", ["checked", "rounds"])

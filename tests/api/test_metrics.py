@@ -161,7 +161,9 @@ def test_a_group_lies_on_one_side_and_is_the_unit(server, saved):
     table = patients(rng, 100)
     path = saved(**table)
     assert questions(server, path, train_fraction=0.4) == ["looks_like_groups"]
-    slug = server.create(path, train_fraction=0.4, group_column="patient", mechanism={"kind": "checked", "rounds": 2})
+    slug = server.create(
+        path, train_fraction=0.4, group_column="patient", mechanism={"kind": "checked", "rounds": 2}
+    )
     train, pool = sides(server, slug)
     competition = server.admin.competition(slug)
     assert not train & pool and (competition.test_size, competition.pool_size) == (30, 600)
@@ -191,14 +193,16 @@ def test_no_target_is_published(server, saved):
 def test_all_public_rows_are_split_and_stray_weights_are_pointed_out(server, saved):
     path = saved(id=range(40), label=[0, 1, 1, 0] * 10, Weight=[1, 2] * 20, Usage="Public")
     assert questions(server, path) == ["looks_like_weights"]
-    created = server.admin.create_competition("all-public", path, dry_run=True, redivide=True, keep=["Weight"])
+    created = server.admin.create_competition(
+        "all-public", path, dry_run=True, redivide=True, keep=["Weight"]
+    )
     assert (created.test_size, created.random_split) == (20, True)
     assert "usage_all_public" in created.warning_codes
 
 
-@pytest.mark.parametrize(("values", "is_warned"), [([0.5, 2], True), ([61.5, 80], False)])
-def test_a_persons_weight_is_a_feature(server, saved, values, is_warned):
-    path = saved(label=[0, 1, 1, 0] * 10, weight=values * 20)
+@pytest.mark.parametrize(("name", "is_warned"), [("sample_weight", True), ("weight", False)])
+def test_a_persons_weight_is_a_feature(server, saved, name, is_warned):
+    path = saved(label=[0, 1, 1, 0] * 10, **{name: [61.5, 80] * 20})
     assert ("looks_like_weights" in questions(server, path, train_fraction=0.5)) == is_warned
 
 
@@ -285,7 +289,7 @@ def test_the_command_and_the_form_pass_every_setting_on(server, saved, trueboard
     ).stdout
     assert "12 test groups" in planned and "groups differ in weight" in planned
     with closing(host_of(server)) as host:
-        fields = {"slug": "by-form", **settings, "targets": "u, v", "also": "mcc"}
+        fields = {"slug": "by-form", "redivide": "on", **settings, "targets": "u, v", "also": "mcc"}
         files = {"solution": ("solution.csv", path.read_bytes())}
         review = host.post("/host/new", data=fields, files=files)
         assert "Test groups 12" in words(review.text)

@@ -11,7 +11,7 @@ from sqlalchemy import update
 from tests import storage_view
 from tests.pools import csv_text, model, post, refusal, solution_file
 from tests.servers import InProcessServer, Server, bearer
-from trueboard.competitions import drafting
+from trueboard.datasets import dividing
 from trueboard.storage import tables
 from trueboard_lab.board import seeded_sampler
 
@@ -58,12 +58,12 @@ SEEN = {"exact": 60, "gaussian": 60, "ladder": 60, "split": 24, "rounds": 15, "c
 
 def _view(folder, monkeypatch, mechanism, labels, order):
     """A played competition as participants see it, with these labels and this secret order of its rows."""
-    monkeypatch.setattr(drafting, "random_order", lambda size: order.astype(np.uint32))
+    monkeypatch.setattr(dividing, "random_order", lambda size: order.astype(np.uint32))
     with InProcessServer(folder, sampler=seeded_sampler(np.random.default_rng(0))) as server:
         slug = server.create(
             solution_file(folder, labels),
             slug="twin",
-            mechanism=mechanism,
+            mechanism={"kind": mechanism, "rounds": 4} if mechanism == "checked" else mechanism,
             max_submissions=10,
             test_fraction=0.6,
         )

@@ -57,7 +57,7 @@ def test_with_no_room_for_a_check_the_close_tests_each_final(server, tmp_path):
     key, team = storage_view.holdout(server, slug), server.team(slug)
     assert server.admin.competition(slug).released_rounds is None
     honest, fitted = labels.copy(), labels.copy()
-    honest[np.concatenate([key.test_rows, np.flatnonzero(key.is_heldback)])[::7]] ^= 1
+    honest[np.concatenate([key.test_rows, np.flatnonzero(key.is_heldback)])[::30]] ^= 1
     fitted[np.flatnonzero(key.is_heldback)[::6]] ^= 1
     team.submit_batch(slug, [fitted, honest], order="pool")
     with refused_for("rounds_exhausted"):

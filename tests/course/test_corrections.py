@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from tests import storage_view
-from tests.pools import csv_text, solution_file
+from tests.pools import csv_text, released, solution_file
 from tests.servers import InProcessServer
 from tests.web.visitors import Visitor, host_of, value_of, words
-from trueboard.competitions import drafting
+from trueboard.datasets import dividing
 from trueboard.storage import tables
 from trueboard.submissions import delivery, rescoring
 from trueboard_client import ApiError
@@ -14,6 +14,7 @@ SIZE = 120
 OLD = np.random.default_rng(0).choice(["a", "b"], SIZE)
 NEW = np.where(np.arange(SIZE) % 3 == 0, np.where(OLD == "a", "b", "a"), OLD)
 GUESSES = np.where(np.random.default_rng(1).random((12, SIZE)) < 0.8, OLD, "a")
+CHECKED = {"kind": "checked", "rounds": 4}
 
 
 def send(team, slug, number, **options):
@@ -21,14 +22,15 @@ def send(team, slug, number, **options):
 
 
 def heldback_error(server, slug, number, labels):
-    return pytest.approx(np.mean((GUESSES[number] != labels)[storage_view.holdout(server, slug).is_heldback]))
+    return np.mean((GUESSES[number] != labels)[storage_view.holdout(server, slug).is_heldback])
 
 
 def _play(server, folder, mechanism, first_labels):
     """The same season, in which the labels become NEW midway if they were not so from the start."""
-    slug = server.create(solution_file(folder, first_labels), mechanism=mechanism, max_submissions=12)
-    teams, admin, shown = [server.team(slug, name) for name in ("Oak", "Elm")], server.admin, []
     has_releases = mechanism in ("rounds", "checked")
+    spec = {"kind": mechanism, "rounds": 4} if has_releases else mechanism
+    slug = server.create(solution_file(folder, first_labels), mechanism=spec, max_submissions=12)
+    teams, admin, shown = [server.team(slug, name) for name in ("Oak", "Elm")], server.admin, []
 
     def look():
         board = [(e.team, e.score, e.submission_id, e.possible_ranks) for e in admin.leaderboard(slug)]
@@ -53,8 +55,7 @@ def _play(server, folder, mechanism, first_labels):
 
 @pytest.mark.parametrize("mechanism", ["exact", "split", "rounds", "checked"])
 def test_it_ends_as_if_the_labels_had_been_right_all_along(any_server, tmp_path, monkeypatch, mechanism):
-    order = np.random.default_rng(2).permutation(SIZE).astype(np.uint32)
-    monkeypatch.setattr(drafting, "random_order", lambda size: order)
+    monkeypatch.setattr(dividing, "random_order", lambda size: np.random.default_rng(2).permutation(size))
     assert _play(any_server, tmp_path, mechanism, OLD) == _play(any_server, tmp_path, mechanism, NEW)
 
 
@@ -66,11 +67,11 @@ def test_noisy_answers_stand_and_the_final_board_is_corrected(server, tmp_path, 
     assert "stand" in admin.correct(slug, solution_file(tmp_path, NEW)).effect
     assert (send(team, slug, 0), admin.leaderboard(slug)) == (receipt, board)
     admin.close_competition(slug)
-    assert admin.final(slug)[0].score == heldback_error(server, slug, 0, NEW)
+    assert admin.final(slug)[0].score == released(heldback_error(server, slug, 0, NEW))
 
 
 def test_past_intervals_are_withdrawn_and_later_checks_have_them(server, tmp_path):
-    slug, admin = server.create(solution_file(tmp_path, OLD), mechanism="checked"), server.admin
+    slug, admin = server.create(solution_file(tmp_path, OLD), mechanism=CHECKED), server.admin
     team = server.team(slug)
     send(team, slug, 0)
     assert admin.release(slug).width and team.checks(slug)[0].interval
@@ -90,7 +91,7 @@ def test_exact_scores_lose_their_certificate(server, tmp_path):
 
 
 def test_nothing_shown_tells_the_side_of_an_unspent_row(server, tmp_path):
-    slug, admin = server.create(solution_file(tmp_path, OLD), mechanism="checked"), server.admin
+    slug, admin = server.create(solution_file(tmp_path, OLD), mechanism=CHECKED), server.admin
     send(server.team(slug), slug, 0)
     key, board, reports = storage_view.holdout(server, slug), admin.leaderboard(slug), []
     for row in (key.test_rows[0], key.test_rows[-1], np.flatnonzero(key.is_heldback)[0]):
@@ -127,7 +128,7 @@ def test_without_stored_predictions_it_says_so(server, tmp_path):
 
 
 def test_a_failure_at_the_last_step_leaves_nothing_changed(any_server, tmp_path, monkeypatch):
-    slug = any_server.create(solution_file(tmp_path, OLD), mechanism="checked")
+    slug = any_server.create(solution_file(tmp_path, OLD), mechanism=CHECKED)
     send(any_server.team(slug), slug, 0)
     watched = (tables.submissions, tables.scores, tables.teams, tables.ledgers, tables.blobs)
     before = [storage_view.rows(any_server, slug, table) for table in watched]
@@ -151,7 +152,7 @@ def once(monkeypatch, owner, name, interruption):
 
 
 def test_whatever_races_with_it_gets_the_new_labels_on_every_replica(any_server, tmp_path, monkeypatch):
-    slug = any_server.create(solution_file(tmp_path, OLD), mechanism="checked")
+    slug = any_server.create(solution_file(tmp_path, OLD), mechanism=CHECKED)
     with InProcessServer(tmp_path / "replica", any_server.database_url) as replica:
         team, admin = replica.team(slug), any_server.admin
         send(team, slug, 0)
@@ -173,11 +174,11 @@ def test_whatever_races_with_it_gets_the_new_labels_on_every_replica(any_server,
             slow.submit(slug, np.packbits(GUESSES[3] == "b").tobytes(), order="pool")
         key = storage_view.holdout(any_server, slug)
         live = key.test_rows[: 36 + 6]
-        assert [each.live_score for each in team.submissions(slug)] == pytest.approx(
-            [np.mean((GUESSES[number] != NEW)[live]) for number in range(4)]
-        )
+        assert [each.live_score for each in team.submissions(slug)] == [
+            released(np.mean((GUESSES[number] != NEW)[live])) for number in range(4)
+        ]
     assert [each.population_score for each in admin.results(slug, peek=True).items] == [
-        heldback_error(any_server, slug, number, NEW) for number in range(4)
+        pytest.approx(heldback_error(any_server, slug, number, NEW)) for number in range(4)
     ]
 
 
@@ -230,7 +231,7 @@ def test_the_command_corrects_numbers_after_the_close(trueboard, server, tmp_pat
     ids=["groups", "targets", "sets", "text", "ordered"],
 )
 def test_every_form_of_label_can_be_corrected(server, tmp_path, monkeypatch, header, old, new, settings):
-    monkeypatch.setattr(drafting, "random_order", lambda size: np.arange(size, dtype=np.uint32))
+    monkeypatch.setattr(dividing, "random_order", np.arange)
 
     def file(name, every):
         rows = [(new if row % every == 0 else old).format(row // 2) for row in range(24)]

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from tests.pools import model, post, refusal, solution_file
+from tests.pools import model, post, refusal, refused_for, released, solution_file
 from tests.web.visitors import Visitor, host_of, words
 from trueboard_client import ApiError
 
@@ -38,20 +38,15 @@ def test_a_baseline_is_charged_and_stands_among_the_teams_with_no_rank(any_serve
 
     live = [("oracle", None), ("Oak", 1), ("linear", None), ("Elm", 2), ("Ash", 3)]
     assert [(each.team, each.rank) for each in admin.leaderboard(slug)] == live
-    assert [each.rank for each in admin.leaderboard(slug)] == [1, 2, 3]
     pages = [
-        any_server.http.get(f"/competitions/{slug}/leaderboard?baselines=true&limit=1&cursor={at}").json()
-        for at in range(3)
+        any_server.http.get(f"/competitions/{slug}/leaderboard?limit=2&cursor={at}").json()
+        for at in (0, 2, 4)
     ]
     assert [(each["team"], each["rank"]) for page in pages for each in page["items"]] == live
     assert "linear baseline" in words(Visitor(any_server).get(f"/competitions/{slug}").text)
     admin.close_competition(slug)
-    assert [each["rank"] for each in any_server.http.get(f"/competitions/{slug}/final").json()["items"]] == [
-        1,
-        2,
-        3,
-    ]
     final = admin.final(slug)
+    assert [each.rank for each in final] == [None, 1, 2, None, 3]
     assert [(each.team, each.shared_rank, each.baseline) for each in final][2:4] == [
         ("Elm", 2, False),
         ("linear", None, True),
@@ -82,7 +77,7 @@ def test_late_work_changes_no_board_until_it_is_admitted(any_server):
     assert (late.late, late.interval, late.score) == (
         True,
         None,
-        admin.results(slug).items[1].population_score,
+        released(admin.results(slug).items[1].population_score),
     )
     assert (admin.leaderboard(slug), admin.final(slug)) == boards
     with pytest.raises(ApiError, match="no late submission"):
@@ -151,7 +146,7 @@ def test_every_student_has_one_row_of_grades(server, tmp_path):
     with pytest.raises(ApiError, match="when the competition closes"):
         admin.export(slug, "grades")
     admin.close_competition(slug)
-    with pytest.raises(ApiError, match="host alone"):
+    with refused_for("forbidden"):
         server.client(oak.token).export(slug, "grades")
     rows = list(csv.reader(io.StringIO(admin.export(slug, "grades").decode())))
     assert [row[:8] for row in rows[1:]] == [

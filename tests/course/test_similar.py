@@ -6,10 +6,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from tests.pools import solution_file
+from tests.pools import refused_for, solution_file
 from tests.web.visitors import host_of, words
 from trueboard.core.likeness import Compared, alike, groups_of, symbols_of
-from trueboard_client import ApiError
 
 
 @pytest.fixture(scope="module")
@@ -84,5 +83,5 @@ def test_the_host_sees_a_copy_of_an_earlier_entry(trueboard, server, tmp_path, f
     ]
     assert "Fir (#5)" in trueboard("similar", slug).stdout
     assert "Fir Download #5" in words(host_of(server).get(f"/competitions/{slug}/host/similar").text)
-    with pytest.raises(ApiError, match="admin token"):
+    with refused_for("forbidden"):
         teams[0].similar(slug)

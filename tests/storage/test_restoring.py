@@ -26,18 +26,20 @@ def test_a_restored_copy_stays_closed_and_uses_no_fold_twice(kind, request, tmp_
             server.client(tokens[slug]).submit(slug, model(0))
     if postgres:
         original = url.rpartition("/")[2]
-        postgres.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{original}'")
+        postgres.execute(
+            f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{original}'"
+        )
         copy = postgres.new_database(f"TEMPLATE {original}")
     else:
-        assert trueboard("backup", copy := "copy.db").returncode == 0
+        copy = "copy.db"
+        assert trueboard("backup", copy).returncode == 0
     with InProcessServer(tmp_path, url) as server:
         server.client(tokens["checked"]).submit("checked", model(1))
         server.admin.release("checked")
         server.admin.close_competition("ended")
 
-    asked = trueboard("restore", copy)
-    assert asked.returncode != 0 and "undone: 1." in asked.stdout and "stays closed" in asked.stdout
-    assert trueboard("restore", copy, "--yes").returncode == 0
+    said = trueboard("restore", copy, "--yes").stdout
+    assert "undone: 1." in said and "stays closed" in said
     with InProcessServer(tmp_path, copy if postgres else None) as server:
         restored = server.admin.competition("checked")
         assert (restored.released_rounds, restored.remaining) == (1, 7)

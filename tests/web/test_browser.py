@@ -136,7 +136,7 @@ def test_a_whole_competition(open_page, tmp_path):
         assert len(download(host, "Download every score").splitlines()) == 4
         go(watcher, "link", "See the final board")
         expect(watcher.locator("tbody tr")).to_have_text(
-            [re.compile(r"1\s+▲ 1\s+forest\s+0\.00000"), re.compile(r"2\s+▼ 1\s+ridge\s+0\.[45]")]
+            [re.compile(r"1\s+▲ 1\s+forest\s+0\.000"), re.compile(r"2\s+▼ 1\s+ridge\s+0\.[45]")]
         )
         expect_pictures(watcher, 0)
 

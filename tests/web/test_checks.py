@@ -55,9 +55,7 @@ def test_a_check_as_the_host_and_the_teams_see_it(server_process, open_page, tmp
     team.goto(here)
     expect(team.locator("#standings tbody th")).to_have_text(["forest", "ridge", "memoriser you"])
     expect(team.locator("#standings td.rank")).to_have_text(["=1", "=1", "–"])
-    expect(team.locator("#standings td.check .badge")).to_have_text(
-        [*["held up"] * 2, "did not hold up"]
-    )
+    expect(team.locator("#standings td.check .badge")).to_have_text([*["held up"] * 2, "did not hold up"])
     _fits(team, "board")
     go(team, "link", "checked score")
     expect(team.locator("#standings [aria-current]")).to_have_text("checked score")

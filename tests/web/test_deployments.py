@@ -55,6 +55,6 @@ def test_the_daily_quota_resets_at_midnight(open_page, tmp_path):
         submit(page, tmp_path, [1] * 800, "first")
         submit(page, tmp_path, [-1] * 800, "second")
         expect(page.get_by_role("alert")).to_contain_text("resets at midnight UTC")
-        clock.now = datetime(2999, 1, 2, tzinfo=UTC)
+        clock.now = datetime(2999, 1, 2, 0, 1, tzinfo=UTC)
         submit(page, tmp_path, [-1] * 800, "second")
         expect(page.get_by_role("status")).to_contain_text("Submission 2")

@@ -60,11 +60,11 @@ def test_an_open_end_reaches_every_rank_on_its_side():
 @pytest.mark.parametrize(
     ("ends", "written"),
     [
-        ((0.123459, 0.200001), "0.12345 to 0.20001"),
-        ((0.0, 0.3), "0.00000 to 0.30000"),
-        ((1.23459e-5, 1e100), "1.2345e-5 to 1.0000e+100"),
-        ((0.1, None), "at least 0.10000"),
-        ((None, 0.9), "at most 0.90000"),
+        ((0.123459876, 0.200001234), "0.12345 to 0.20001"),
+        ((0.0, 0.3), "0 to 0.3"),
+        ((1.23459876e-5, 1e100), "1.2345e-5 to 1e+100"),
+        ((0.123, None), "at least 0.123"),
+        ((None, 0.9), "at most 0.9"),
     ],
 )
 def test_an_interval_is_rounded_outward(ends, written):

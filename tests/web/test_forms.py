@@ -3,6 +3,7 @@
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from sqlalchemy import update
 
@@ -12,7 +13,8 @@ from tests.web.visitors import Visitor, alert, host_of, tokens_in, value_of, wor
 from trueboard.storage import tables
 from trueboard_client import Client
 
-SOLUTION = csv_text("id,label", range(400), "abba" * 100)
+LABELS = np.random.default_rng(0).choice(["a", "b"], 400)
+SOLUTION = csv_text("id,label", range(400), LABELS)
 
 
 def at_once(send):
@@ -116,6 +118,7 @@ def test_closing_needs_the_tick_and_editing_keeps_an_untouched_deadline(server):
 
 
 def send_new(host, fields, solution=SOLUTION):
+    fields = {"redivide": "on", **fields}  # the tests share a server and a table
     return host.post("/host/new", data=fields, files={"solution": ("solution.csv", solution)})
 
 
@@ -195,7 +198,7 @@ def test_a_mistake_in_a_new_competition_is_named_and_nothing_typed_is_lost(serve
 
 
 def test_a_labelled_table_is_created_although_each_reading_shuffles_it_anew(server):
-    table = csv_text("text,label", ["x" * (1 + 7 * row) for row in range(400)], "abba" * 100)
+    table = csv_text("text,label", ["x" * (1 + 7 * row) for row in range(400)], LABELS)
     host, fields = host_of(server), {"slug": secrets.token_hex(5), "train_fraction": "0.5"}
     fields["confirm"] = value_of(send_new(host, fields, table), "confirm")
     assert send_new(host, fields, table).url.path == f"/competitions/{fields['slug']}/host"

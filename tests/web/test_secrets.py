@@ -17,7 +17,8 @@ SIZE = 400
 # Times, and the random key of a form.
 UNREPEATABLE = re.compile(r"<time.*?</time>|\d{4}-\d\d-\d\dT[\d:.]+Z|[0-9a-f]{64}")
 MECHANISMS = [
-    *({"kind": kind} for kind in ("exact", "split", "gaussian", "rounds", "checked")),
+    *({"kind": kind} for kind in ("exact", "split", "gaussian", "rounds")),
+    {"kind": "checked", "rounds": 4},
     {"kind": "ladder", "step": 0.01, "scope": "global"},
 ]
 

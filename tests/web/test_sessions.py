@@ -38,7 +38,7 @@ def test_every_guarded_form_refuses_before_it_reads_the_body(server):
     for path in guarded:
         [other] = (member if "/host" in path else host).cookies.values()
         for cookie in ("", f"trueboard_session={other}"):
-            address = path.format(slug=slug, team_id=1, member_id=1, submission_id=1)
+            address = path.format(slug=slug, team_id=1, member_id=1, submission_id=1, name="x")
             assert status_without_body(server, address, Origin=server.url, Cookie=cookie) == 401, path
 
 
@@ -61,7 +61,7 @@ def test_every_form_refuses_another_site(server, headers):
         assert (
             status_without_body(
                 server,
-                path.format(slug=slug, team_id=1, member_id=1, submission_id=1),
+                path.format(slug=slug, team_id=1, member_id=1, submission_id=1, name="x"),
                 Cookie=cookie,
                 **headers,
             )

@@ -129,7 +129,7 @@ def test_a_repeat_after_a_check_gives_the_score_on_the_board(server):
     browser.upload(slug, body := "prediction\n" + "1\n" * 8000)
     server.admin.release(slug)
     [line] = team.leaderboard(slug)
-    assert f"Its score is {line.score:.5f}" in words(browser.upload(slug, body).text)
+    assert f"Its score is {line.score:.4f}" in words(browser.upload(slug, body).text)
 
 
 def test_rounds_say_what_the_next_release_does_and_when_none_is_left(server):

@@ -32,9 +32,9 @@ def test_a_refusal_on_a_page_names_no_flag_query_or_command(server):
 
 @pytest.mark.parametrize(
     ("errors", "on_the_page", "in_the_terminal"),
-    [((0.25001, 0.25004), "0.25004", "0.25004"), ((12_345_671, 12_345_674), "1.2345674e+7", "12345674")],
+    [((0.2501, 0.2514), " 0.251 ", " 0.251 "), ((12_345_671, 12_445_674), "12,400,000", "12400000")],
 )
-def test_different_scores_are_never_written_alike(
+def test_a_score_is_written_with_the_digits_that_were_released(
     server, trueboard, tmp_path, errors, on_the_page, in_the_terminal
 ):
     slug = server.create(solution_file(tmp_path, np.zeros(4)), metric="mae")
@@ -70,7 +70,7 @@ def test_compare_shows_the_attackers_final_model_and_not_a_lucky_probe(server):
         server.admin.results(slug).items[-1],
         words(Visitor(server).get(f"/compare?slug={slug}").text),
     )
-    assert f"The attacker's final model {final.score:.5f} {final.test_score:.5f}" in shown
+    assert f"The attacker's final model {final.score:.3f} {final.test_score:.3f}" in shown
     assert "The attacker sent random guesses, and then a final model" in shown
 
 
@@ -108,8 +108,10 @@ def test_pages_ask_for_the_order_to_be_confirmed_without_a_flag(server, tmp_path
     slug = server.create(solution_file(tmp_path, "rsrs"))
     refused = Visitor(server).as_team(slug, server.team(slug).token).upload(slug, "label\nr\nr\ns\ns\n")
     assert alert(refused)[1].endswith("in the order of the sample submission.")
-    files = {"solution": ("solution.csv", "label\n" + "r\ns\n" * 20)}
-    review = host_of(server).post("/host/new", data={"slug": "no-ids"}, files=files)
+    files = {
+        "solution": ("solution.csv", "label\n" + "\n".join(np.random.default_rng(0).choice(["r", "s"], 40)))
+    }
+    review = host_of(server).post("/host/new", data={"slug": "no-ids", "redivide": "on"}, files=files)
     assert "must confirm their order." in words(review.text)
 
 
