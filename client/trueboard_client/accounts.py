@@ -1,6 +1,7 @@
 """The part of `Client` for accounts and roles."""
 
 from typing import Literal
+from urllib.parse import quote
 
 from trueboard_client import models
 from trueboard_client.connection import Connection, at
@@ -36,3 +37,16 @@ class AccountCalls:
     def remove_host(self, slug: str, email: str) -> None:
         """Take a host or an assistant off this competition."""
         self._connection.request("DELETE", at(slug, "hosts", email), repeatable=False)
+
+    def creators(self) -> list[str]:
+        """For the operator: the addresses of those who may create competitions."""
+        return [item["email"] for item in self._connection.items("/creators")]
+
+    def add_creator(self, email: str) -> str | None:
+        """Let someone create competitions. On a server with no other way to sign in, it returns their token."""
+        token: str | None = self._connection.json("POST", "/creators", json={"email": email})["token"]
+        return token
+
+    def remove_creator(self, email: str) -> None:
+        """They stay the host of the competitions that they have."""
+        self._connection.request("DELETE", f"/creators/{quote(email, safe='')}", repeatable=False)

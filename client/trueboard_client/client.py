@@ -7,12 +7,14 @@ from typing import Any, Literal, Self, Unpack
 import httpx
 
 from trueboard_client import exporting, frames, keywords, models
-from trueboard_client.connection import Connection, as_json, at, given
+from trueboard_client.connection import Connection, FilePath, as_json, as_list, at, given
 from trueboard_client.course import CourseCalls
 from trueboard_client.creating import CreatingCalls
 from trueboard_client.errors import TrueboardError
 
 _MODEL = "application/onnx"
+_BY_SUFFIX = {".onnx": _MODEL, ".zip": "application/zip"}
+_FILES = ("text/csv", *_BY_SUFFIX.values())
 
 
 class Client(CreatingCalls, CourseCalls):
@@ -99,20 +101,24 @@ class Client(CreatingCalls, CourseCalls):
     def export(
         self,
         slug: str,
-        table: Literal["leaderboard", "final", "results", "teams", "grades"],
+        table: Literal["leaderboard", "final", "results", "teams", "grades", "acceptances"],
         *,
         peek: bool = False,
+        gradebook: Literal["canvas", "moodle"] | None = None,
     ) -> bytes:
-        """A table as CSV. With the admin token it has the roster's ids."""
-        return self._connection.request("GET", at(slug, f"{table}.csv"), params={"peek": peek}).content
+        """A table as CSV. A host's copy has the roster's ids. `gradebook` gives the grades as it imports them."""
+        query = given({"peek": peek, "for": gradebook})
+        return self._connection.request("GET", at(slug, f"{table}.csv"), params=query).content
 
     def plan(self, **question: Unpack[keywords.Question]) -> dict[str, Any]:
         """Compare the mechanisms. The keywords are the query parameters of GET /plan."""
         return dict(self._connection.json("GET", "/plan", params=given(question)))
 
-    def join(self, slug: str, name: str, *, invite_code: str | None = None) -> models.TeamToken:
+    def join(
+        self, slug: str, name: str, *, invite_code: str | None = None, accept_terms: bool = False
+    ) -> models.TeamToken:
         """Register a team. Unless it is the host's, this client speaks for that team from then on."""
-        body = given({"name": name, "invite_code": invite_code})
+        body = given({"name": name, "invite_code": invite_code, "accept_terms": accept_terms})
         team = models.TeamToken(
             **self._connection.json("POST", at(slug, "teams"), json=body, repeatable=False)
         )
@@ -127,6 +133,7 @@ class Client(CreatingCalls, CourseCalls):
         slug: str,
         predictions: Any,
         *,
+        attach: FilePath | Sequence[FilePath] = (),
         note: str | None = None,
         blind: bool = False,
         order: Literal["pool"] | None = None,
@@ -138,9 +145,13 @@ class Client(CreatingCalls, CourseCalls):
         which are two-class predictions from `numpy.packbits`.
 
         A competition that takes models gets an ONNX file, or a fitted scikit-learn model converted to one.
+
+        `attach` are files for the host, such as code and a report. The other files of a zip are attached too.
         """
         query = {"note": note, "blind": blind or None, "order": order}
         content_type, content = self._encode(slug, predictions)
+        if attach:
+            content_type, content = _with_attachments(content_type, content, as_list(attach))
         return models.Receipt(
             **self._send(at(slug, "submissions"), content_type, content, query, idempotency_key)
         )
@@ -214,13 +225,19 @@ class Client(CreatingCalls, CourseCalls):
         return models.Release(**self._connection.json("POST", at(slug, "releases"), json={"round": round}))
 
     def add_baseline(
-        self, slug: str, name: str, predictions: Any, *, order: Literal["pool"] | None = None
+        self,
+        slug: str,
+        name: str,
+        predictions: Any,
+        *,
+        points: float | None = None,
+        order: Literal["pool"] | None = None,
     ) -> models.Receipt:
         """Put a line on the boards that takes no rank. It takes a path, a mapping, a frame or a fitted model."""
         content_type, content = self._encode(slug, predictions)
-        if content_type not in ("text/csv", _MODEL):
+        if content_type not in _FILES:
             raise TrueboardError("A baseline needs ids. Give a file, a mapping, a Series or a data frame.")
-        query = {"name": name, "order": order}
+        query = {"name": name, "points": points, "order": order}
         return models.Receipt(**self._send(at(slug, "baselines"), content_type, content, query, None))
 
     def _send(
@@ -234,7 +251,7 @@ class Client(CreatingCalls, CourseCalls):
             return "application/octet-stream", predictions
         if isinstance(predictions, str | os.PathLike):
             path = Path(predictions)  # the server tells a table's format from its bytes
-            return _MODEL if path.suffix.lower() == ".onnx" else "text/csv", path.read_bytes()
+            return _BY_SUFFIX.get(path.suffix.lower(), "text/csv"), path.read_bytes()
         if hasattr(predictions, "SerializeToString"):
             return _MODEL, predictions.SerializeToString()
         is_table = isinstance(predictions, Mapping) or hasattr(predictions, "to_csv")
@@ -264,6 +281,14 @@ class Client(CreatingCalls, CourseCalls):
             if file.name.lower() in names:
                 return frames.read_frame(self.file(competition.slug, file.name), file.name, competition)
         return None
+
+
+def _with_attachments(content_type: str, content: bytes, paths: Sequence[FilePath]) -> tuple[str, bytes]:
+    if content_type not in _FILES:
+        raise TrueboardError("Attachments go with a file, a mapping, a Series, a data frame or a model.")
+    attached = [("attachment", (Path(path).name, Path(path).read_bytes())) for path in paths]
+    form = httpx.Request("POST", "/", files=[("file", ("file", content)), *attached])
+    return form.headers["Content-Type"], form.read()
 
 
 def _in_batch(predictions: Any) -> dict[str, Any]:

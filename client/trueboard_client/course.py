@@ -1,5 +1,6 @@
 """The part of `Client` that runs a class: rosters, teams, people, late work, corrections and copies."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,16 @@ from trueboard_client.connection import FilePath, at, given
 
 
 class CourseCalls(AccountCalls):
-    """All but `invite` and `remove_teammate` need a host's token, or for some an assistant's."""
+    """From `teams` on, these need a host's token, or for some an assistant's."""
+
+    def accept_terms(self, slug: str) -> None:
+        """Accept the competition's `terms`, which opens its downloads to you."""
+        self._connection.request("POST", at(slug, "team", "terms"))
+
+    def invite_address(self, slug: str, email: str, *, undo: bool = False) -> models.Team:
+        """Where joining needs a verified address, let that address's owner join this client's team."""
+        path = at(slug, "team", "invitations", email)
+        return models.Team(**self._connection.json("DELETE" if undo else "PUT", path))
 
     def invite(self, slug: str, name: str) -> models.TeamToken:
         """Where teams register themselves, add someone to this client's team, with a token of their own."""
@@ -67,6 +77,12 @@ class CourseCalls(AccountCalls):
             **self._connection.json("PATCH", at(slug, "teams", str(team_id)), json={"name": name})
         )
 
+    def set_points(self, slug: str, baseline_id: int, points: float) -> models.Team:
+        """What a team earns by reaching that baseline's held-back score. It works after the close too."""
+        path = at(slug, "teams", str(baseline_id))
+        body = {"points": str(points)}  # JSON has no nan, which the server is to refuse
+        return models.Team(**self._connection.json("PATCH", path, json=body))
+
     def move_member(self, slug: str, member_id: int, team: str, *, new: bool = False) -> models.Team:
         """Move a person to the team of that name, and return it. `new` makes it if there is none."""
         path = at(slug, "members", str(member_id))
@@ -91,14 +107,29 @@ class CourseCalls(AccountCalls):
             models.TeamToken(**item) for item in self._connection.json("POST", at(slug, "tokens"))["items"]
         ]
 
+    def extend(self, slug: str, team_id: int, until: datetime | str | None) -> models.Team:
+        """Give one team a later deadline, or with None take it back."""
+        body = {"until": until.isoformat() if isinstance(until, datetime) else until}
+        return models.Team(
+            **self._connection.json("PUT", at(slug, "teams", str(team_id), "extension"), json=body)
+        )
+
+    def attachments(self, slug: str, submission_id: int | None = None) -> bytes:
+        """As a zip: those of all finals, or of one submission, which its own team may fetch too."""
+        whose = () if submission_id is None else ("submissions", str(submission_id))
+        return self._connection.request("GET", at(slug, *whose, "attachments.zip"), timeout=900).content
+
     def late_entries(self, slug: str) -> list[models.LateEntry]:
         """The submissions that came after the close."""
         return [models.LateEntry(**item) for item in self._connection.items(at(slug, "late"))]
 
-    def admit(self, slug: str, submission_id: int, *, admitted: bool = True) -> models.LateEntry:
+    def admit(
+        self, slug: str, submission_id: int, *, admitted: bool = True, even_if_worse: bool = False
+    ) -> models.LateEntry:
         """Make a late submission its team's entry on the final board, or take it off again."""
         path = at(slug, "late", str(submission_id))
-        return models.LateEntry(**self._connection.json("PATCH", path, json={"admitted": admitted}))
+        body = {"admitted": admitted, "even_if_worse": even_if_worse}
+        return models.LateEntry(**self._connection.json("PATCH", path, json=body))
 
     def correct(
         self,

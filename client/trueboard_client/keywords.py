@@ -56,6 +56,7 @@ class Settings(TypedDict, total=False):
     registration: str | None
     invite_code: str | None
     private: bool | None
+    terms: str | None
     daily_quota: int | None
     team_quota: int | None
     teams_from: str | None

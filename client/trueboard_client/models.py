@@ -54,6 +54,7 @@ class Competition(_Model):
     rank_by: str
     registration: str
     private: bool
+    terms: str | None
     corrections: list[Correction]
     effect_of_correction: str | None
     late: bool
@@ -130,7 +131,10 @@ class Team(_Model):
     disqualified: bool
     finals: list[int]
     members: list[Person]
+    invited: list[str]
+    extension: datetime | None
     baseline: bool
+    points: float | None
 
 
 class TeamToken(_Model):
@@ -222,6 +226,7 @@ class LateEntry(_Model):
     score: float
     created_at: datetime
     admitted: bool
+    is_worse: bool
 
 
 class _Answered(_Model):
@@ -232,6 +237,7 @@ class _Answered(_Model):
     blind: bool
     failed: bool
     late: bool
+    attachments: list[str]
     note: str | None
     created_at: datetime
 

@@ -4,7 +4,7 @@ The API's schema, the flags, the forms and `Holdout`'s arguments are read from h
 docs/settings.md and the client's keywords from here.
 """
 
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -27,7 +27,7 @@ from trueboard.sizes import (
 SLUG = r"^[a-z0-9][a-z0-9_-]{0,63}$"
 KINDS_WITHOUT_CLASSES = {"number": "numbers", "text": "text", "ranking": "ranked lists"}
 
-Registration = Literal["open", "invite", "roster"]
+Registration = Literal["open", "verified", "invite", "roster"]
 Budget = Annotated[int, Field(ge=1, le=MOST_SUBMISSIONS)]
 Quota = Annotated[int, Field(ge=0, le=MOST_SUBMISSIONS), AfterValidator(lambda count: count or None)]
 Subject = Annotated[str, Field(min_length=1, max_length=10_000)]  # of a question
@@ -193,7 +193,12 @@ class MetricSettings(Input):
 
     metric: Annotated[
         MetricName,
-        Setting("Metric", f"Such as accuracy, rmse, roc_auc or f1. Default: {DEFAULT_METRIC}.", first=True),
+        Setting(
+            "Metric",
+            f"Such as accuracy, rmse, roc_auc or f1. Default: {DEFAULT_METRIC}.",
+            first=True,
+            inherited=True,
+        ),
     ] = DEFAULT_METRIC
     positive_class: Annotated[
         Name | None,
@@ -208,11 +213,16 @@ class MetricSettings(Input):
             "Average over classes",
             "For F-scores, precision, recall and AUC. By default two classes are scored on the positive one, "
             "and more get macro.",
+            inherited=True,
         ),
     ] = None
-    beta: Annotated[float | None, Field(ge=1e-6, le=1e6), Setting("Beta", "For f_beta.")] = None
+    beta: Annotated[float | None, Field(ge=1e-6, le=1e6), Setting("Beta", "For f_beta.", inherited=True)] = (
+        None
+    )
     top_k: Annotated[
-        int | None, Field(ge=1, le=MOST_CLASSES), Setting("k", "For top_k_error and map_at_k.")
+        int | None,
+        Field(ge=1, le=MOST_CLASSES),
+        Setting("k", "For top_k_error and map_at_k.", inherited=True),
     ] = None
     loss_bound: Annotated[
         float | None,
@@ -220,7 +230,13 @@ class MetricSettings(Input):
         Setting("Cap on one row's loss", "Clip each row's loss here (for rmse, its squared error)."),
     ] = None
     multilabel: Annotated[
-        bool, Setting("Sets of classes", "Each label and prediction is a set of classes.", needs_file=True)
+        bool,
+        Setting(
+            "Sets of classes",
+            "Each label and prediction is a set of classes.",
+            needs_file=True,
+            inherited=True,
+        ),
     ] = False
 
     @property
@@ -253,7 +269,11 @@ class ScoreSettings(Input):
 
     mechanism: Annotated[
         MechanismSpec | None,
-        Setting("Mechanism", "How scores are protected from overfitting. Default: the planner's advice."),
+        Setting(
+            "Mechanism",
+            "How scores are protected from overfitting. Default: the planner's advice.",
+            inherited=True,
+        ),
     ] = None
     max_submissions: Annotated[
         Budget | None,
@@ -261,6 +281,7 @@ class ScoreSettings(Input):
             "Budget",
             f"Answers for all teams together. A mechanism that needs a budget gets {USUAL_BUDGET:,}.",
             flags=("--submissions", "--max-submissions"),
+            inherited=True,
         ),
     ] = None
     release_times: Annotated[
@@ -271,7 +292,11 @@ class ScoreSettings(Input):
     release_every: Annotated[
         str | None,
         Field(pattern=r"^[1-9][0-9]{0,2}[smhd]$"),
-        Setting("Time between checks", "The time between checks or releases, such as 30m, 12h or 7d."),
+        Setting(
+            "Time between checks",
+            "The time between checks or releases, such as 30m, 12h or 7d.",
+            inherited=True,
+        ),
     ] = None
     rank_by: Annotated[
         RankBy | None,
@@ -279,12 +304,13 @@ class ScoreSettings(Input):
             "Rank a team by",
             "Which of a team's scores ranks it. The default suits the mechanism.",
             choices={"best": "its best score", "latest": "its latest score"},
+            inherited=True,
         ),
     ] = None
     also: Annotated[
         list[MetricName],
         Field(max_length=10),
-        Setting("Other metrics", "Metrics to show beside the ranked one."),
+        Setting("Other metrics", "Metrics to show beside the ranked one.", inherited=True),
     ] = Field(default=[])
     keep_predictions: Annotated[
         bool,
@@ -292,6 +318,7 @@ class ScoreSettings(Input):
             "Predictions",
             "Store predictions, for downloads, possible ranks and error bars. Default: yes.",
             choices={True: "are stored", False: "are not stored"},
+            inherited=True,
         ),
     ] = True
     publish_results: Annotated[
@@ -321,6 +348,7 @@ class TeamSettings(Input):
             first=True,
             choices={
                 "open": "anyone",
+                "verified": "anyone with a verified email address",
                 "invite": "anyone with the invite code",
                 "roster": "only teams that you make",
             },
@@ -335,6 +363,10 @@ class TeamSettings(Input):
             "Private", "Only you and its teams can see it. It needs a roster or an invite code.", first=True
         ),
     ] = False
+    terms: Annotated[
+        Annotated[str, Field(max_length=100_000), PlainLines] | None,
+        Setting("Terms", "Markdown that each person must accept before any download.", is_long=True),
+    ] = None
     daily_quota: Annotated[
         Quota | None,
         Setting(
@@ -356,7 +388,8 @@ class TeamSettings(Input):
         Field(pattern=SLUG),
         Setting(
             "Teams from",
-            "Start with the teams of the competition of this short name. Their tokens work in both.",
+            "Start with the teams and hosts of the competition of this short name. Their tokens work in both. "
+            "Its privacy, terms, quotas, metric and mechanism become the defaults.",
         ),
     ] = None
 
@@ -369,6 +402,17 @@ class NewCompetition(NameSettings, DataSettings, MetricSettings, ScoreSettings, 
         return list(dict.fromkeys([self.metric, *self.also]))
 
     @property
+    def heritage(self) -> dict[str, Any]:
+        names = {each.name for each in SETTINGS if each.about.inherited}
+        return self.as_given(names)
+
+    def as_given(self, names: set[str] | None = None) -> dict[str, Any]:
+        given = self.model_dump(mode="json", include=names, exclude_unset=True)
+        if self.mechanism:  # its kind is a default of its class
+            given["mechanism"]["kind"] = self.mechanism.kind
+        return given
+
+    @property
     def way_in(self) -> Registration:
         """`registration`, or what the other settings make of it."""
         if self.invite_code:
@@ -378,7 +422,7 @@ class NewCompetition(NameSettings, DataSettings, MetricSettings, ScoreSettings, 
     @model_validator(mode="after")
     def _limit_probing_of_real_labels(self) -> Self:
         if self.synthetic is None and "daily_quota" not in self.model_fields_set:
-            self.daily_quota = USUAL_DAILY_QUOTA
+            vars(self)["daily_quota"] = USUAL_DAILY_QUOTA  # it still does not count as given
         return self
 
     @model_validator(mode="after")

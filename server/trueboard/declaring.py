@@ -21,6 +21,7 @@ class Setting:
     _: KW_ONLY
     first: bool = False  # most hosts need it, so it is shown before the others
     editable: bool = False
+    inherited: bool = False  # a series keeps what its host gave
     needs_file: bool = False  # a synthetic competition refuses it
     flags: tuple[str, ...] | None = None  # in place of its name with hyphens
     choices: Mapping[Any, str] = field(default_factory=dict, hash=False)  # each value in words

@@ -11,6 +11,7 @@ MOST_SUBMISSIONS = 1_000_000_000
 MOST_ROSTER_ROWS = 10_000
 MOST_COMPARED_ENTRIES = 5000  # a larger board has no possible ranks
 MOST_DATA_FILES = 100
+MOST_ATTACHMENTS = 100  # of one submission
 LONGEST_CELL = 200  # an id or a class, in bytes
 LARGEST_NUMBER = 1e100  # so that no loss can overflow, which would depend on the labels
 
@@ -19,6 +20,7 @@ LARGEST_MODEL = 128 * MB
 LARGEST_JSON = 32 * MB
 LARGEST_FORM = 1 * MB
 LARGEST_ROSTER = 8 * MB
+LARGEST_ATTACHMENTS = 25 * MB  # all of one submission's together
 
 USUAL_BUDGET = 2000  # assumed where one is needed and the host gave none
 USUAL_DAILY_QUOTA = 10  # for a competition on uploaded labels

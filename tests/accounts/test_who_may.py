@@ -9,7 +9,7 @@ from tests.pools import model
 from tests.servers import bearer
 from tests.web.visitors import Visitor, page_routes
 
-ROLES = ("stranger", "member", "assistant", "host", "other host", "operator")
+ROLES = ("stranger", "member", "assistant", "host", "other host", "creator", "operator")
 STAFF = {"assistant", "host", "operator"}
 
 # `…` is /competitions/{slug}. An address that begins with /api is under /api/v1.
@@ -33,15 +33,20 @@ LET_IN = {
         POST /api…/team/members; DELETE /api…/team/members/{member_id}
         GET /api…/submissions; POST /api…/submissions; POST /api…/submissions/batch
         POST …/team/submit; POST …/team/finals; POST …/team/token
+        PUT /api…/team/invitations/{email}; DELETE /api…/team/invitations/{email}; POST …/team/invitations
+        POST /api…/team/terms; POST …/team/terms
         POST …/team/members; POST …/team/members/{member_id}/remove
     """,
     "its team and staff": """
         GET /api…/submissions/{submission_id}/predictions; GET …/submissions/{submission_id}/predictions.csv
+        GET /api…/submissions/{submission_id}/attachments.zip; GET …/submissions/{submission_id}/attachments.zip
     """,
     "staff": """
         GET /api…/teams; GET /api…/hosts; GET /api…/late; GET /api…/similar; GET /api…/teams.csv; GET /api…/grades.csv
         POST /api…/tokens; POST /api…/teams/{team_id}/token; POST /api…/members/{member_id}/token
         GET …/host; GET …/host/similar; GET …/host/predictions; GET …/teams.csv; GET …/grades.csv
+        GET /api…/attachments.zip; GET …/attachments.zip; GET /api…/acceptances.csv; GET …/acceptances.csv
+        PUT /api…/teams/{team_id}/extension; POST …/host/teams/{team_id}/extension
         POST …/host/tokens; POST …/host/teams/{team_id}/token; POST …/host/members/{member_id}/token
     """,
     "hosts": """
@@ -63,6 +68,7 @@ LET_IN = {
         GET /api/datasets; GET /api/datasets/{name}; DELETE /api/datasets/{name}
         GET /host/datasets; POST /host/datasets/{name}/delete
     """,
+    "the operator": "GET /api/creators; POST /api/creators; DELETE /api/creators/{email}; POST /account/creators",
 }
 ROUTES = {
     route.strip(): group
@@ -72,7 +78,14 @@ ROUTES = {
 }
 OFFER_TO_SIGN_IN = ("/host", "/sign-in", "/sign-in/mail")
 # These end what the others need.
-LAST = ("POST /api…/team/token", "POST …/team/sign-out", "POST /sign-out", "POST /api…/close", "DELETE /api…")
+LAST = (
+    "POST /api/account/token",
+    "POST /api…/team/token",
+    "POST …/team/sign-out",
+    "POST /sign-out",
+    "POST /api…/close",
+    "DELETE /api…",
+)
 
 
 def expected(role, private):
@@ -80,13 +93,13 @@ def expected(role, private):
         "anyone": True,
         "whoever holds what they send": False,
         "whoever is signed in": role != "stranger",
-        "whoever has proved an address": False,
+        "whoever has proved an address": role == "creator",
         "whoever sees it": not private or role in {"member", *STAFF},
         "members": role == "member",
         "its team and staff": role in {"member", *STAFF},
         "staff": role in STAFF,
         "hosts": role in ("host", "operator"),
-        "creators": role == "operator",
+        "creators": role in ("creator", "operator"),
         "the operator": role == "operator",
     }
     return {route for route, group in ROUTES.items() if groups[group]}
@@ -113,6 +126,8 @@ def _tokens_for(server, slug, role):
     mates = [team.invite(slug, name).token for name in "ABCD"]
     if role == "other host":
         return [admin.add_host(server.create(), "host@example.org").token] * 2
+    if role == "creator":
+        return [admin.add_creator(f"creator-{number}@example.org") for number in (1, 2)]
     if role in ("host", "assistant"):
         return [admin.add_host(slug, f"{role}@example.org", role).token] * 2
     return {"stranger": [None] * 2, "member": mates[:2], "operator": [server.admin_token] * 2}[role]

@@ -36,6 +36,9 @@ def join(
     invite_code: Annotated[
         str | None, Option(help="The code that the host gave out, if joining needs one.")
     ] = None,
+    accept_terms: Annotated[
+        bool, Option("--accept-terms", help="Accept the competition's terms, which `terms` shows.")
+    ] = False,
     token: options.Token = None,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
@@ -48,11 +51,13 @@ def join(
         existing = _holder(url, slug, known) if known else None
         if known and existing and (team is None or existing.name.casefold() == team.strip().casefold()):
             name, token, verb = existing.name, known, "Signed in to"
+            if accept_terms:
+                Client(url, known).accept_terms(slug)
             break
     else:
         if team is None:
             raise TrueboardError(f"That token is not one of a team in {slug}. Check the token and the slug.")
-        made = Client(url, "").join(slug, team, invite_code=invite_code)
+        made = Client(url, token or "").join(slug, team, invite_code=invite_code, accept_terms=accept_terms)
         name, token, verb = made.name, made.token, "Joined"
     print_json({"name": name, "token": token}) if as_json else print(
         f"{verb} {slug} as {name}. Token: {token}"
@@ -60,6 +65,20 @@ def join(
     path = save_team(url, home, slug, name, token)
     if not as_json:
         print(with_own_name(f"It is saved in {path}, where `trueboard submit {slug} FILE` finds it."))
+
+
+@app.command()
+def terms(
+    slug: options.Slug,
+    token: options.Token = None,
+    admin_token: options.AdminToken = None,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+) -> None:
+    """Show the terms that you must accept before any download."""
+    text = reader_client(url, home, slug, token, admin_token).competition(slug).terms
+    for line in (text or f"{slug} has no terms.").splitlines():
+        say(line)
 
 
 def _holder(url: str, slug: str, token: str) -> Team | None:
@@ -114,6 +133,10 @@ def submit(
         Path,
         Argument(exists=True, dir_okay=False, help="CSV, .xlsx, Parquet or JSON, perhaps zipped; or ONNX."),
     ],
+    attach: Annotated[
+        list[Path] | None,
+        Option(exists=True, dir_okay=False, help="Code or a report, for the host. Repeatable."),
+    ] = None,
     note: Annotated[str | None, Option(help="A label for your own use.")] = None,
     no_score: Annotated[
         bool, Option("--no-score", help="Submit blind: no score and no budget. It can still be a final.")
@@ -130,10 +153,14 @@ def submit(
     """Submit predictions for every row, or a model where the competition takes models."""
     client = team_client(url, home, slug, token, team)
     before = client.team(slug)
-    receipt = client.submit(slug, file, note=note, blind=no_score, order="pool" if pool_order else None)
+    receipt = client.submit(
+        slug, file, attach=attach or (), note=note, blind=no_score, order="pool" if pool_order else None
+    )
     if as_json:
         return print_json(receipt)
     say(f"Submission {receipt.id} of {before.name}: {_outcome(client, slug, receipt)}")
+    if receipt.attachments:
+        say(f"Attached: {', '.join(receipt.attachments)}.")
     if receipt.failed:
         say("The model failed on the unpublished rows, so it counts as the sample submission.")
     if not receipt.late and client.team(slug).submissions == before.submissions:
@@ -207,7 +234,7 @@ def pick(
 @app.command()
 def invite(
     slug: options.Slug,
-    name: Annotated[str, Argument(help="The new member's name.")],
+    name: Annotated[str, Argument(help="The new member's name, or their address where it must be verified.")],
     undo: Annotated[bool, Option("--undo", help="Remove that member, if they joined after you.")] = False,
     team: options.TeamName = None,
     token: options.Token = None,
@@ -217,6 +244,11 @@ def invite(
 ) -> None:
     """Where teams register themselves, add someone to your team, with a token of their own."""
     client = team_client(url, home, slug, token, team)
+    is_member = name.strip().casefold() in (each.name.casefold() for each in client.team(slug).members)
+    if client.competition(slug).registration == "verified" and not is_member:
+        own = client.invite_address(slug, name, undo=undo)
+        outcome = "is no longer invited" if undo else f"can now sign in, and join as {own.name}"
+        return print_json(own) if as_json else say(f"{name} {outcome}.")
     if undo:
         for each in client.team(slug).members:
             if each.name.casefold() == name.strip().casefold():

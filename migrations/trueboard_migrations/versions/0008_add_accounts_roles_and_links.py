@@ -1,4 +1,4 @@
-"""Add accounts, roles and links"""
+"""Add accounts, roles, links, points, extensions and attachments"""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ down_revision = "0007"
 def upgrade() -> None:
     _add_accounts()
     _add_roles()
+    _add_coursework()
     for name in ("removed_team_id", "removed_member_id"):
         op.add_column("competitions", sa.Column(name, sa.Integer(), nullable=False, server_default="0"))
     op.add_column("teams", sa.Column("first_name_key", sa.Text()))
@@ -77,6 +78,22 @@ def _add_roles() -> None:
         sa.Column("email", sa.Text()),
         sa.Column("team", sa.Text(), nullable=False),
         sa.Column("accepted_at", sa.Double(), nullable=False),
+    )
+
+
+def _add_coursework() -> None:
+    op.add_column("teams", sa.Column("points", sa.Double()))
+    op.add_column("teams", sa.Column("extension", sa.Double()))
+    op.add_column("ledgers", sa.Column("usual_deadline", sa.Double()))
+    _create_for_competitions(
+        "attachments",
+        ["team_id", "submission_id", "name"],
+        sa.Column("team_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("submission_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("attached_at", sa.Double(), nullable=False),
     )
 
 

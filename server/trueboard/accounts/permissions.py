@@ -30,6 +30,8 @@ def may(actor: Actor, action: Action, slug: str | None = None) -> bool:
     """It never reads the competition, so a refusal does not tell whether one exists."""
     if actor.is_operator:
         return True
+    if action == "create":
+        return actor.account is not None and actor.account.may_create
     return any(seat.slug == slug and action in _ALLOWED[seat.role] for seat in actor.seats)
 
 

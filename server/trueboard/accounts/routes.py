@@ -4,11 +4,12 @@ from fastapi import APIRouter, Depends, Request
 
 from trueboard.accounts import mail, service
 from trueboard.accounts.actors import Actor
-from trueboard.accounts.dependencies import TheActor
-from trueboard.accounts.schemas import AccountToken, Addressee, OwnAccount
+from trueboard.accounts.dependencies import TheActor, needs
+from trueboard.accounts.schemas import AccountToken, Addressee, Creator, Email, NewCreator, OwnAccount
 from trueboard.api import bodies, documentation
 from trueboard.api.dependencies import TheBackend, address_of
 from trueboard.errors import Unauthorized
+from trueboard.schemas import Page
 
 router = APIRouter(tags=["accounts"])
 
@@ -40,3 +41,26 @@ def replace_account_token(backend: TheBackend, actor: Known) -> AccountToken:
 def ask_for_link(request: Request, backend: TheBackend, addressee: TheAddressee) -> None:
     """Mail a link that signs a browser in. The answer is the same whether or not the address is known."""
     mail.mail_link(backend, addressee.email, "/account", address_of(request))
+
+
+@router.get("/creators", dependencies=[needs("grant")])
+def list_creators(backend: TheBackend) -> Page[Creator]:
+    """Those who may create competitions, beside the operator."""
+    return Page(items=service.creators(backend.database), next=None)
+
+
+@router.post(
+    "/creators",
+    status_code=201,
+    dependencies=[needs("grant")],
+    openapi_extra=documentation.json_request(Addressee),
+)
+def add_creator(backend: TheBackend, addressee: TheAddressee) -> NewCreator:
+    """Let someone create competitions. They are the host of their own, and see no others."""
+    return service.let_create(backend, addressee.email)
+
+
+@router.delete("/creators/{email}", status_code=204, dependencies=[needs("grant")])
+def remove_creator(backend: TheBackend, email: Email) -> None:
+    """They stay the host of the competitions that they have."""
+    service.stop_creating(backend.database, email)

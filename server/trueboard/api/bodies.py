@@ -9,7 +9,7 @@ from typing import TypeVar
 import anyio.to_thread
 from fastapi import Request
 from python_multipart.exceptions import FormParserError
-from starlette.datastructures import FormData
+from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import FormParser, MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 
@@ -78,11 +78,21 @@ def part(data: FormData, name: str) -> bytes:
 
 
 @asynccontextmanager
-async def upload(request: Request, limit: int) -> AsyncIterator[tuple[Callable[[], bytes], int]]:
-    """The body, or the part `file` of a form: a function that loads it in a worker thread, and its size at most."""
+async def upload(
+    request: Request, limit: int, attached: list[UploadFile] | None = None
+) -> AsyncIterator[tuple[Callable[[], bytes], int]]:
+    """The body, or the part `file` of a form: a function that loads it in a worker thread, and its size at most.
+
+    Given a list for them, a form may have parts called `attachment` too.
+    """
     if media_type(request) == "multipart/form-data":
         async with form(request, limit) as data:
-            if unknown := set(data) - {"file"}:  # a `blind` that went unheard would spend the budget
+            files = [each for each in data.getlist("attachment") if isinstance(each, UploadFile)]
+            known = {"file"}
+            if attached is not None and len(files) == len(data.getlist("attachment")):
+                known.add("attachment")
+                attached += files
+            if unknown := set(data) - known:  # a `blind` that went unheard would spend the budget
                 raise Invalid(
                     f"The form takes only the part 'file', not {min(unknown)[:50]!r}. Options go in the URL's query."
                 )

@@ -4,6 +4,7 @@ from trueboard.cli import (
     backups,
     boards,
     creating,
+    creators,
     datasets,
     demo,
     entries,
@@ -27,6 +28,7 @@ for each in (*commands.APPS, boards.app, gating.app):
 app.add_typer(teams.app, name="teams")
 app.add_typer(hosts.app, name="hosts")
 app.add_typer(datasets.app, name="datasets")
+app.add_typer(creators.app, name="creators")
 
 
 def main() -> None:

@@ -110,13 +110,27 @@ def save_plot(path: Path, runs: list[tuple[Competition, Results]]) -> None:
 def export(
     slug: options.Slug,
     table: Annotated[
-        Literal["leaderboard", "final", "results", "teams", "grades"],
-        Argument(help="leaderboard, final (the default), results, teams or grades."),
+        Literal["leaderboard", "final", "results", "teams", "grades", "acceptances", "attachments"],
+        Argument(
+            help="leaderboard, final (the default), results, teams, grades, acceptances or attachments."
+        ),
     ] = "final",
+    gradebook: Annotated[
+        Literal["canvas", "moodle"] | None,
+        Option("--for", help="With grades: the file that this gradebook imports."),
+    ] = None,
+    out: Annotated[Path | None, Option(dir_okay=False, help="Save it as this file.")] = None,
     peek: options.Peek = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
 ) -> None:
-    """Print a board, the results, the teams or the grades as CSV. The host's copy has the roster's ids."""
-    sys.stdout.buffer.write(reader_client(url, home, slug, None, admin_token).export(slug, table, peek=peek))
+    """Print a table as CSV, or save the finals' attachments as a zip. The host's copy has the roster's ids."""
+    client = reader_client(url, home, slug, None, admin_token)
+    if table != "attachments":
+        content = client.export(slug, table, peek=peek, gradebook=gradebook)
+    elif out is None and sys.stdout.isatty():
+        raise Invalid("The attachments come as a zip. Name its file with --out.")
+    else:
+        content = client.attachments(slug)
+    (out.write_bytes if out else sys.stdout.buffer.write)(content)

@@ -7,6 +7,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from trueboard.cli import asking, options
+from trueboard.cli.teams import find_team
+from trueboard.errors import Invalid
 from trueboard_client.commands.output import cell, print_json, print_table, say
 from trueboard_client.commands.saved import host_client
 
@@ -17,7 +19,15 @@ app = Typer()
 def baseline(
     slug: options.Slug,
     name: Annotated[str, Argument(help="As the boards show it.")],
-    file: Annotated[Path, Argument(exists=True, dir_okay=False, help="Its predictions.")],
+    file: Annotated[
+        Path | None,
+        Argument(
+            exists=True, dir_okay=False, help="Its predictions. Leave it out to change only the points."
+        ),
+    ] = None,
+    points: Annotated[
+        float | None, Option(help="What a team earns if its held-back score reaches this one's.")
+    ] = None,
     pool_order: Annotated[
         bool, Option("--pool-order", help="The file has no ids, and is in the sample's order.")
     ] = False,
@@ -28,7 +38,12 @@ def baseline(
 ) -> None:
     """Put a line on the boards that takes no rank. It is scored and charged as any entry is."""
     client = host_client(url, home, admin_token)
-    receipt = client.add_baseline(slug, name, file, order="pool" if pool_order else None)
+    if file is None:
+        if points is None:
+            raise Invalid("Give the baseline's file, or --points to change those of an earlier one.")
+        changed = client.set_points(slug, find_team(client, slug, name)[0].id, points)
+        return print_json(changed) if as_json else say(f"Points of the baseline {changed.name}: {points:g}.")
+    receipt = client.add_baseline(slug, name, file, points=points, order="pool" if pool_order else None)
     if as_json:
         return print_json(receipt)
     if receipt.score is None:
@@ -38,6 +53,29 @@ def baseline(
             f"The baseline {name} did not clearly beat the best score, so only the final board shows it."
         )
     return say(f"The baseline {name} scores {cell(receipt.score)}.")
+
+
+@app.command()
+def extend(
+    slug: options.Slug,
+    team: Annotated[str, Argument(help="The team, or one of its members.")],
+    time: Annotated[
+        str,
+        Argument(help="With its UTC offset, as in 2030-01-31T17:00+01:00. none takes the extension back."),
+    ],
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Give one team a later deadline. The final board waits until the last extension ends."""
+    client = host_client(url, home, admin_token)
+    done = client.extend(slug, find_team(client, slug, team)[0].id, None if time == "none" else time)
+    if as_json:
+        return print_json(done)
+    if done.extension is None:
+        return say(f"{done.name} has the same deadline as everyone.")
+    return say(f"{done.name} has until {done.extension:%Y-%m-%d %H:%M} UTC. The final board waits for that.")
 
 
 @app.command()
@@ -63,6 +101,9 @@ def admit(
     slug: options.Slug,
     submission: Annotated[int, Argument(help="The id of a late submission.")],
     undo: Annotated[bool, Option("--undo", help="Take it off the final board again.")] = False,
+    even_if_worse: Annotated[
+        bool, Option("--even-if-worse", help="Let it replace a better entry of its team.")
+    ] = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
@@ -70,7 +111,7 @@ def admit(
 ) -> None:
     """Make a late submission its team's entry on the final board, where it is labelled."""
     client = host_client(url, home, admin_token)
-    entry = client.admit(slug, submission, admitted=not undo)
+    entry = client.admit(slug, submission, admitted=not undo, even_if_worse=even_if_worse)
     if as_json:
         return print_json(entry)
     say(f"Submission {entry.id} of {entry.team} is {'off' if undo else 'on'} the final board.")

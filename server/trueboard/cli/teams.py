@@ -151,7 +151,7 @@ def rename(
 ) -> None:
     """Give a team another name."""
     client = host_client(url, home, admin_token)
-    changed = client.rename_team(slug, _find(client, slug, team)[0].id, name)
+    changed = client.rename_team(slug, find_team(client, slug, team)[0].id, name)
     print_json(changed) if as_json else say(f"The team is called {changed.name} now.")
 
 
@@ -207,7 +207,7 @@ def disqualify(
 ) -> None:
     """Take a team off the boards, and refuse its submissions."""
     client = host_client(url, home, admin_token)
-    found, person = _find(client, slug, team)
+    found, person = find_team(client, slug, team)
     if person and not (undo or yes) and len(found.members) > 1:
         others = "; ".join(each.name for each in found.members if each.id != person.id)
         question = harmless(f"{person.name} is in {found.name}, with {others}. Disqualify them all?")
@@ -245,7 +245,7 @@ def reissue(
         if not yes:
             asking.require_consent(f"Replace every token of {slug}?", "No token was replaced.")
         return print_tokens(client.reissue_all_tokens(slug))
-    team, person = _find(client, slug, who)
+    team, person = find_team(client, slug, who)
     issued = [client.reissue_member_token(slug, person.id)] if person else client.reissue_token(slug, team.id)
     if as_json:
         return print_json({"items": issued})
@@ -254,7 +254,7 @@ def reissue(
     return None
 
 
-def _find(client: Client, slug: str, wanted: str) -> tuple[models.Team, models.Person | None]:
+def find_team(client: Client, slug: str, wanted: str) -> tuple[models.Team, models.Person | None]:
     """The team of that name, or else that person and their team."""
     teams = client.teams(slug)
     for team in teams:

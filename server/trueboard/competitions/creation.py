@@ -120,6 +120,7 @@ def _store(backend: Backend, approved: ApprovedDraft, invite_code: str | None, o
     record = drafted.prepared and DatasetRecord.of(drafted, drafted.prepared)
     with backend.database.write() as connection:
         _insert(connection, competition_id, approved, invite_code)
+        enrolment.enrol(connection, competition_id, drafted.settings.teams_from, owner_id)
         if record:
             record.write(connection, competition_id, owner_id, approved.number)
         number = approved.number + bool(record)
@@ -146,10 +147,13 @@ def _answer(
 
 
 def _require_possible(backend: Backend, settings: NewCompetition) -> None:
+    if settings.registration == "verified" and not backend.settings.ways_in:
+        raise Conflict(
+            "This server can verify no address. Its operator can set up mail or single sign-on.",
+            "mail_not_configured",
+        )
     with backend.database.read() as connection:
         _now_before_its_times(connection, settings)
-        if settings.teams_from:
-            enrolment.source_of_teams(connection, settings.teams_from)
         if connection.scalar(select(competitions.c.id).filter_by(slug=settings.slug)):
             raise Conflict(
                 f"A competition called {settings.slug!r} exists. Choose another slug.", "slug_taken"
@@ -195,5 +199,3 @@ def _insert(
         )
     )
     connection.execute(insert(ledgers).values(competition_id=competition_id, **_new_ledger(draft, now)))
-    if settings.teams_from:
-        enrolment.copy_teams(connection, settings.teams_from, competition_id)

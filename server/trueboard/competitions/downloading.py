@@ -4,21 +4,28 @@ from functools import partial
 
 from fastapi import Request, Response
 
+from trueboard.accounts.actors import Actor
 from trueboard.api import downloads
 from trueboard.api.caching import etag_of
 from trueboard.backend import Backend
-from trueboard.competitions import service
+from trueboard.competitions import service, terms
 from trueboard.competitions.pools import pool_of
 from trueboard.files import writing
 from trueboard.storage import blobs
 
 
-def sample_submission(request: Request, backend: Backend, competition: service.Competition) -> Response:
+def sample_submission(
+    request: Request, backend: Backend, competition: service.Competition, actor: Actor
+) -> Response:
+    terms.require_accepted(backend, competition, actor)
     write = partial(writing.sample_submission, pool_of(backend, competition.id, competition.rules).shape)
     return downloads.written(request, "sample_submission.csv", competition.id, write)
 
 
-def data_file(request: Request, backend: Backend, competition: service.Competition, name: str) -> Response:
+def data_file(
+    request: Request, backend: Backend, competition: service.Competition, actor: Actor, name: str
+) -> Response:
+    terms.require_accepted(backend, competition, actor)
     file = service.data_file(competition, name)
     read = partial(blobs.pieces, backend.database, competition.id, file.blob, size=file.size)
     etag = etag_of((competition.id, file.blob))

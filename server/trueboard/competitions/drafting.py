@@ -90,9 +90,10 @@ class _NeedsEqualUnits(Exception):
 def _require_consistent(settings: NewCompetition, solution_file: bytes | None) -> None:
     if settings.invite_code and settings.registration not in (None, "invite"):
         raise Invalid("An invite_code goes only with registration by invite.", reason="code_without_invite")
-    if settings.private and settings.way_in == "open":
+    if settings.private and settings.way_in in ("open", "verified"):
         raise Invalid(
-            "A private competition needs a roster or an invite code, so registration cannot be open.",
+            "A private competition needs a roster or an invite code, so registration cannot be open. "
+            "One that takes its teams from a private one is private too, unless private is false (--no-private).",
             reason="private_and_open",
         )
     if settings.also and not settings.keep_predictions:
@@ -209,6 +210,8 @@ def _rules(
         random_split=split.is_random,
         inputs=withheld.inputs.described if withheld else None,
         trial_size=len(withheld.inputs.trial) if withheld else 0,
+        terms_of_use=(settings.terms or "").strip() or None,
+        heritage=settings.heritage,
     )
     return rules, advice
 

@@ -12,7 +12,15 @@ from trueboard.storage.database import Database
 from trueboard.storage.tables import competitions, ledgers, mechanism_states
 
 # Every schema has these, so the database that is replaced need not be upgraded.
-_COUNTS = ("competition_id", "submissions", "answered", "released_rounds", "closed_at", "deadline")
+_COUNTS = (
+    "competition_id",
+    "submissions",
+    "answered",
+    "released_rounds",
+    "closed_at",
+    "deadline",
+    "usual_deadline",
+)
 _STATE = select(competitions.c.slug, *(ledgers.c[name] for name in _COUNTS)).join_from(competitions, ledgers)
 _SHARED_STATES = select(mechanism_states).filter_by(team_id=0)
 
@@ -62,7 +70,11 @@ def carry_over(backend: Backend, replaced: Database, found: list[Rewind]) -> Non
     for now in (each.now for each in found if each.then):
         own = {"competition_id": now.competition_id}
         with backend.database.write() as connection:  # first, or the older deadline could close it
-            connection.execute(update(ledgers).filter_by(**own).values(deadline=now.deadline))
+            connection.execute(
+                update(ledgers)
+                .filter_by(**own)
+                .values(deadline=now.deadline, usual_deadline=now.usual_deadline)
+            )
         with releasing(backend, now.competition_id, rules_of(backend, now.competition_id)) as locked:
             ledger, connection = locked.ledger, locked.store.connection
             while ledger.released_rounds < now.released_rounds and not ledger.is_over:

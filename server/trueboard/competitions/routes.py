@@ -1,5 +1,4 @@
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -9,8 +8,9 @@ from trueboard.accounts.actors import Actor
 from trueboard.accounts.dependencies import Anyone, TheActor, needs
 from trueboard.api import bodies, documentation
 from trueboard.api.dependencies import TheBackend, TheWindow
+from trueboard.backend import Backend
 from trueboard.competition_settings import CompetitionEdit, NewCompetition
-from trueboard.competitions import changing_files, creation, downloading, privacy, service
+from trueboard.competitions import changing_files, creation, downloading, enrolment, privacy, service
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.competitions.schemas import CreatedCompetition, FileAnswers, PublicCompetition
 from trueboard.datasets.data_files import Upload
@@ -57,13 +57,17 @@ _MORE_FILES = documentation.request_body(
 @router.post("", status_code=201, dependencies=[needs("create")], openapi_extra=_CREATION)
 async def create_competition(request: Request, backend: TheBackend, actor: TheActor) -> CreatedCompetition:
     """Create a competition from a table or class folders and data files, or with synthetic labels."""
-    return await _with_files(request, actor, NewCompetition, partial(creation.create, backend))
+    return await _with_files(request, actor, NewCompetition, _inheriting(creation.create, backend, actor))
 
 
 @router.post("/dry-run", dependencies=[needs("create")], openapi_extra=_CREATION)
 async def review_competition(request: Request, backend: TheBackend, actor: TheActor) -> CreatedCompetition:
     """What creating it would answer, with every question, warning and refusal. Nothing is stored."""
-    return await _with_files(request, actor, NewCompetition, partial(creation.dry_run, backend))
+    return await _with_files(request, actor, NewCompetition, _inheriting(creation.dry_run, backend, actor))
+
+
+def _inheriting(act: Callable[..., T], backend: Backend, actor: Actor) -> Callable[..., T]:
+    return lambda settings, *rest: act(backend, enrolment.with_inherited(backend, settings, actor), *rest)
 
 
 async def _with_files(
@@ -136,14 +140,18 @@ def close_competition(backend: TheBackend, competition: TheCompetition) -> Publi
 
 
 @router.get("/{slug}/sample-submission", **documentation.returns_file("text/csv"))
-def sample_submission(request: Request, backend: TheBackend, competition: TheCompetition) -> Response:
+def sample_submission(
+    request: Request, backend: TheBackend, competition: TheCompetition, actor: Anyone
+) -> Response:
     """A valid submission, with the ids in pool order."""
-    return downloading.sample_submission(request, backend, competition)
+    return downloading.sample_submission(request, backend, competition, actor)
 
 
 @router.get("/{slug}/files/{name}", **documentation.returns_file("application/octet-stream"))
-def data_file(request: Request, backend: TheBackend, competition: TheCompetition, name: str) -> Response:
-    return downloading.data_file(request, backend, competition, name)
+def data_file(
+    request: Request, backend: TheBackend, competition: TheCompetition, name: str, actor: Anyone
+) -> Response:
+    return downloading.data_file(request, backend, competition, actor, name)
 
 
 @router.post("/{slug}/files", dependencies=[needs("manage")], openapi_extra=_MORE_FILES)

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
@@ -38,6 +39,8 @@ class Rules(BaseModel):
     scoring: Scoring = Scoring()
     inputs: list[ModelInput] | None = None  # where submissions are models
     trial_size: int = 0  # the public rows that each is tried on
+    terms_of_use: str | None = None
+    heritage: dict[str, Any] = {}  # the settings that its host gave, and that a series keeps
 
     @property
     def models(self) -> bool:

@@ -63,6 +63,7 @@ class PublicCompetition(PublicScoring):
     publish_results: bool
     registration: Registration
     private: bool
+    terms: str | None = Field(description="What each person must accept before any download.")
     corrections: list[Correction]
     effect_of_correction: str = Field(description="What a correction does to the scores that are out.")
     late: bool = Field(description="After the close, submissions get their held-back score and no rank.")

@@ -176,6 +176,7 @@ def public(competition: Competition) -> PublicCompetition:
         publish_results=rules.publish_results,
         registration=competition.registration,
         private=competition.private,
+        terms=rules.terms_of_use,
         late=ledger.late,
         corrections=list(competition.corrections),
         effect_of_correction=rules.mechanism.effect_of_correction,
@@ -194,7 +195,7 @@ def public(competition: Competition) -> PublicCompetition:
         submissions=ledger.submissions,
         status="closed" if competition.is_closed else "open",
         created_at=moment(competition.created_at),
-        deadline=None if ledger.deadline is None else moment(ledger.deadline),
+        deadline=None if ledger.due is None else moment(ledger.due),
         closed_at=None if ledger.closed_at is None else moment(ledger.closed_at),
         release_times=rules.release_times,
         released_rounds=ledger.released_rounds if rules.mechanism.folds else None,
@@ -218,7 +219,8 @@ def edit(backend: Backend, competition: Competition, changes: CompetitionEdit) -
             ledger.require_open("its deadline cannot be moved")
             deadline = changes.deadline.timestamp() if changes.deadline else None
             require_future(deadline, ledger.now, "deadline")
-            is_moved, ledger.deadline = deadline != ledger.deadline, deadline
+            is_moved = deadline != ledger.due
+            vars(ledger).update(ledger.deadlines_for(connection, deadline))
             if is_moved and schedule.follows_the_deadline(competition.rules):
                 locked.schedule_after(ledger.now)
         if quotas := changes.model_dump(include={"team_quota", "daily_quota"}, exclude_unset=True):

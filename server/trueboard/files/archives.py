@@ -5,6 +5,8 @@ import io
 import lzma
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import PurePosixPath
 
 from trueboard.errors import InvalidFile
@@ -13,17 +15,39 @@ from trueboard.sizes import MB
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".gz")
 _OTHER_SUFFIXES = (".xlsx", ".jsonl", ".json", ".npy")  # beside a CSV file, these are more likely notes
+_ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 _HARMLESS = 128 * MB
+_TOOLS_FOLDERS = {"__MACOSX", "__pycache__", ".git", ".ipynb_checkpoints"}
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
 def unpack(content: bytes, limit: int) -> bytes:
     """A spreadsheet is itself a zip, and comes back as it is."""
-    try:
-        if content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+    with _refusing_damage():
+        if content.startswith(_ZIP_STARTS):
             content = _from_zip(content, limit)
         if content.startswith(b"\x1f\x8b"):
             content = _from_gzip(content, limit)
+    return content
+
+
+def beside_the_table(content: bytes, check: Callable[[list[int]], None]) -> list[tuple[str, bytes]]:
+    """The files of a zip that `unpack` passes over, by name. `check` may refuse their sizes first."""
+    if not content.startswith(_ZIP_STARTS):
+        return []
+    with _refusing_damage(), _opened(content) as archive:
+        if _WORKBOOK_PARTS & set(archive.namelist()):
+            return []
+        table = _the_table(archive)
+        others = [each for each in archive.infolist() if each is not table and not _is_clutter(each)]
+        check([each.file_size for each in others])
+        return [(each.filename, _read(archive, each)) for each in others]
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
     except (
         OSError,
         EOFError,
@@ -35,7 +59,6 @@ def unpack(content: bytes, limit: int) -> bytes:
         zipfile.BadZipFile,
     ) as error:
         raise InvalidFile(f"The archive is damaged, cut short or encrypted: {str(error)[:200]}") from error
-    return content
 
 
 def is_workbook(unpacked: bytes) -> bool:
@@ -61,27 +84,38 @@ def _from_gzip(content: bytes, limit: int) -> bytes:
 
 
 def _from_zip(content: bytes, limit: int) -> bytes:
-    if content.count(b"PK\x01\x02") > 10_000:  # listing that many entries would itself take too long
-        raise InvalidFile("The zip holds thousands of files. Put one table in it.")
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+    with _opened(content) as archive:
         if _WORKBOOK_PARTS & set(archive.namelist()):
             if sum(member.file_size for member in archive.infolist()) > 4 * limit:  # XML is wordy
                 raise unpacks_too_large(4 * limit)
             return content
-        members = [member for member in archive.infolist() if not _is_clutter(member)]
-        tables = _ending_in(_TABLE_SUFFIXES, members) or _ending_in(_OTHER_SUFFIXES, members) or members
-        if len(tables) != 1:
-            names = ", ".join(repr(member.filename[:60]) for member in tables[:5])
-            raise InvalidFile(f"The zip must hold one table, and it holds {len(tables)}. {names}".strip())
-        if tables[0].file_size > limit:
+        table = _the_table(archive)
+        if table.file_size > limit:
             raise unpacks_too_large(limit)
-        # Python bounds what it unpacks at a time only for these two methods.
-        if tables[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InvalidFile(
-                "The zip uses an unusual compression method. Make it with the default, deflate."
-            )
-        with archive.open(tables[0]) as stream:
-            return stream.read(tables[0].file_size)
+        return _read(archive, table)
+
+
+def _opened(content: bytes) -> zipfile.ZipFile:
+    if content.count(b"PK\x01\x02") > 10_000:  # listing that many entries would itself take too long
+        raise InvalidFile("The zip holds thousands of files. Put one table in it.")
+    return zipfile.ZipFile(io.BytesIO(content))
+
+
+def _the_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    members = [member for member in archive.infolist() if not _is_clutter(member)]
+    tables = _ending_in(_TABLE_SUFFIXES, members) or _ending_in(_OTHER_SUFFIXES, members) or members
+    if len(tables) != 1:
+        names = ", ".join(repr(member.filename[:60]) for member in tables[:5])
+        raise InvalidFile(f"The zip must hold one table, and it holds {len(tables)}. {names}".strip())
+    return tables[0]
+
+
+def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    # Python bounds what it unpacks at a time only for these two methods.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InvalidFile("The zip uses an unusual compression method. Make it with the default, deflate.")
+    with archive.open(member) as stream:
+        return stream.read(member.file_size)
 
 
 def _ending_in(suffixes: tuple[str, ...], members: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
@@ -90,4 +124,5 @@ def _ending_in(suffixes: tuple[str, ...], members: list[zipfile.ZipInfo]) -> lis
 
 def _is_clutter(member: zipfile.ZipInfo) -> bool:
     path = PurePosixPath(member.filename.replace("\\", "/"))
-    return member.filename.endswith("/") or "__MACOSX" in path.parts or path.name.startswith(".")
+    is_made_by_a_tool = not _TOOLS_FOLDERS.isdisjoint(path.parts)
+    return member.filename.endswith("/") or is_made_by_a_tool or path.name.startswith(".")

@@ -1,15 +1,18 @@
 """The boards, the results and the teams as CSV. The host's copies carry the roster's ids, for grading."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+from fastapi import Query
 from pydantic import BaseModel
 
 from trueboard.accounts.actors import Actor
 from trueboard.accounts.permissions import may, require
 from trueboard.api.caching import Tagged, etag_of, worked_out_once
 from trueboard.backend import Backend
+from trueboard.competitions import terms
 from trueboard.competitions.service import Competition
+from trueboard.errors import Invalid
 from trueboard.files.writing import report_csv
 from trueboard.leaderboard import final, grades, live, results
 from trueboard.leaderboard.schemas import Result
@@ -17,7 +20,11 @@ from trueboard.schemas import EVERYTHING
 from trueboard.teams import service as teams
 from trueboard_client.verdicts import VERDICTS
 
-Export = Literal["leaderboard", "final", "results", "teams", "grades"]
+Export = Literal["leaderboard", "final", "results", "teams", "grades", "acceptances"]
+For = Annotated[
+    grades.Gradebook | None,
+    Query(alias="for", description="With grades: the file that this gradebook imports."),
+]
 
 _LIVE = (
     *("rank", "team", "score", "interval", "submission_id", "submissions", "shared_rank", "checked_score"),
@@ -36,17 +43,21 @@ _PAIRS = {
 
 
 def export(
-    backend: Backend, competition: Competition, table: Export, actor: Actor, *, peek: bool = False
+    backend: Backend, competition: Competition, table: Export, actor: Actor, peek: bool, gradebook: For
 ) -> Tagged:
     slug = competition.slug
-    if table in ("grades", "teams"):
+    if table in ("grades", "teams", "acceptances"):
         require(actor, "see_teams", slug)
+    if table == "grades":
+        return Tagged.of(grades.as_csv(backend, competition, gradebook))
+    if gradebook:
+        raise Invalid(f"Only the grades can be exported for {gradebook}.")
+    if table == "acceptances":
+        return Tagged.of(terms.acceptances_csv(backend, competition))
     roster = teams.listing(backend, competition, EVERYTHING).items if may(actor, "see_teams", slug) else []
     roster_ids = {
         team.name: "; ".join(each.roster_id for each in team.members if each.roster_id) for team in roster
     }
-    if table == "grades":
-        return Tagged.of(grades.as_csv(backend, competition))
     if table == "teams":
         names = ["id", "name", "roster_id", "submissions", "disqualified"]
         rows = (

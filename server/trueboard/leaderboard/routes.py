@@ -87,7 +87,8 @@ def export(
     competition: TheCompetition,
     table: exports.Export,
     peek: Peek = False,
+    gradebook: exports.For = None,
 ) -> Response:
     """A whole table as CSV, for those who may see it as JSON."""
-    content = exports.export(backend, competition, table, actor, peek=peek)
+    content = exports.export(backend, competition, table, actor, peek, gradebook)
     return downloads.table(request, f"{competition.slug}-{table}.csv", content)

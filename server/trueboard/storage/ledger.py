@@ -4,13 +4,13 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, func, select, update
 
 from trueboard.core.store import Progress
 from trueboard.errors import Conflict, NotFound
 from trueboard.storage.database import Now
 from trueboard.storage.statements import Statement
-from trueboard.storage.tables import ledgers
+from trueboard.storage.tables import ledgers, teams
 
 LEDGER_COLUMNS = [*ledgers.c, Now().label("now")]
 
@@ -27,7 +27,8 @@ class Ledger(Progress):
     teams: int
     revision: int  # counts the host's changes to what the boards show
     scheduled_at: float | None
-    deadline: float | None
+    deadline: float | None  # when it closes: at the end of the last extension, if there is one
+    usual_deadline: float | None = None
     closed_at: float | None
     team_quota: int | None
     daily_quota: int | None
@@ -65,11 +66,30 @@ class Ledger(Progress):
             raise Conflict(f"The competition has closed, so {consequence}.", "competition_closed")
 
     @property
+    def due(self) -> float | None:
+        """The deadline that is announced, and that holds for a team with no extension."""
+        return self.deadline and min(self.deadline, self.usual_deadline or self.deadline)
+
+    def is_past_due(self, extension: float | None = None) -> bool:
+        return self.is_over or (self.due is not None and self.now >= max(self.due, extension or 0))
+
+    def require_on_time(self, consequence: str, extension: float | None = None) -> None:
+        self.require_open(consequence)
+        if self.is_past_due(extension):
+            raise Conflict(f"The deadline has passed, so {consequence}.", "competition_closed")
+
+    def deadlines_for(self, connection: Connection, due: float | None) -> dict[str, float | None]:
+        """The two fields as they must be for that announced deadline and the teams' extensions."""
+        last = connection.scalar(
+            select(func.max(teams.c.extension)).filter_by(competition_id=self.competition_id)
+        )
+        is_extended = due is not None and last is not None and last > due
+        return {"deadline": last if is_extended else due, "usual_deadline": due if is_extended else None}
+
+    @property
     def next_release(self) -> float | None:
         time = self.scheduled_at
-        is_off = (
-            time is None or self.closed_at is not None or (self.deadline is not None and time > self.deadline)
-        )
+        is_off = time is None or self.closed_at is not None or (self.due is not None and time > self.due)
         return None if is_off else time
 
     @property

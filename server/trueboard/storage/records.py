@@ -37,6 +37,7 @@ class TeamRecord:
     id: int
     disqualified: bool
     baseline: bool
+    extension: float | None
     counts: Counts
     line: Line
 

@@ -22,7 +22,7 @@ from trueboard.storage.tables import (
 PUBLIC_COLUMNS = [submissions.c[name] for name in PublicRecord._fields]
 
 _COUNTS, _LINE = ([field.name for field in fields(each)] for each in (Counts, Line))
-_TEAM_COLUMNS = [teams.c[name] for name in ("id", "disqualified", "baseline", *_COUNTS, *_LINE)]
+_TEAM_COLUMNS = [teams.c[name] for name in ("id", "disqualified", "baseline", "extension", *_COUNTS, *_LINE)]
 
 # Each of these fits one index alone. Given a choice, a database with no statistics on a new competition
 # may pick an index that reads all of it.
@@ -97,6 +97,6 @@ class CompetitionRows:
 
 
 def _team(row: Sequence[Any]) -> TeamRecord:
-    line = Line(*row[3 + len(_COUNTS) :])
+    line = Line(*row[4 + len(_COUNTS) :])
     line.held_up = None if line.held_up is None else bool(line.held_up)  # SQLite's driver gives 0 or 1
-    return TeamRecord(row[0], bool(row[1]), bool(row[2]), Counts(*row[3 : 3 + len(_COUNTS)]), line)
+    return TeamRecord(row[0], bool(row[1]), bool(row[2]), row[3], Counts(*row[4 : 4 + len(_COUNTS)]), line)

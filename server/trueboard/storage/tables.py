@@ -73,7 +73,8 @@ ledgers = Table(
     Column("scheduled_at", Double),  # of the next release
     Column("first_submission_at", Double),
     Column("checks_without_deadline", Boolean, nullable=False, server_default=true()),
-    Column("deadline", Double),
+    Column("deadline", Double),  # the end of the last extension, if there is one
+    Column("usual_deadline", Double),  # then that of the other teams
     Column("closed_at", Double),
     Column("team_quota", Integer),
     Column("daily_quota", Integer),
@@ -99,6 +100,8 @@ teams = Table(
     Column("name_key", Text, nullable=False),
     Column("first_name_key", Text),  # once it is renamed: a roster may still call it so
     Column("baseline", Boolean, nullable=False, server_default=false()),  # the host's entry, with no members
+    Column("points", Double),  # for reaching this baseline
+    Column("extension", Double),  # its own deadline
     Column("disqualified", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("submissions", Integer, nullable=False),
@@ -213,6 +216,19 @@ submissions = Table(
     Column("metric_failed", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("digest", "blind"),
     Index(None, "team_id", "competition_id", "id"),
+)
+
+# Their contents are blobs.
+attachments = Table(
+    "attachments",
+    metadata,
+    _of_competition(),
+    _number("team_id"),
+    _number("submission_id"),
+    Column("name", Text, primary_key=True),
+    Column("size", Integer, nullable=False),
+    Column("digest", LargeBinary, nullable=False),
+    Column("attached_at", Double, nullable=False),
 )
 
 idempotency_keys = Table(

@@ -10,7 +10,7 @@ from trueboard.core.errors import BudgetSpent, Closed
 from trueboard.errors import Conflict, Forbidden, Unauthorized
 from trueboard.sizes import MB
 from trueboard.storage.records import Incoming, KeyRecord, TeamRecord
-from trueboard.submissions import late, quotas
+from trueboard.submissions import attachments, late, quotas
 from trueboard.submissions.delivery import Delivery
 from trueboard.submissions.schemas import Receipt, public_fields
 
@@ -50,7 +50,12 @@ def _answer(backend: Backend, rules: Rules, delivery: Delivery) -> list[Receipt]
             raise LabelsChanged(locked.ledger.corrections)
         ids = _submission_ids(locked, delivery, backend.settings.team_storage_mb * MB)
     return [
-        Receipt(**public_fields(locked.store.records[at]), remaining=locked.board.remaining) for at in ids
+        Receipt(
+            **public_fields(locked.store.records[at]),
+            attachments=sorted(delivery.attached),
+            remaining=locked.board.remaining,
+        )
+        for at in ids
     ]
 
 
@@ -101,13 +106,16 @@ def _submit(
         quotas.charge(team.counts, locked.rules, ledger, len(fresh), size, storage_limit)
         new.extend(fresh)
 
-    blind, takes_late = delivery.envelope.blind, ledger.late and not team.baseline
+    if (
+        not team.baseline
+    ):  # while another team's extension runs, it is closed to this one, with no late scores yet
+        locked.store.is_closed = ledger.is_past_due(team.extension)
+    blind, takes_late = delivery.envelope.blind, ledger.late and ledger.is_over and not team.baseline
     try:
         answers = locked.board.submit(team.id, delivery.sent, blind=blind, takes_late=takes_late, admit=admit)
     except Closed:
-        raise Conflict(
-            "The competition has closed, so it takes no more submissions.", "competition_closed"
-        ) from None
+        cause = "The competition has closed" if ledger.is_over else "The deadline has passed"
+        raise Conflict(f"{cause}, so it takes no more submissions.", "competition_closed") from None
     except BudgetSpent as spent:
         raise Conflict(
             f"{spent.left:,} of the competition's {locked.rules.max_submissions:,} answers are left, and this needs "
@@ -115,6 +123,8 @@ def _submit(
             "and can be one of your finals.",
             "budget_exhausted",
         ) from None
+    if delivery.attached:
+        attachments.store(locked, team.id, answers[0].id, delivery.attached, storage_limit)
     if new and delivery.is_stand_in:
         raise WouldBeTaken
     if new and delivery.pending:

@@ -9,6 +9,7 @@ from trueboard.competitions.rules import Rules
 from trueboard.core.answer_key import Evaluation
 from trueboard.storage.predictions import PendingPredictions
 from trueboard.storage.records import Incoming, Member, SecretRecord
+from trueboard.submissions.attachments import Attached
 from trueboard.submissions.schemas import Envelope
 
 
@@ -30,9 +31,12 @@ class Delivery:
     pending: PendingPredictions | None  # None where predictions are not kept
     digest: bytes  # of the whole request
     is_stand_in: bool
+    attached: Attached
 
 
-def prepare(rules: Rules, member: Member, envelope: Envelope, losses: Sequence[Losses]) -> Delivery:
+def prepare(
+    rules: Rules, member: Member, envelope: Envelope, losses: Sequence[Losses], attached: Attached
+) -> Delivery:
     pending = None
     if rules.keep_predictions:
         pending = PendingPredictions(member.competition_id, (each.evaluation.as_bytes() for each in losses))
@@ -56,8 +60,11 @@ def prepare(rules: Rules, member: Member, envelope: Envelope, losses: Sequence[L
         )
         for place, each in enumerate(losses)
     ]
-    digest = hashlib.sha256(b"".join(each.identity for each in losses) + bytes([envelope.blind])).digest()
-    return Delivery(member, envelope, sent, pending, digest, any(each.is_stand_in for each in losses))
+    digest = hashlib.sha256(b"".join(each.identity for each in losses) + bytes([envelope.blind]))
+    for name, content in sorted(attached.items()):
+        digest.update(name.encode() + hashlib.sha256(content).digest())
+    is_stand_in = any(each.is_stand_in for each in losses)
+    return Delivery(member, envelope, sent, pending, digest.digest(), is_stand_in, attached)
 
 
 def exact_scores(rules: Rules, evaluation: Evaluation) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def admit_late_entry(
     admission: Annotated[Admission, Depends(bodies.json_body(Admission))],
 ) -> LateEntry:
     """Make a late submission its team's entry on the final board, or take it off again."""
-    return late.admit(backend, competition, submission_id, admission.admitted)
+    return late.admit(backend, competition, submission_id, admission)
 
 
 @router.post("/corrections", dependencies=[needs("see_labels")], openapi_extra=_A_TABLE)

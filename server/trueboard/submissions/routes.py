@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
 
 from trueboard.accounts.dependencies import TheActor, needs
 from trueboard.accounts.permissions import may
@@ -12,7 +13,8 @@ from trueboard.competitions.dependencies import TheCompetition
 from trueboard.errors import Unsupported
 from trueboard.files.predictions import Format
 from trueboard.schemas import LARGEST_ID, Page, validated
-from trueboard.submissions import releases, service, stored, uploads
+from trueboard.sizes import LARGEST_ATTACHMENTS
+from trueboard.submissions import attachments, releases, service, stored, uploads
 from trueboard.submissions.schemas import (
     Envelope,
     IdempotencyKey,
@@ -49,6 +51,11 @@ _PREDICTIONS = {
         "predictions": {"type": "array", "items": {}},
     },
 }
+_FORM = {
+    "type": "object",
+    "required": ["file"],
+    "properties": {"file": documentation.FILE, "attachment": {"type": "array", "items": documentation.FILE}},
+}
 _BATCH = {
     "type": "object",
     "required": ["submissions"],
@@ -67,7 +74,14 @@ def _documented(content: dict[str, Any]) -> dict[str, Any]:
     return {**documentation.request_body(content), "parameters": parameters, "security": [{"token": []}]}
 
 
-_ONE = _documented({"application/json": _PREDICTIONS, _MODEL: documentation.FILE, **documentation.TABLE})
+_ONE = _documented(
+    {
+        "application/json": _PREDICTIONS,
+        _MODEL: documentation.FILE,
+        **documentation.TABLE,
+        "multipart/form-data": _FORM,
+    }
+)
 _SEVERAL = _documented({"application/json": _BATCH})
 
 
@@ -108,10 +122,20 @@ async def _receive(request: Request, batch: bool) -> list[Receipt]:
             Envelope, {**request.query_params, "idempotency_key": request.headers.get("Idempotency-Key")}
         )
         limit = await uploads.limit_for(backend, member, form, batch)
-        async with bodies.upload(request, limit) as (content, size):
+        attached: list[UploadFile] = []
+        room = LARGEST_ATTACHMENTS if media_type in ("multipart/form-data", "application/zip") else 0
+        async with bodies.upload(request, limit + room, attached) as (content, size):
             most_bytes = limit if form == "table" else size
             return await uploads.score(
-                request, backend, member, content, form, envelope, most_bytes=most_bytes, batch=batch
+                request,
+                backend,
+                member,
+                content,
+                form,
+                envelope,
+                most_bytes=most_bytes,
+                batch=batch,
+                attached=attached,
             )
 
 
@@ -136,6 +160,30 @@ async def stored_predictions(
     name, key = f"{competition.slug}-submission-{submission_id}.csv", (competition.id, submission_id)
     write = partial(stored.as_csv, backend, competition, submission_id, team_id)
     return await run_in_threadpool(downloads.written, request, name, key, write)
+
+
+@router.get("/submissions/{submission_id}/attachments.zip", **documentation.returns_file("application/zip"))
+async def submissions_attachments(
+    request: Request,
+    backend: TheBackend,
+    actor: TheActor,
+    competition: TheCompetition,
+    submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)],
+) -> Response:
+    """What was attached to a submission, for its team and the host."""
+    team_id = None if may(actor, "see_entries", competition.slug) else (await member_of(request)).team_id
+    parts = await run_in_threadpool(attachments.of_submission, backend, competition, submission_id, team_id)
+    return downloads.download(f"{competition.slug}-submission-{submission_id}.zip", parts, "application/zip")
+
+
+@router.get(
+    "/attachments.zip", dependencies=[needs("see_entries")], **documentation.returns_file("application/zip")
+)
+def finals_attachments(backend: TheBackend, competition: TheCompetition) -> Response:
+    """What was attached to each team's finals, or else its latest attachments."""
+    return downloads.download(
+        f"{competition.slug}-attachments.zip", attachments.of_finals(backend, competition), "application/zip"
+    )
 
 
 @router.post(

@@ -8,7 +8,7 @@ from trueboard.core.metrics import Interval
 from trueboard.schemas import Input, OneLine, interval, moment
 from trueboard.storage.records import PublicRecord
 from trueboard.submissions.states import State
-from trueboard.teams.schemas import Name
+from trueboard.teams.schemas import Name, Points
 
 IdempotencyKey = Annotated[str, Field(min_length=1, max_length=200), OneLine]
 
@@ -50,9 +50,11 @@ class Submission(_Answered):
     remark: str = Field(description="The state in words. It is empty for one that simply has its score.")
     live_score: float | None = Field(description="Its score now. A check adds live rows, and so changes it.")
     has_predictions: bool = Field(description="Whether its predictions can be downloaded.")
+    attachments: list[str] = Field(description="Their names.")
 
 
 class Receipt(_Answered):
+    attachments: list[str] = Field(description="The names of those that came with this request.")
     remaining: int | None
 
 
@@ -74,6 +76,7 @@ class Release(BaseModel):
 
 class NewBaseline(Input):
     name: Name
+    points: Points | None = None
     order: Literal["pool"] | None = Field(
         default=None, description="Predictions without ids are in pool order."
     )
@@ -85,10 +88,14 @@ class LateEntry(BaseModel):
     score: float = Field(description="Exact, on the held-back set.")
     created_at: datetime
     admitted: bool
+    is_worse: bool = Field(
+        description="Its team has a better score on the final board, which it would replace."
+    )
 
 
 class Admission(Input):
     admitted: bool
+    even_if_worse: bool = False
 
 
 class CorrectionOptions(Input):

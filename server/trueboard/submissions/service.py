@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from contextlib import suppress
 
 from sqlalchemy import and_, select
@@ -11,7 +12,7 @@ from trueboard.sizes import LARGEST_MODEL
 from trueboard.storage.records import Member, PublicRecord
 from trueboard.storage.store import PUBLIC_COLUMNS, CompetitionRows
 from trueboard.storage.tables import scores, submissions, teams
-from trueboard.submissions import answering, model_files, quotas
+from trueboard.submissions import answering, attachments, model_files, quotas
 from trueboard.submissions.delivery import Losses, prepare
 from trueboard.submissions.schemas import Envelope, Receipt, Submission, public_fields
 from trueboard.submissions.states import REMARKS, state_of
@@ -35,9 +36,16 @@ def largest_table(backend: Backend, competition: Competition) -> int:
 
 
 def submit(
-    backend: Backend, member: Member, content: bytes, form: Format, envelope: Envelope, batch: bool = False
+    backend: Backend,
+    member: Member,
+    content: bytes,
+    form: Format,
+    envelope: Envelope,
+    batch: bool = False,
+    files: Sequence[tuple[str, bytes]] = (),
 ) -> list[Receipt]:
     rules, pool = rules_of(backend, member.competition_id), pool_for(backend, member)
+    attached = attachments.gather(files, content if form == "table" and not rules.models else b"")
     if rules.models:
         source = model_files.losses_of(backend, member.competition_id, rules, pool, content)
     else:
@@ -46,15 +54,17 @@ def submit(
         source = iter([[Losses(each, each.digest) for each in evaluations]])
     while True:
         with suppress(answering.WouldBeTaken):
-            return _deliver(backend, member, next(source), envelope)
+            return _deliver(backend, member, next(source), envelope, attached)
 
 
-def _deliver(backend: Backend, member: Member, losses: list[Losses], envelope: Envelope) -> list[Receipt]:
+def _deliver(
+    backend: Backend, member: Member, losses: list[Losses], envelope: Envelope, attached: attachments.Attached
+) -> list[Receipt]:
     """They are against the labels that `member` knows of. After a correction, it measures them again."""
     rules = rules_of(backend, member.competition_id)
     while True:
         try:
-            return answering.answer(backend, rules, prepare(rules, member, envelope, losses))
+            return answering.answer(backend, rules, prepare(rules, member, envelope, losses, attached))
         except answering.LabelsChanged as changed:
             member = member._replace(corrections=changed.corrections)
             key = pool_for(backend, member).holdout
@@ -85,6 +95,7 @@ def own_submissions(
         )
     with backend.database.read() as connection:
         rows = connection.execute(query).all()
+        attached = attachments.names_by_submission(connection, competition.id, member.team_id)
         entry_id = connection.scalar(
             select(teams.c.entry_id).filter_by(competition_id=competition.id, id=member.team_id)
         )
@@ -95,6 +106,7 @@ def own_submissions(
         items.append(
             Submission(
                 **public_fields(record),
+                attachments=attached.get(record.id, []),
                 state=state,
                 remark=REMARKS[state],
                 live_score=record.score

@@ -1,11 +1,12 @@
 """Taking in a signed-in team's upload within its limits, for the API and the pages alike."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
 
 from trueboard.api import bodies
 from trueboard.backend import Backend
@@ -55,11 +56,13 @@ async def score(
     *,
     most_bytes: int,
     batch: bool = False,
+    attached: Sequence[UploadFile] = (),
 ) -> list[Receipt]:
     """`most_bytes` is what the content could unpack to. Large jobs queue apart, and stall no small one."""
 
     def work() -> list[Receipt]:
-        return service.submit(backend, member, content(), form, envelope, batch)
+        files = [(each.filename or "", each.file.read()) for each in attached]
+        return service.submit(backend, member, content(), form, envelope, batch, files)
 
     # Parsed JSON takes many times its size in memory.
     is_heavy = most_bytes > (LARGEST_JSON / 8 if form == "json" else LARGEST_JSON)

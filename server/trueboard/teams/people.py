@@ -19,13 +19,15 @@ from trueboard.teams.schemas import Move, Team, TeamToken
 from trueboard.teams.service import described, require_token
 from trueboard.tokens import token_hash
 
-_MOST_BY_INVITATION = 20
+MOST_BY_INVITATION = 20
 
 
 def invite(
     backend: Backend, competition: Competition, member: Member, name: str, retry_key: str | None = None
 ) -> TeamToken:
     _require_own_choice(competition)
+    if competition.registration == "verified":
+        raise Forbidden("Each member here has a verified address. Invite theirs.", "address_not_verified")
     with locked_register(backend, competition.id) as register:
         register.ledger.require_open("nobody can join")
         require_token(register, member)  # or a token could make another just as it is revoked
@@ -35,13 +37,13 @@ def invite(
             return made[0]
         if namesakes:
             raise Conflict(f"Your team has a member called {name!r} already.", "name_taken")
-        if len(people) >= _MOST_BY_INVITATION:
-            raise Conflict(f"A team can invite up to {_MOST_BY_INVITATION} members.", "team_full")
+        if len(people) >= MOST_BY_INVITATION:
+            raise Conflict(f"A team can invite up to {MOST_BY_INVITATION} members.", "team_full")
         return register.add_people([Newcomer(team.id, team.name, name)], retry_key)[0]
 
 
 def _require_own_choice(competition: Competition) -> None:
-    if competition.registration not in ("open", "invite"):
+    if competition.registration == "roster":
         raise Forbidden("The host decides who takes part here. Ask the host.", "registration_closed")
 
 
@@ -60,6 +62,9 @@ def remove_teammate(backend: Backend, competition: Competition, member: Member, 
         later = [each for each in register.people(team_id=member.team_id, id=member_id) if each.id > own.id]
         if not later:
             raise Forbidden("You can remove only a teammate who joined after you. Ask the host.")
+        # Or one address could found team after team, each with a new quota.
+        if competition.registration == "verified" and register.team(member.team_id).submissions:
+            raise Forbidden("An address has one team, so after a submission only the host removes a member.")
         register.remove_person(later[0])
 
 

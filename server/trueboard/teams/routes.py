@@ -3,16 +3,18 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
-from trueboard.accounts.dependencies import Anyone, needs
+from trueboard.accounts.dependencies import Anyone, TheActor, needs
+from trueboard.accounts.schemas import Email
 from trueboard.api import bodies, documentation
 from trueboard.api.dependencies import TheBackend, TheWindow, address_of
 from trueboard.competitions import privacy
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.schemas import LARGEST_ID, Page
 from trueboard.sizes import LARGEST_ROSTER
-from trueboard.teams import mailing, people, rosters, service
+from trueboard.teams import extensions, joining, mailing, people, rosters, service
 from trueboard.teams.dependencies import TheMember
 from trueboard.teams.schemas import (
+    Extension,
     Finals,
     Invitation,
     Mailing,
@@ -39,11 +41,11 @@ def join(
     actor: Anyone,
     team: Annotated[NewTeam, Depends(bodies.json_body(NewTeam))],
 ) -> TeamToken:
-    """Register a team. Keep the token: it is not shown again."""
+    """Register a team, or join one that has invited your address. Keep the token: it is not shown again."""
     backend.registrations.count(
         address_of(request)
     )  # first, so that the limit tells nobody which slugs exist
-    return service.join(backend, privacy.find_for(backend, slug, actor, team.invite_code), team)
+    return joining.join(backend, privacy.find_for(backend, slug, actor, team.invite_code), actor, team)
 
 
 @router.get("/teams", dependencies=[needs("see_teams")])
@@ -79,8 +81,24 @@ def edit_team(
     team_id: Id,
     edit: Annotated[TeamEdit, Depends(bodies.json_body(TeamEdit))],
 ) -> Team:
-    """Rename a team, disqualify it, or reinstate it."""
+    """Rename a team, disqualify it or reinstate it, or set a baseline's points."""
     return service.edit(backend, competition, team_id, edit)
+
+
+@router.put(
+    "/teams/{team_id}/extension",
+    dependencies=[needs("extend")],
+    openapi_extra=documentation.json_request(Extension),
+)
+def extend(
+    backend: TheBackend,
+    actor: TheActor,
+    competition: TheCompetition,
+    team_id: Id,
+    wanted: Annotated[Extension, Depends(bodies.json_body(Extension))],
+) -> Team:
+    """Give one team a later deadline. The competition closes when the last extension ends."""
+    return extensions.extend(backend, competition, actor, team_id, wanted)
 
 
 @router.post("/teams/{team_id}/token", dependencies=[needs("reissue")])
@@ -143,6 +161,25 @@ def remove_teammate(
 ) -> None:
     """Where teams register themselves, remove a teammate who joined after you."""
     people.remove_teammate(backend, competition, member, member_id)
+
+
+@router.put("/team/invitations/{email}")
+def invite_address(backend: TheBackend, member: TheMember, competition: TheCompetition, email: Email) -> Team:
+    """Where joining needs a verified address, let this one's owner join your team by its name."""
+    return joining.invite_address(backend, competition, member, email)
+
+
+@router.delete("/team/invitations/{email}")
+def withdraw_invitation(
+    backend: TheBackend, member: TheMember, competition: TheCompetition, email: Email
+) -> Team:
+    return joining.invite_address(backend, competition, member, email, undo=True)
+
+
+@router.post("/team/terms", status_code=204)
+def accept_terms(backend: TheBackend, member: TheMember, competition: TheCompetition) -> None:
+    """Accept the competition's `terms`, which opens its downloads to you."""
+    joining.accept_terms(backend, competition, member)
 
 
 @router.post("/team/token")

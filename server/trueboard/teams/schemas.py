@@ -3,7 +3,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from trueboard.schemas import LARGEST_ID, Input, OneLine
+from trueboard.schemas import LARGEST_ID, Input, Moment, OneLine
 from trueboard.teams.names import as_seen
 
 _DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -16,11 +16,15 @@ def _readable(name: str) -> str:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=80), OneLine, AfterValidator(_readable)]
+Points = Annotated[
+    float, Field(ge=0, le=1e6, description="What a team earns by reaching this baseline's held-back score.")
+]
 
 
 class NewTeam(Input):
     name: Name
     invite_code: str | None = Field(default=None, max_length=200)
+    accept_terms: bool = Field(default=False, description="Needed where the competition has `terms`.")
 
 
 class RosterRow(Input):
@@ -103,8 +107,11 @@ class Team(BaseModel):
     id: int
     name: str
     members: list[Person]
+    invited: list[str] = Field(description="Addresses whose owners may join it.")
     baseline: bool
+    points: Points | None
     disqualified: bool
+    extension: datetime | None = Field(description="Its own, later deadline.")
     created_at: datetime
     submissions: int
     finals: list[int] = Field(description="The submissions that count for the final board.")
@@ -120,12 +127,17 @@ class Team(BaseModel):
 class TeamEdit(Input):
     disqualified: bool | None = None
     name: Name | None = None
+    points: Points | None = None
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        if self.disqualified is None and self.name is None:
-            raise ValueError("Give disqualified or name")
+        if not self.model_dump(exclude_none=True):
+            raise ValueError("Give disqualified, name or points")
         return self
+
+
+class Extension(Input):
+    until: Moment | None = Field(description="The team's own deadline. Null takes it back.")
 
 
 class Finals(Input):

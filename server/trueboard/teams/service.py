@@ -1,4 +1,3 @@
-import hmac
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -8,41 +7,14 @@ from sqlalchemy import Connection, Row, func, select
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.core.lines import finals
-from trueboard.errors import Forbidden, Invalid, Unauthorized
+from trueboard.errors import Invalid, Unauthorized
 from trueboard.schemas import Page, Window, moment
 from trueboard.storage.records import Member
 from trueboard.storage.store import member_with
-from trueboard.storage.tables import competitions, members, submissions, teams
+from trueboard.storage.tables import members, submissions, team_invitations, teams
 from trueboard.teams.names import as_seen
-from trueboard.teams.register import Newcomer, Register, locked_register
-from trueboard.teams.schemas import NewTeam, Person, Team, TeamEdit, TeamToken
-from trueboard.tokens import token_hash
-
-
-def join(
-    backend: Backend, competition: Competition, team: NewTeam, retry_key: str | None = None
-) -> TeamToken:
-    with locked_register(backend, competition.id) as register:
-        register.ledger.require_open("no team can join")
-        registration, invite_hash = register.connection.execute(
-            select(competitions.c.registration, competitions.c.invite_hash).filter_by(id=competition.id)
-        ).one()
-        if registration == "roster":
-            raise Forbidden(
-                "The host makes the teams here. Ask the host for your token.", "registration_closed"
-            )
-        if registration == "invite" and not hmac.compare_digest(
-            invite_hash, token_hash(team.invite_code or "")
-        ):
-            wrong = "That invite code is wrong. " if team.invite_code else ""
-            raise Forbidden(
-                f"{wrong}Joining needs the host's invite code (--invite-code).", "invite_required"
-            )
-        existing = register.team_called(team.name)
-        if existing and (made := register.just_made(register.people(team_id=existing.id), retry_key)):
-            return made[0]
-        [team_id] = register.add_teams([team.name])
-        return register.add_people([Newcomer(team_id, team.name, team.name)], retry_key)[0]
+from trueboard.teams.register import Register, locked_register
+from trueboard.teams.schemas import Person, Team, TeamEdit
 
 
 def listing(backend: Backend, competition: Competition, window: Window) -> Page[Team]:
@@ -71,6 +43,10 @@ def edit(backend: Backend, competition: Competition, team_id: int, changes: Team
             register.change_team(team_id, name=changes.name, **keys)
         if changes.disqualified is not None:
             register.change_team(team_id, disqualified=changes.disqualified)
+        if changes.points is not None:
+            if not team.baseline:
+                raise Invalid(f"{team.name!r} is a team. Only a baseline carries points.")
+            register.change_team(team_id, points=changes.points)
         register.change_boards()
         return described(register.connection, [register.team(team_id)])[0]
 
@@ -86,8 +62,10 @@ def pick_finals(backend: Backend, member: Member, submission_ids: Sequence[int])
     with locked_register(backend, member.competition_id) as register:
         if member.arrival:
             register.ledger.go_back_to(member.arrival.time)
-        register.ledger.require_open("the final submissions are fixed")
         require_token(register, member)  # it may have been replaced while the request's body was on its way
+        register.ledger.require_on_time(
+            "the final submissions are fixed", register.team(member.team_id).extension
+        )
         if register.connection.scalar(own) != len(picks):
             raise Invalid("Pick among your own team's submissions. `trueboard submissions` lists them.")
         first, second = [*picks, None, None][:2]
@@ -113,16 +91,25 @@ def described(connection: Connection, rows: Sequence[Row[Any]]) -> list[Team]:
         people[each.team_id].append(
             Person(id=each.id, name=each.name, roster_id=each.roster_id, email=each.email)
         )
-    return [_team(row, people[row.id]) for row in rows]
+    invited = defaultdict(list)
+    invitations = select(team_invitations).filter_by(competition_id=rows[0].competition_id)
+    for each in connection.execute(
+        invitations.where(team_invitations.c.team_id.between(rows[0].id, rows[-1].id))
+    ):
+        invited[each.team_id].append(each.email)
+    return [_team(row, people[row.id], sorted(invited[row.id])) for row in rows]
 
 
-def _team(row: Row[Any], people: list[Person]) -> Team:
+def _team(row: Row[Any], people: list[Person], invited: list[str]) -> Team:
     return Team(
         id=row.id,
         name=row.name,
         members=people,
+        invited=invited,
         baseline=row.baseline,
+        points=row.points,
         disqualified=row.disqualified,
+        extension=row.extension and moment(row.extension),
         created_at=moment(row.created_at),
         submissions=row.submissions,
         finals=finals(row),

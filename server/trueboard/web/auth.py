@@ -67,11 +67,12 @@ class CompetitionVisit(Visit):
 
     def page(self, template: str, refusal: Refusal | None = None, **context: Any) -> Response:
         """Templates get the API's public type, which has no field for a secret."""
-        competition = self.competition
+        competition, extension = self.competition, self.team.extension if self.team else None
         shared = {
             "competition": public(competition),
             "promise": promise_of(competition.guarantee, competition.rules.metric),
             "now": competition.ledger.now,
+            "is_past_due": competition.ledger.is_past_due(extension.timestamp() if extension else None),
             "path": self.path,
             "team": self.team,
         }

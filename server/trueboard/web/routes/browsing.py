@@ -45,9 +45,9 @@ def live_board(
 
 @router.get("/competitions/{slug}/sample-submission")
 def sample_submission(visit: TheCompetitionVisit) -> Response:
-    return downloading.sample_submission(visit.request, visit.backend, visit.competition)
+    return downloading.sample_submission(visit.request, visit.backend, visit.competition, visit.actor)
 
 
 @router.get("/competitions/{slug}/files/{name}")
 def data_file(visit: TheCompetitionVisit, name: str) -> Response:
-    return downloading.data_file(visit.request, visit.backend, visit.competition, name)
+    return downloading.data_file(visit.request, visit.backend, visit.competition, visit.actor, name)

@@ -5,7 +5,7 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
 from trueboard.api import bodies
-from trueboard.competitions import creation
+from trueboard.competitions import creation, enrolment
 from trueboard.datasets.questions import NeedsAnswer
 from trueboard.datasets.waiting import WaitingUploads
 from trueboard.errors import Problem
@@ -44,7 +44,9 @@ def _review_or_create(visit: Visit, data: FormData, fields: Fields) -> Response:
         chosen_files(data, "solution") or "upload" not in fields
     )
     dialogue, owner_id = Dialogue.of(fields, has_table or bool(sent)), visit.actor.owner_id
-    settings = new_competition.settings_from(fields, dialogue)
+    settings = enrolment.with_inherited(
+        visit.backend, new_competition.settings_from(fields, dialogue), visit.actor
+    )
     table = chosen_file(data, "solution", "solution file").file.read() if has_table else None
     waiting: WaitingUploads = visit.request.app.state.waiting_uploads
     try:

@@ -7,8 +7,7 @@ from trueboard.api.dependencies import address_of, refuse_token
 from trueboard.competitions import privacy
 from trueboard.errors import NotFound, Problem
 from trueboard.schemas import validated
-from trueboard.teams import retries
-from trueboard.teams import service as teams
+from trueboard.teams import joining, retries
 from trueboard.teams.schemas import NewTeam
 from trueboard.tokens import token_hash
 from trueboard.web import sessions
@@ -25,8 +24,11 @@ def join(visit: TheVisit, slug: str, fields: TheFields) -> Response:
     backend.registrations.count(address_of(request))
     competition = privacy.find_for(backend, slug, visit.actor, code)
     try:
-        wanted = validated(NewTeam, {"name": fields.get("name", ""), "invite_code": code})
-        made = teams.join(backend, competition, wanted, retry_key_of(fields))
+        wanted = validated(
+            NewTeam,
+            {"name": fields.get("name", ""), "invite_code": code, "accept_terms": "accept_terms" in fields},
+        )
+        made = joining.join(backend, competition, visit.actor, wanted, retry_key_of(fields))
     except Problem as problem:
         refused = CompetitionVisit(request, backend, visit.tokens, visit.actor, competition, None, None)
         return refused.page("join.html", Refusal("join", problem, fields))

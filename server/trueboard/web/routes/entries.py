@@ -30,7 +30,9 @@ async def enter_baseline(visit: TheCompetitionVisit) -> Response:
         limit = await run_in_threadpool(submissions.largest_table, backend, competition)
         async with bodies.form(visit.request, limit) as data:
             fields = text_fields(data)
-            baseline = validated(NewBaseline, {"name": fields.get("baseline", "")})
+            baseline = validated(
+                NewBaseline, {"name": fields.get("baseline", ""), "points": fields.get("points")}
+            )
             content = chosen_file(data, "predictions", "file of predictions").file.read
             await bodies.run_heavy(
                 visit.request, lambda: baselines.enter(backend, competition, baseline, content())
@@ -55,9 +57,7 @@ def admit(
     visit: TheCompetitionVisit, submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)], fields: TheFields
 ) -> Response:
     def action() -> None:
-        late.admit(
-            visit.backend, visit.competition, submission_id, validated(Admission, dict(fields)).admitted
-        )
+        late.admit(visit.backend, visit.competition, submission_id, validated(Admission, dict(fields)))
 
     return act(visit, "late", fields, action, "/host#late")
 

@@ -12,11 +12,11 @@ from trueboard.errors import Invalid, Problem
 from trueboard.files.token_lists import tokens_csv
 from trueboard.schemas import LARGEST_ID, Input, validated
 from trueboard.sizes import LARGEST_ROSTER
-from trueboard.teams import mailing, people, rosters
+from trueboard.teams import extensions, mailing, people, rosters
 from trueboard.teams import service as teams
-from trueboard.teams.schemas import Move, RosterOptions, TeamEdit, TeamToken
+from trueboard.teams.schemas import Extension, Move, RosterOptions, TeamEdit, TeamToken
 from trueboard.web.auth import CompetitionVisit, PageNumber, Search, TheCompetitionVisit, needs
-from trueboard.web.forms import Fields, Refusal, TheFields, chosen_file, retry_key_of, text_fields
+from trueboard.web.forms import Fields, Refusal, TheFields, as_utc, chosen_file, retry_key_of, text_fields
 from trueboard.web.host_page import act, host_page
 
 router = APIRouter(prefix="/competitions/{slug}/host")
@@ -40,6 +40,19 @@ def edit_team(
         teams.edit(visit.backend, visit.competition, team_id, validated(TeamEdit, dict(fields)))
 
     return act(visit, "teams", fields, action, _back(page, q, team_id if "disqualified" in fields else 0))
+
+
+@router.post("/teams/{team_id}/extension", dependencies=[needs("extend")])
+def extend(
+    visit: TheCompetitionVisit, team_id: Id, fields: TheFields, page: PageNumber = 1, q: Search = ""
+) -> Response:
+    def action() -> None:
+        wanted = validated(
+            Extension, {"until": None if "undo" in fields else as_utc(fields.get("until", ""))}
+        )
+        extensions.extend(visit.backend, visit.competition, visit.actor, team_id, wanted)
+
+    return act(visit, "teams", fields, action, _back(page, q))
 
 
 @router.post("/members/{member_id}", dependencies=[needs("manage")])

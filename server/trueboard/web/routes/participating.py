@@ -6,21 +6,32 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
+from trueboard.accounts.schemas import Addressee
 from trueboard.api import bodies
+from trueboard.competitions import terms
 from trueboard.errors import Invalid, Problem
 from trueboard.leaderboard import final, live
 from trueboard.leaderboard.checks import checks_by_team
 from trueboard.leaderboard.schemas import FinalStanding
 from trueboard.schemas import LARGEST_ID, Window, validated
+from trueboard.sizes import LARGEST_ATTACHMENTS
 from trueboard.submissions import service as submissions
 from trueboard.submissions import uploads
 from trueboard.submissions.schemas import Envelope, Submission
-from trueboard.teams import people
+from trueboard.teams import joining, people
 from trueboard.teams import service as teams
 from trueboard.teams.schemas import Finals, Invitation
 from trueboard.tokens import token_hash
 from trueboard.web.auth import MEMBER, CompetitionVisit, TheCompetitionVisit
-from trueboard.web.forms import Fields, Refusal, TheFields, chosen_file, retry_key_of, text_fields
+from trueboard.web.forms import (
+    Fields,
+    Refusal,
+    TheFields,
+    chosen_file,
+    chosen_files,
+    retry_key_of,
+    text_fields,
+)
 from trueboard.web.paging import PAGE_SIZE
 from trueboard.web.rendering import redirect
 
@@ -45,7 +56,9 @@ def _page(
 ) -> Response:
     backend, member = visit.backend, visit.member
     if member is None or visit.team is None:
-        return visit.page("join.html", refusal)
+        account = visit.actor.account
+        inviting = joining.teams_inviting(backend, visit.competition, account.email) if account else []
+        return visit.page("join.html", refusal, inviting=inviting)
     page = submissions.own_submissions(
         backend, visit.competition, member, Window(limit=PAGE_SIZE, after=before), newest_first=True
     )
@@ -57,6 +70,7 @@ def _page(
         refusal,
         submissions=sorted([*page.items, *elsewhere], key=lambda each: -each.id),
         before=before,
+        must_accept=terms.are_waiting_for(backend, visit.competition, visit.actor),
         older=page.next,
         repeat=repeat,
         shown_id=live.submission_shown(backend, visit.competition, member.team_id) if repeat else None,
@@ -69,7 +83,8 @@ def _page(
         receipt=next(iter(_own(visit, [sent])), None) if sent else None,
         server_url=str(visit.request.base_url).rstrip("/"),
         client_source=backend.settings.client_source,
-        most_bytes=submissions.largest_table(backend, visit.competition),
+        most_bytes=submissions.largest_table(backend, visit.competition) + LARGEST_ATTACHMENTS,
+        most_attached=LARGEST_ATTACHMENTS,
     )
 
 
@@ -113,6 +128,24 @@ def remove_teammate(
     return redirect(f"{visit.path}/team#members")
 
 
+@router.post("/invitations", dependencies=[MEMBER])
+def invite_address(visit: TheCompetitionVisit, fields: TheFields) -> Response:
+    try:
+        email = validated(Addressee, {"email": fields.get("email", "")}).email
+        joining.invite_address(
+            visit.backend, visit.competition, visit.require_member(), email, undo="undo" in fields
+        )
+    except Problem as problem:
+        return _page(visit, Refusal("invite", problem, fields))
+    return redirect(f"{visit.path}/team#members")
+
+
+@router.post("/terms", dependencies=[MEMBER])
+def accept_terms(visit: TheCompetitionVisit) -> Response:
+    joining.accept_terms(visit.backend, visit.competition, visit.require_member())
+    return redirect(visit.path)
+
+
 @router.post("/token", dependencies=[MEMBER])
 def replace_token(visit: TheCompetitionVisit) -> Response:
     made = people.replace_own_token(visit.backend, visit.require_member())
@@ -127,12 +160,19 @@ async def submit(visit: TheCompetitionVisit) -> Response:
     try:
         with uploads.counting_refusals(backend, member):
             limit = await uploads.limit_for(backend, member, "table")
-            async with bodies.form(request, limit) as data:
+            async with bodies.form(request, limit + LARGEST_ATTACHMENTS) as data:
                 fields = text_fields(data)
                 envelope = validated(Envelope, dict(fields))
                 content = chosen_file(data, "file", "file of predictions").file.read
                 [receipt] = await uploads.score(
-                    request, backend, member, content, "table", envelope, most_bytes=limit
+                    request,
+                    backend,
+                    member,
+                    content,
+                    "table",
+                    envelope,
+                    most_bytes=limit,
+                    attached=chosen_files(data, "attachment"),
                 )
     except Problem as problem:
         return await run_in_threadpool(_page, visit, Refusal("submit", problem, fields))

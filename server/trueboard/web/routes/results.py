@@ -13,9 +13,9 @@ from trueboard.competitions.service import Competition
 from trueboard.errors import Conflict, Forbidden, Invalid, NotFound
 from trueboard.leaderboard import exports, final
 from trueboard.schemas import EVERYTHING, LARGEST_ID
-from trueboard.submissions import stored
+from trueboard.submissions import attachments, stored
 from trueboard.web import pictures
-from trueboard.web.auth import PageNumber, Search, TheCompetitionVisit, TheVisit, Visit
+from trueboard.web.auth import PageNumber, Search, TheCompetitionVisit, TheVisit, Visit, needs
 from trueboard.web.forms import Refusal
 from trueboard.web.paging import sheet_of
 from trueboard.web.promises import promise_of
@@ -67,6 +67,23 @@ def predictions(
     return downloads.written(visit.request, name, key, write)
 
 
+@router.get("/competitions/{slug}/submissions/{submission_id}/attachments.zip")
+def submissions_attachments(
+    visit: TheCompetitionVisit, submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)]
+) -> Response:
+    team_id = None if visit.may("see_entries") else visit.require_member().team_id
+    parts = attachments.of_submission(visit.backend, visit.competition, submission_id, team_id)
+    return downloads.download(
+        f"{visit.competition.slug}-submission-{submission_id}.zip", parts, "application/zip"
+    )
+
+
+@router.get("/competitions/{slug}/attachments.zip", dependencies=[needs("see_entries")])
+def finals_attachments(visit: TheCompetitionVisit) -> Response:
+    parts = attachments.of_finals(visit.backend, visit.competition)
+    return downloads.download(f"{visit.competition.slug}-attachments.zip", parts, "application/zip")
+
+
 @router.get("/competitions/{slug}/plots/{name}.svg")
 async def plot(
     visit: TheCompetitionVisit,
@@ -78,11 +95,13 @@ async def plot(
 
 
 @router.get("/competitions/{slug}/{table}.csv")
-def export(visit: TheCompetitionVisit, table: exports.Export, peek: bool = False) -> Response:
+def export(
+    visit: TheCompetitionVisit, table: exports.Export, peek: bool = False, gradebook: exports.For = None
+) -> Response:
     """The API's export, for a host who holds a session and no token."""
     competition = visit.competition
-    content = exports.export(visit.backend, competition, table, visit.actor, peek=peek)
-    return downloads.table(visit.request, f"{competition.slug}-{table}.csv", content)
+    content = exports.export(visit.backend, competition, table, visit.actor, peek, gradebook)
+    return downloads.table(visit.request, f"{competition.slug}-{gradebook or table}.csv", content)
 
 
 def _compared(visit: TheVisit, slug: Slugs) -> list[Competition]:

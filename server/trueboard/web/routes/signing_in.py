@@ -16,7 +16,7 @@ from trueboard.schemas import validated
 from trueboard.teams import retries
 from trueboard.tokens import token_hash
 from trueboard.web import sessions
-from trueboard.web.auth import TheVisit, Visit
+from trueboard.web.auth import TheVisit, Visit, needs
 from trueboard.web.forms import Refusal, TheFields
 from trueboard.web.rendering import redirect
 
@@ -123,7 +123,30 @@ def sign_out(visit: TheVisit) -> Response:
 def account(visit: TheVisit) -> Response:
     if not visit.actor.is_known:
         return visit.page("sign_in.html", then="/account")
-    return visit.page("account.html", account=accounts.own_account(visit.actor), token=None)
+    return _account_page(visit)
+
+
+def _account_page(visit: Visit, refusal: Refusal | None = None, **made: object) -> Response:
+    creators = accounts.creators(visit.backend.database) if visit.may("grant") else []
+    shown = {
+        "account": accounts.own_account(visit.actor),
+        "creators": creators,
+        "token": None,
+        "creator": None,
+    }
+    return visit.page("account.html", refusal, **shown | made)
+
+
+@router.post("/account/creators", dependencies=[needs("grant")])
+def change_creators(visit: TheVisit, fields: TheFields) -> Response:
+    try:
+        email = validated(Addressee, {"email": fields.get("email", "")}).email
+        if "remove" not in fields:
+            return _account_page(visit, creator=accounts.let_create(visit.backend, email))
+        accounts.stop_creating(visit.backend.database, email)
+    except Problem as problem:
+        return _account_page(visit, Refusal("creators", problem))
+    return redirect("/account")
 
 
 @router.post("/account/token")
@@ -132,6 +155,6 @@ def replace_token(visit: TheVisit) -> Response:
         raise Unauthorized("Your sign-in has ended. Sign in, and try again.")
     email = accounts.require_account(visit.actor, "A token for your whole account").email
     made = accounts.replace_token(visit.backend.database, email)
-    page = visit.page("account.html", account=accounts.own_account(visit.actor), token=made.token)
+    page = _account_page(visit, token=made.token)
     # The browser may have signed in with the token that has just ended.
     return visit.sign_in(page, accounts.open_account(visit.backend.database, email))

@@ -99,7 +99,7 @@ document.addEventListener("input", ({ target }) => {
   if (!answer?.contains(target)) answer?.remove();
   // The server hangs up on a file that is too large, and a browser then shows no reason.
   if (target.dataset.mostBytes) {
-    const isTooLarge = target.files[0]?.size > Number(target.dataset.mostBytes);
+    const isTooLarge = [...target.files].reduce((sum, each) => sum + each.size, 0) > Number(target.dataset.mostBytes);
     target.setCustomValidity(isTooLarge ? "This file is too large to be a submission here." : "");
   }
 });
