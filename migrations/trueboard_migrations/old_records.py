@@ -64,7 +64,7 @@ def _from_record(connection: sa.Connection, number: int) -> tuple[HostTable, int
     ids, *columns = (column.to_numpy() for column in record.columns)
     ids = np.where(np.arange(len(ids)) < hidden, ids, np.uint32(BLANK))
     parts = HashedTable(names[:targets], columns[:targets]), HashedTable(names[targets:], columns[targets:])
-    return HostTable(ids, *parts), hidden
+    return HostTable(ids, *parts, group_column=facts.get(b"group", b"").decode()), hidden
 
 
 def _from_files(connection: sa.Connection, row: sa.Row[Any], rules: dict[str, Any]) -> tuple[HostTable, int]:

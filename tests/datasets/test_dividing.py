@@ -76,6 +76,14 @@ def test_several_rows_for_each_patient_are_asked_about_and_then_kept_together(ho
     assert apart(host.roles("c", "ward"))
 
 
+@pytest.mark.parametrize("again", [{}, {"group_column": "patient"}])
+def test_new_rows_of_a_hidden_group_are_not_published(host, table, again):
+    table = table.assign(patient=np.arange(600) % 50)
+    host.create("first", table[:500], train_fraction=0.5, group_column="patient")
+    host.create("second", table, train_fraction=0.7, redivide=True, **again)
+    assert host.roles("second", "patient")[0] == host.roles("first", "patient")[0]
+
+
 @pytest.fixture
 def series():
     random, times = np.random.default_rng(0), pd.date_range("2020-01-01", periods=2010, freq="h")

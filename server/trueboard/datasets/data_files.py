@@ -152,9 +152,12 @@ class DataContents:
         except InvalidFile:
             if content.startswith(b"PK\x03\x04") and ", sheet " in place:  # an empty one
                 return
-            if b"\0" in content or len(content) > _MOST_LOOSE_TEXT or place.lower().endswith(_TABLES):
+            is_text = b"\0" not in content and len(content) <= _MOST_LOOSE_TEXT
+            if not is_text or place.lower().endswith(_TABLES):
                 self.unread.setdefault(file, place)
-            lines = content[:_MOST_LOOSE_TEXT].decode(errors="replace").splitlines()
+            if not is_text:
+                return
+            lines = content.decode(errors="replace").splitlines()
             table = Table(["text"], [pa.chunked_array([lines], pa.string())])
         if len(table.names) == 1 and pc.any(pc.match_substring_regex(table.columns[0], r"[\s,;]")).as_py():
             self.tables.append(DataTable(file, place, as_words(table.columns[0])))

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from trueboard.datasets.comparing import agreement
-from trueboard.datasets.hashing import BLANK, HashedTable, Rows, sampled
+from trueboard.datasets.hashing import BLANK, HashedTable, Rows, places_in, sampled
 from trueboard.datasets.index import Lookup, target_in
 from trueboard.datasets.matching import match_rows
 from trueboard.datasets.store import Shelf, Use
@@ -106,8 +106,19 @@ def _uses_of_its_rows(
         if any(use.is_open for use in uses):
             past.features_hidden_now.update(_copies_of(known.targets, old, table.features, new))
         for use in uses:
-            yield use, np.append(use.roles, np.uint8(Role.UNUSED))[match.alike], shown
+            roles = np.append(use.roles, np.uint8(Role.UNUSED))
+            yield use, roles[_with_hidden_groups(match.alike, known, use.roles, table)], shown
         so_far = np.where(so_far, so_far, np.append(latest, np.uint8(Role.UNUSED))[match.alike])
+
+
+def _with_hidden_groups(rows: Rows, known: HostTable, roles: Rows, new: HostTable) -> Rows:
+    """A new row of a group that was hidden stands for one of that group's, even if the host now names no groups."""
+    theirs, own = (each.features.find(known.group_column) for each in (known, new))
+    if not known.group_column or theirs is None or own is None:
+        return rows
+    hidden = np.flatnonzero(are_hidden(roles))
+    places = places_in(known.features.columns[theirs][hidden], new.features.columns[own])
+    return np.where(rows < 0, np.append(hidden, -1)[places], rows)
 
 
 def _latest_roles(uses: Sequence[Use]) -> Rows:

@@ -1,7 +1,7 @@
 """One labelled table, read for dividing, and written out as train.csv, test.csv and a solution."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -93,6 +93,7 @@ def read_labelled(
         (at for at in could_be_ids if at is not None and columns.is_unique(table.columns[at])), None
     )
     times, stored = read_times(table, time) if time else None, _as_stored(table, own_id, targets, features)
+    stored = replace(stored, group_column=settings.group_column or "")
     unpublished = [table.names[at] for at in left_out]
     labelled = LabelledTable(
         table, targets, features, weights, unpublished, labels, classes, facts, tasks, times, stored

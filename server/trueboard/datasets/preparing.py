@@ -159,6 +159,7 @@ def _from_solution(job: Preparation, table: Table, contents: DataContents) -> Pr
     )
     tables = [each.hashes for each in contents.tables]
     stored = described(hashes_of(solution.ids.values), targets, solution.id_column, tables)
+    stored = replace(stored, group_column=job.settings.group_column or "")
     size, questions = len(solution.ids), job.questions
 
     labels = Targets(targets, solution.labels).labels()

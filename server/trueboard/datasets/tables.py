@@ -34,6 +34,7 @@ class HostTable:
     features: HashedTable  # those that participants get
     written_ids: Cells | None = None  # the host's own, where participants get others
     id_column: str = ""  # their heading
+    group_column: str = ""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -44,9 +45,8 @@ class HostTable:
 
     @cached_property
     def digest(self) -> bytes:
-        digest = hashlib.sha256(
-            json.dumps([self.id_column, self.targets.names, self.features.names]).encode()
-        )
+        headings = [self.id_column, self.group_column, self.targets.names, self.features.names]
+        digest = hashlib.sha256(json.dumps(headings).encode())
         for column in (self.ids, *self.targets.columns, *self.features.columns):
             digest.update(column.tobytes())
         return digest.digest()
@@ -57,10 +57,11 @@ class HostTable:
     def to_bytes(self) -> bytes:
         names = ["id", *self.targets.names, *self.features.names]
         columns = [self.ids, *self.targets.columns, *self.features.columns]
-        counts = {"targets": str(len(self.targets.names)), "features": str(len(self.features.names))}
+        facts = {"targets": str(len(self.targets.names)), "features": str(len(self.features.names))}
+        facts["group"] = self.group_column
         if self.written_ids is not None:
             names, columns = [*names, self.id_column], [*columns, self.written_ids]
-        table, sink = pa.table(columns, names, metadata=counts), io.BytesIO()
+        table, sink = pa.table(columns, names, metadata=facts), io.BytesIO()
         with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as out:
             out.write_table(table)
         return sink.getvalue()
@@ -74,7 +75,8 @@ class HostTable:
             columns = [column.to_numpy() for column in table.columns[start : start + count]]
             return HashedTable(table.column_names[start : start + count], columns)
 
-        read = cls(table.column(0).to_numpy(), part(1, targets), part(1 + targets, features))
+        ids, group = table.column(0).to_numpy(), table.schema.metadata[b"group"].decode()
+        read = cls(ids, part(1, targets), part(1 + targets, features), group_column=group)
         has_written_ids = table.num_columns > 1 + targets + features
         return (
             replace(read, written_ids=table.columns[-1], id_column=table.column_names[-1])
