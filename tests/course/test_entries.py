@@ -82,7 +82,7 @@ def test_late_work_changes_no_board_until_it_is_admitted(any_server):
     assert (admin.leaderboard(slug), admin.final(slug)) == boards
     with pytest.raises(ApiError, match="no late submission"):
         admin.admit(slug, 1)
-    admin.admit(slug, late.id)
+    admin.admit(slug, late.id, even_if_worse=True)
     assert [(each.submission_id, each.score, each.late) for each in admin.final(slug)] == [
         (2, late.score, True)
     ]

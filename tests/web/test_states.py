@@ -175,7 +175,7 @@ def test_late_work_is_not_held_to_the_total_quota_and_an_admitted_entry_has_a_ra
     server.admin.edit_competition(slug, late=True)
     assert "left in all" not in page()
     assert "It is late, so it has no rank" in words(browser.upload(slug, BODY).text)
-    server.admin.admit(slug, 2)
+    server.admin.admit(slug, 2, even_if_worse=True)
     shown = words(browser.upload(slug, BODY).text)
     assert "The host admitted it late" in shown and "has no rank" not in shown
 
