@@ -97,7 +97,7 @@ def _open_boards(server: Server, folder: Path) -> Iterator[Finding]:
 
 
 def _slow_downloads(server: Server, folder: Path) -> Iterator[Finding]:
-    (data := folder / "images.bin").write_bytes(np.random.default_rng(0).bytes(64 * MB))
+    (data := folder / "images.bin").write_bytes(bytes(64 * MB))
     slug = server.create(solution_file(folder, _labels()), data=data)
     server.stop()
     server.start()  # so that the peak of its memory is not that of the upload

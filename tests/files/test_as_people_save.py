@@ -212,3 +212,16 @@ def test_a_team_that_is_merged_over_its_members_rows_belongs_to_each():
     book.active.merge_cells("B3:B4")
     book.save(content := io.BytesIO())
     assert [each.team for each in read_roster(content.getvalue(), Columns()).entries] == ["Oak", "Oak", None]
+
+
+def test_json_lines_below_a_comment_are_not_read_as_csv():
+    lines = "".join(f'{{"id": {at}, "label": "{"ab"[at % 2]}"}}\n' for at in range(30))
+    with pytest.raises(InvalidFile, match="JSON is not valid at line 1"):
+        read_solution(f"// exported today\n{lines}".encode(), SolutionOptions())
+
+
+def test_labels_of_several_lines_get_the_flag_that_reads_them():
+    lines = "".join(f'{{"id": {at}, "label": "a\\n{at}"}}\n' for at in range(30)).encode()
+    with pytest.raises(InvalidFile, match="--metric exact_match"):
+        read_solution(lines, SolutionOptions())
+    assert read_solution(lines, SolutionOptions("text")).labels[3] == "a\n3"

@@ -73,13 +73,13 @@ def could_be_ids(cells: Cells) -> bool:
     return bool(is_key.all() and pc.count_distinct(cells).as_py() == len(cells))
 
 
-def require_short_text(cells: Cells, what: str) -> None:
+def require_short_text(cells: Cells, what: str, hint: str = "is a quote left open?") -> None:
     lengths = np.asarray(pc.binary_length(cells))
     if not lengths.all():
         raise InvalidFile(complaint(f"an empty {what}", cells, lengths == 0))
     odd = (lengths > LONGEST_CELL) | matches(cells, r"[\x00-\x1f]")
     if odd.any():
-        problem = f"a control character or over {LONGEST_CELL} bytes in the {what} (is a quote left open?)"
+        problem = f"a control character or over {LONGEST_CELL} bytes in the {what} ({hint})"
         raise InvalidFile(complaint(problem, cells, odd))
 
 

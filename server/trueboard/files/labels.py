@@ -17,6 +17,8 @@ from trueboard.files.layout import NUMBER
 from trueboard.files.tables import Table
 from trueboard.sizes import MOST_CLASSES
 
+_FREE_TEXT = "Free text needs --metric exact_match"
+
 
 @dataclass(frozen=True)
 class SolutionOptions:
@@ -83,7 +85,7 @@ def read_labels(
         read = [lists.to_sets(columns[0], Classes(names), "label")]
     else:
         for cells in columns:
-            require_short_text(cells, "label")
+            require_short_text(cells, "label", "is a quote left open? " * table.is_delimited_text + _FREE_TEXT)
         names = _classes(columns, options)
         read = [Classes(names).indices(cells, "label") for cells in columns]
     return read[0] if len(read) == 1 else np.column_stack(read), names
