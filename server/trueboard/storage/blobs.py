@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import IO, NamedTuple
 
-from sqlalchemy import Connection, LargeBinary, bindparam, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, LargeBinary, bindparam, delete, func, insert, select
 
+from trueboard.cache import Cache
 from trueboard.errors import NotFound
 from trueboard.sizes import MB
 from trueboard.storage.database import Database
@@ -14,6 +15,7 @@ from trueboard.storage.tables import blobs
 
 _PART = 4 * MB
 PIECE = MB // 8  # what a download holds while its reader is slow
+_recent: Cache[bytes] = Cache(12 * _PART, len)
 _ADD = Statement(insert(blobs))
 _READ = Statement(
     select(blobs.c.content).filter_by(
@@ -71,13 +73,22 @@ def parts(database: Database, competition_id: str, name: str) -> Iterator[bytes]
 def pieces(database: Database, competition_id: str, name: str, start: int, size: int) -> Iterator[bytes]:
     """From a place to the end of a file of that size."""
     while start < size:
-        part, offset = divmod(start, _PART)
-        piece = func.substr(blobs.c.content, offset + 1, PIECE, type_=LargeBinary)
+        yield (piece := _piece(database, competition_id, name, *divmod(start, _PART)))
+        start += len(piece)
+
+
+def _piece(database: Database, competition_id: str, name: str, part: int, offset: int) -> bytes:
+    def read(what: ColumnElement[bytes]) -> bytes:
         with database.read() as connection:
             content = connection.scalar(
-                select(piece).filter_by(competition_id=competition_id, name=name, part=part)
+                select(what).filter_by(competition_id=competition_id, name=name, part=part)
             )
         if not content:
             raise NotFound("The file has been deleted.")
-        yield content
-        start += len(content)
+        return content
+
+    if database.sqlite_path:  # it reads a whole part to give any of it, so downloads share the latest few
+        return _recent.get(f"{competition_id}/{name}/{part}", lambda: read(blobs.c.content))[
+            offset : offset + PIECE
+        ]
+    return read(func.substr(blobs.c.content, offset + 1, PIECE, type_=LargeBinary))
