@@ -111,3 +111,15 @@ def test_the_client_resumes_a_download_and_starts_again_if_the_file_was_replaced
     replacing = CutOnce(lambda: server.admin.add_files(slug, [data], keep=[data.name]))
     assert server.client(transport=replacing).file(slug, data.name) == first[::-1]
     assert statuses == [200, 206, 200, 200]
+
+
+def test_the_final_page_is_kept_for_each_viewer_until_it_changes(server):
+    slug = server.create(publish_results=False)
+    server.team(slug, "Acorn").submit(slug, model(0))
+    server.admin.close_competition(slug)
+    path = f"/competitions/{slug}/results"
+    with Visitor(server) as visitor:
+        assert "/plots/" in visitor.as_host(server.admin_token).get(path).text
+    assert "/plots/" not in (page := server.http.get(server.url + path).text) and "Acorn" in page
+    server.admin.rename_team(slug, 1, "Oaks")
+    assert "Oaks" in server.http.get(server.url + path).text

@@ -14,7 +14,9 @@ from trueboard.files.layout import heading_key
 Rows = Iterator[list[Any]]
 
 _START = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[{"\]]|(true|false|null|NaN|-?\d[\d.eE+-]*)\s*(,|\]\s*\Z)))')
-_COMMENTS = re.compile(rb'\s*((#|//).*\n\s*)+\{"')  # not valid, but as CSV each object would be cut at its comma
+_COMMENTS = re.compile(
+    rb'\s*((#|//).*\n\s*)+\{"'
+)  # not valid, but as CSV each object would be cut at its comma
 _SPACE = re.compile(r"[ \t\r\n]*")
 _NOT_A_TABLE = "The JSON is not a table. Save it with pandas' to_json, or with one object on each line."
 

@@ -85,7 +85,9 @@ def read_labels(
         read = [lists.to_sets(columns[0], Classes(names), "label")]
     else:
         for cells in columns:
-            require_short_text(cells, "label", "is a quote left open? " * table.is_delimited_text + _FREE_TEXT)
+            require_short_text(
+                cells, "label", "is a quote left open? " * table.is_delimited_text + _FREE_TEXT
+            )
         names = _classes(columns, options)
         read = [Classes(names).indices(cells, "label") for cells in columns]
     return read[0] if len(read) == 1 else np.column_stack(read), names

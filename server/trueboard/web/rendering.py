@@ -55,8 +55,12 @@ def render(template: str, refusal: Refusal | None = None, **context: Any) -> Res
     # A refusal may quote the sender's own text, which need not be valid Unicode.
     content = text.encode(errors="replace")
     if refusal is None:
-        return HTMLResponse(content, headers=_HEADERS)
+        return html(content)
     return HTMLResponse(content, refusal.problem.status, {**_HEADERS, **headers_for(refusal.error)})
+
+
+def html(content: bytes) -> Response:
+    return HTMLResponse(content, headers=_HEADERS)
 
 
 def picture(svg: bytes) -> Response:

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Depends, Path, Query, Response
 
 from trueboard.api import downloads
+from trueboard.api.caching import etag_of, worked_out_once
 from trueboard.competitions import privacy
 from trueboard.competitions import service as competitions
 from trueboard.competitions.service import Competition
@@ -15,11 +16,19 @@ from trueboard.leaderboard import exports, final
 from trueboard.schemas import EVERYTHING, LARGEST_ID
 from trueboard.submissions import attachments, stored
 from trueboard.web import pictures
-from trueboard.web.auth import PageNumber, Search, TheCompetitionVisit, TheVisit, Visit, needs
+from trueboard.web.auth import (
+    CompetitionVisit,
+    PageNumber,
+    Search,
+    TheCompetitionVisit,
+    TheVisit,
+    Visit,
+    needs,
+)
 from trueboard.web.forms import Refusal
 from trueboard.web.paging import sheet_of
 from trueboard.web.promises import promise_of
-from trueboard.web.rendering import picture
+from trueboard.web.rendering import html, picture
 
 router = APIRouter()
 
@@ -31,12 +40,29 @@ Slugs = Annotated[list[str], Query(default_factory=list)]
 @router.get("/competitions/{slug}/results")
 def results(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", peek: bool = False) -> Response:
     competition = visit.competition
-    everyone = final.standings(visit.backend, competition) if competition.is_closed else []
-    sheet = sheet_of([each for each in everyone if not each.baseline], page, q)
     try:
         exact = pictures.exact_scores(visit, competition, peek)
     except (Forbidden, Conflict):
         exact = None
+    if not competition.is_closed:
+        return _results(visit, page, q, exact)
+    viewer = visit.actor, visit.team, exact is None
+    key = (
+        "results page",
+        competition.ledger.version,
+        etag_of((competitions.public(competition), viewer)),
+        page,
+        q,
+    )
+    return html(
+        worked_out_once(visit.backend, key, lambda: bytes(_results(visit, page, q, exact).body)).content
+    )
+
+
+def _results(visit: CompetitionVisit, page: int, q: str, exact: pictures.ExactScores | None) -> Response:
+    competition = visit.competition
+    everyone = final.standings(visit.backend, competition) if competition.is_closed else []
+    sheet = sheet_of([each for each in everyone if not each.baseline], page, q)
     wanted = {each.team for each in sheet.rows}
     lines = [each for each in everyone if each.baseline or each.team in wanted]
     lines = final.with_statistics(visit.backend, competition, lines) if lines else []
