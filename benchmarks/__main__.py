@@ -16,6 +16,7 @@ _SPEED = [
     "replicas",
     "refusals",
     "holdout",
+    "compare",
     "models",
 ]
 _SLOW = ["conversions", "deadline", "faults"]

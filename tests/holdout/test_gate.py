@@ -65,7 +65,7 @@ def test_each_pass_replaces_the_champion_and_raises_the_bar(tmp_path):
 def test_a_gate_releases_one_bit_and_counts_its_tests():
     gate = Holdout(LABELS, metric="accuracy", mechanism="gate", budget=1)
     for ask in (gate.score, gate.check, gate.close):
-        with pytest.raises(HoldoutError, match="only beats"):
+        with pytest.raises(HoldoutError, check=lambda error: error.code == "not_offered"):
             ask(LABELS)
     assert (gate.remaining, gate.beats(wrong_on([0])), gate.remaining) == (1, True, 1)
     assert gate.beats(LABELS) is False
@@ -94,7 +94,10 @@ def test_the_command_tells_a_failed_model_from_an_error(tmp_path):
         return done.returncode, done.stdout + done.stderr
 
     write("labels.csv", LABELS)
-    assert gate(wrong_on(range(100))) == (
+    assert gate(LABELS)[0] == 2 and not (tmp_path / "g.db").exists()
+    (tmp_path / "g.db").touch()  # as a failed download leaves it
+    assert gate(LABELS)[0] == 2
+    assert gate(wrong_on(range(100)), "--init") == (
         0,
         "Passed untested: this is the first model in g.db, so it is the champion. Tests left: 100.\n",
     )
@@ -103,9 +106,13 @@ def test_the_command_tells_a_failed_model_from_an_error(tmp_path):
     for (status, words), (wanted, part) in [
         (gate(wrong_on(range(100))), (1, "beaten since")),
         (gate(LABELS * 2), (2, "eel")),
+        (gate(LABELS, "--init"), (2, "has a champion")),
         (gate(LABELS, "--budget", "500"), (2, "budget 100, not 500")),
     ]:
         assert status == wanted and part in words
+    (tmp_path / "other.csv").write_text((tmp_path / "labels.csv").read_text().replace("\nr", "\ns"))
+    done = run_trueboard(["gate", "other.csv", "other.csv", "--path", "g.db"], dict(os.environ), tmp_path)
+    assert done.returncode == 2 and "other ids" in done.stderr
 
 
 @pytest.mark.parametrize("kind", [int, float])

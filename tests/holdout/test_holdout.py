@@ -24,6 +24,10 @@ def model(seed, wrong=0.2):
     return LABELS ^ (np.random.default_rng(seed + 1).random(len(LABELS)) < wrong)
 
 
+def refused(code, words=None):
+    return pytest.raises(HoldoutError, match=words, check=lambda error: error.code == code)
+
+
 def test_the_docstrings_run():
     failed, tried = doctest.testmod(reusable)
     assert failed == 0 and tried >= 15
@@ -85,12 +89,12 @@ def test_no_fold_is_fresh_twice_and_closing_is_final(kind, tmp_path):
     first = opened().check(model(0))
     assert opened().check(model(0)) == first and opened().checks_left == 1
     opened().check(model(1))
-    with pytest.raises(BudgetSpent, match="check"):
+    with refused("checks_spent"):
         opened().check(model(2))
     assert opened().remaining == 7
     final = opened().close(model(0))
     for ask in (opened().score, opened().check, opened().close):
-        with pytest.raises(HoldoutError, match="closed"):
+        with refused("closed"):
             ask(model(2))
     assert (opened().close(model(0)), opened().check(model(0))) == (final, first)
 
@@ -143,10 +147,10 @@ def test_a_copy_shares_the_budget_or_is_refused(tmp_path, monkeypatch):
     holdout, in_memory = Holdout(LABELS, budget=5, path=tmp_path / "h.db"), Holdout(LABELS)
     pickle.loads(pickle.dumps(holdout)).score(model(0))
     assert holdout.remaining == 4
-    with pytest.raises(HoldoutError, match="Give it a path"):
+    with refused("needs_path"):
         pickle.dumps(in_memory)
     monkeypatch.setattr("os.getpid", lambda: -1)  # as after a fork
-    with pytest.raises(HoldoutError, match="Give it a path"):
+    with refused("needs_path"):
         in_memory.score(model(0))
 
 
@@ -166,7 +170,7 @@ def test_a_copy_shares_the_budget_or_is_refused(tmp_path, monkeypatch):
 def test_other_labels_or_settings_at_the_same_path_are_refused(change, words, tmp_path):
     usual = {"labels": LABELS, "budget": 5, "path": tmp_path / "h.db"}
     Holdout(**usual).score(model(0))
-    with pytest.raises(HoldoutError, match=words):
+    with refused("other_rows" if "labels" in change else "other_settings", words):
         Holdout(**usual | change)
     assert Holdout(**usual | {"labels": pd.Series(LABELS, dtype=float)}).remaining == 4
 
@@ -181,7 +185,7 @@ def test_a_file_that_is_not_its_own_is_left_alone(tmp_path):
         "other.db": "another program",
         "no/h.db": "folder",
     }.items():
-        with pytest.raises(HoldoutError, match=words):
+        with refused("unusable_file", words):
             Holdout(LABELS, path=tmp_path / name)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
@@ -189,17 +193,17 @@ def test_a_file_that_is_not_its_own_is_left_alone(tmp_path):
 def test_a_file_that_is_deleted_or_replaced_resets_nothing_silently(tmp_path):
     holdout = Holdout(LABELS, path=tmp_path / "h.db")
     (tmp_path / "h.db").unlink()
-    with pytest.raises(HoldoutError, match="cannot be kept"):
+    with refused("unusable_file"):
         holdout.score(LABELS)
     Holdout(LABELS, path=tmp_path / "h.db")
-    with pytest.raises(HoldoutError, match="replaced"):
+    with refused("file_replaced"):
         holdout.score(LABELS)
 
 
 def test_a_copy_that_finds_no_file_gets_no_budget_of_its_own(tmp_path):
     sent = pickle.dumps(Holdout(LABELS, budget=5, path=tmp_path / "h.db"))
     (tmp_path / "h.db").unlink()  # as on another machine
-    with pytest.raises(HoldoutError, match="another machine"):
+    with refused("file_replaced"):
         pickle.loads(sent).score(LABELS)
 
 
@@ -241,7 +245,7 @@ def test_probabilities_follow_the_classes():
 )
 def test_bad_predictions_are_refused_free(metric, predictions, words):
     holdout = Holdout(pd.Series(LABELS), metric=metric, budget=1)
-    with pytest.raises(HoldoutError, match=words):
+    with refused("invalid_predictions", words):
         holdout.score(predictions)
     assert holdout.remaining == 1
 
@@ -266,7 +270,7 @@ def test_bad_predictions_are_refused_free(metric, predictions, words):
     ],
 )
 def test_bad_settings_leave_no_file(settings, words, tmp_path):
-    with pytest.raises(HoldoutError, match=words):
+    with refused("invalid_settings", words):
         Holdout(**{"labels": LABELS, "path": tmp_path / "h.db"} | settings)
     assert not list(tmp_path.iterdir())
 

@@ -3,6 +3,7 @@
 from trueboard.cli import (
     backups,
     boards,
+    comparing,
     creating,
     creators,
     datasets,
@@ -23,7 +24,7 @@ app = commands.new_app(
 )
 for module in (demo, serving, backups, planning, creating, hosting, entries):
     app.add_typer(module.app)
-for each in (*commands.APPS, boards.app, gating.app):
+for each in (*commands.APPS, boards.app, comparing.app, gating.app):
     app.add_typer(each)
 app.add_typer(teams.app, name="teams")
 app.add_typer(hosts.app, name="hosts")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from itertools import product
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,9 +12,16 @@ from trueboard.core.arrays import Array
 from trueboard.core.lines import Line, Shown
 from trueboard.core.mechanisms.base import FoldScore, Verdict
 from trueboard.core.store import Measured, Progress, Scored
-from trueboard.holdout.keeping import Values
 
 CALLER = 1
+
+
+class Values(Protocol):
+    """Named values, in memory or in a file, that one caller at a time reads and changes."""
+
+    def get(self, name: str, /) -> bytes | None: ...
+
+    def update(self, values: dict[str, bytes], /) -> None: ...
 
 
 class HoldoutStore:
@@ -32,11 +39,15 @@ class HoldoutStore:
     def get(self, name: str) -> bytes | None:
         return self._changes.get(name) or self._values.get(name)
 
+    def put(self, name: str, value: bytes) -> None:
+        if value != self.get(name):
+            self._changes[name] = value
+
     def read(self, name: str, missing: Any = None) -> Any:
         return missing if (kept := self.get(name)) is None else json.loads(kept)
 
     def write(self, name: str, value: Any) -> None:
-        self._changes[name] = json.dumps(value).encode()
+        self.put(name, json.dumps(value).encode())
 
     @property
     def is_closed(self) -> bool:

@@ -53,7 +53,7 @@ def _work_out(key: AnswerKey, rows: Array, known: Array) -> Footing:
     ):
         why = f"the score rests on fewer than {_FEWEST} {metric.unit}s" + " of a task" * metric.has_tasks
     elif metric.takes == "number":
-        if any(_is_heavy(each, len(rows)) for each in _deviations(key, known)):
+        if any(is_heavy(each, len(rows)) for each in _deviations(key, known)):
             why = f"a few extreme values of the target decide the {metric.definition.title}"
     elif metric.definition.row_loss is None and (metric.is_about_one_class or _is_by_class(metric)):
         counts = np.concatenate(list(_class_counts(key, rows, known))) * (units / len(shares))
@@ -107,7 +107,7 @@ def _deviations(key: AnswerKey, rows: Array) -> Iterator[Array]:
         yield np.sign(labels - middle) * np.sqrt(np.minimum(losses, metric.row_bound or np.inf))
 
 
-def _is_heavy(values: Array, rows: int) -> bool:
+def is_heavy(values: Array, rows: int) -> bool:
     """A sample of a long tail often lacks its far end, and then only its skew gives it away."""
     centred = values - values.mean()
     if not (largest := np.abs(centred).max()):

@@ -40,7 +40,12 @@ class Comparison(NamedTuple):
 
 
 def compare(
-    a: Evaluation, b: Evaluation, part: Part, digits: Digits | None = None, resampled: Sequence[Summary] = ()
+    a: Evaluation,
+    b: Evaluation,
+    part: Part,
+    digits: Digits | None = None,
+    resampled: Sequence[Summary] = (),
+    least_doubt: float = 0.0,
 ) -> Comparison:
     """For a metric without influence values, the two summaries save resampling again."""
     metric, ground = a.key.metric, footing_of(a, part)
@@ -55,6 +60,7 @@ def compare(
         found = Comparison(*scores, difference, *by_counts(int(raising), int(lowering), a.key.size(part)))
     else:
         least = digits.step(max(scores, key=abs)) / 2 if digits else 1e-14 * max(map(abs, scores))
+        least = max(least, least_doubt)
         found = Comparison(*scores, difference, *_by_spread(a, b, part, difference, least, resampled))
     return found.to(digits) if digits else found
 
