@@ -179,4 +179,4 @@ def test_a_task_whose_name_looks_like_markup_is_printed_as_it_is(server, trueboa
     slug = server.create(path, task_column="task")
     server.team(slug).submit(slug, [0] * 400, order="pool")
     assert "[/x]" in trueboard("show", slug).stdout
-    assert {"([/x])", "([bold])"} <= set(trueboard("leaderboard", slug).stdout.split())
+    assert {"([/x])", "([bold])"} <= set(trueboard("board", slug).stdout.split())
