@@ -57,7 +57,8 @@ def test_every_form_gives_the_right_score(server, tmp_path, varied, case, form):
     body = FORMS[form if varied == "submission" else "clean"](_rows({"id": ids, **columns}))
     response = post(server, slug, server.team(slug).token, body, "text/csv")
     assert response.status_code == 201, response.text
-    assert response.json()["score"] == pytest.approx(score, abs=1e-12)
+    [exact] = server.admin.results(slug, peek=True).items  # the receipt's score is rounded
+    assert exact.test_score == pytest.approx(score, abs=1e-12)
 
 
 @pytest.mark.parametrize("case", CASES)
