@@ -176,7 +176,7 @@ def test_close_asks_in_a_terminal(server, tmp_path, flags, typed, status):
 def test_a_task_whose_name_looks_like_markup_is_printed_as_it_is(server, trueboard, tmp_path):
     rows = [f"{at},{at % 2},{['[/x]', '[bold]'][at // 2 % 2]}" for at in range(400)]
     (path := tmp_path / "tasks.csv").write_text("\n".join(["id,label,task", *rows]))
-    slug = server.create(path, task_column="task")
+    slug = server.create(path, task_column="task", mechanism="checked")
     server.team(slug).submit(slug, [0] * 400, order="pool")
     assert "[/x]" in trueboard("show", slug).stdout
     assert {"([/x])", "([bold])"} <= set(trueboard("board", slug).stdout.split())
