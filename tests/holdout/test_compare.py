@@ -111,6 +111,7 @@ REFUSED = {
     "not scored": ([(LOGS / "inspect-unscored.eval").read_bytes()], "invalid_file"),
     "a gap": ([b"id,a,b\n1,1,\n2,0,1\n"], "invalid_file"),
     "a long table": ([b"id,model,score\n1,a,1\n1,b,0\n"], "invalid_file"),
+    "a total": ([b"id,score\n1,1\n2,0\nTotal,1\n"], "invalid_file"),
     "no ids": ([b"score\n1\n0\n"] * 2, "needs_id_column"),
     "two scores": ([b"id,f1,seconds\n1,1,9\n"] * 2, "needs_score_column"),
 }

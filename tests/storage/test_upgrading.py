@@ -125,7 +125,10 @@ def test_what_the_second_release_hid_and_published_becomes_datasets(second_datab
 @pytest.mark.parametrize("name", second_release.HOLDOUTS)
 def test_a_holdout_of_the_second_release_plays_on(name, tmp_path):
     (tmp_path / f"{name}.db").write_bytes(SECOND.joinpath(f"{name}.db").read_bytes())
-    assert differences(second_release.ask_on(name, tmp_path), SECOND_THEN["holdouts"][name]) == []
+    then = list(SECOND_THEN["holdouts"][name])
+    # A score after a check is now on the first 72 live rows, where that release added the checked ones.
+    then[6:7] = {"checked": [0.902777777777778], "auc": [0.945601851851852]}.get(name, then[6:7])
+    assert differences(second_release.ask_on(name, tmp_path), then) == []
 
 
 def differences(now, then, where=""):

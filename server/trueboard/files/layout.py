@@ -54,7 +54,8 @@ def find_layout(
     for size in (_SAMPLE_BYTES // 32, _SAMPLE_BYTES):  # the short one is enough for most files, and quicker
         text = content[:size].decode("latin-1")  # one character for each byte, so that places carry over
         is_cut = len(content) > size
-        dialects = [(delimiter, True) for delimiter in delimiters]
+        absent = [each for each in delimiters if each not in text and each != ","]  # these all read alike
+        dialects = [(delimiter, True) for delimiter in delimiters if delimiter not in absent[1:]]
         if "\t" in delimiters and "\t" in text and '"' in text:
             dialects.append(("\t", False))
         samples = {dialect: _sample(text, is_cut, *dialect, expected, bounds.columns) for dialect in dialects}

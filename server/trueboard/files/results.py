@@ -28,6 +28,7 @@ from trueboard.sizes import LARGEST_BODY, MOST_ROWS
 _ID_NAMES = ("id", "item", "item_id", "instance_id", "sample_id")
 _SCORE_NAMES = ("score", "grade", "correct")
 _RUN_NAMES = ("run", "model", "system")
+_SUMMARY = r"(?i)^((grand )?totals?|sum|mean|average|overall):?$"
 _YES, _NO = "true|yes", "false|no"
 _SCORE = rf"(?i)^([-+−]?[.,]?\d[\d.,]*(e[-+]?\d+)?%?|{_YES}|{_NO})$"
 
@@ -96,6 +97,8 @@ def _read(content: bytes, columns: Columns, is_alone: bool) -> _File:
     ids = row_numbers(len(table)) if id_column is None else without_zero_fraction(table.columns[id_column])
     if not pc.min(pc.binary_length(ids)).as_py():
         require_short_text(ids, "id")
+    if matches(ids[-1:], _SUMMARY).any():
+        raise InvalidFile(f"The last row, {str(ids[-1])!r}, sums up the others. Delete it.")
     encoded = ids.combine_chunks().dictionary_encode()
     items, has_repeats = np.asarray(encoded.indices), len(encoded.dictionary) < len(ids)
     run = table.find(*_RUN_NAMES)
