@@ -21,6 +21,7 @@ LISTS = (
 class Settings(TypedDict, total=False):
     title: str | None
     description: str | None
+    phase: str | None
     synthetic: Mapping[str, int] | None
     target: str | None
     train_fraction: float | None
@@ -52,6 +53,7 @@ class Settings(TypedDict, total=False):
     also: Sequence[str] | None
     keep_predictions: bool | None
     publish_results: bool | None
+    starts_at: datetime | str | None
     deadline: datetime | str | None
     registration: str | None
     invite_code: str | None
@@ -66,6 +68,8 @@ class Changes(TypedDict, total=False):
     late: bool | None
     title: str | None
     description: str | None
+    phase: str | None
+    starts_at: datetime | str | None
     deadline: datetime | str | None
     daily_quota: int | None
     team_quota: int | None

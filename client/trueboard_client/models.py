@@ -39,9 +39,21 @@ class Correction(_Model):
     corrected_at: datetime
 
 
+class Announcement(_Model):
+    kind: str
+    text: str
+    posted_at: datetime
+
+
+class Announced(Announcement):
+    mailed: int
+    not_mailed: int
+
+
 class Competition(_Model):
     slug: str
     title: str
+    phase: str | None
     description: str
     metric: str
     higher_is_better: bool
@@ -55,6 +67,7 @@ class Competition(_Model):
     registration: str
     private: bool
     terms: str | None
+    announcements: list[Announcement]
     corrections: list[Correction]
     effect_of_correction: str | None
     late: bool
@@ -69,6 +82,8 @@ class Competition(_Model):
     classes: list[str] | None
     files: list[DataFile]
     status: str
+    starts_at: datetime | None
+    has_started: bool
     deadline: datetime | None
     closed_at: datetime | None
     released_rounds: int | None

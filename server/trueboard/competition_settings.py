@@ -70,6 +70,10 @@ class NameSettings(Input):
         Annotated[str, Field(max_length=100_000), PlainLines] | None,
         Setting("Description", "Markdown, without HTML or images.", first=True, editable=True, is_long=True),
     ] = None
+    phase: Annotated[
+        Name | None,
+        Setting("Phase", "Its tab in a series, such as Development. Default: the title.", editable=True),
+    ] = None
 
 
 class DataSettings(Input):
@@ -334,6 +338,10 @@ class ScoreSettings(Input):
 class TeamSettings(Input):
     section: ClassVar[str] = "Teams and time"
 
+    starts_at: Annotated[
+        Moment | None,
+        Setting("Start", "Until then teams can join, but cannot download or submit.", editable=True),
+    ] = None
     deadline: Annotated[
         Moment | None,
         Setting(
@@ -360,7 +368,10 @@ class TeamSettings(Input):
     private: Annotated[
         bool,
         Setting(
-            "Private", "Only you and its teams can see it. It needs a roster or an invite code.", first=True
+            "Private",
+            "Only you and its teams can see it. It needs a roster or an invite code.",
+            first=True,
+            inherited=True,
         ),
     ] = False
     terms: Annotated[
@@ -401,15 +412,10 @@ class NewCompetition(NameSettings, DataSettings, MetricSettings, ScoreSettings, 
     def metric_names(self) -> list[str]:
         return list(dict.fromkeys([self.metric, *self.also]))
 
-    @property
-    def heritage(self) -> dict[str, Any]:
-        names = {each.name for each in SETTINGS if each.about.inherited}
-        return self.as_given(names)
-
-    def as_given(self, names: set[str] | None = None) -> dict[str, Any]:
-        given = self.model_dump(mode="json", include=names, exclude_unset=True)
-        if self.mechanism:  # its kind is a default of its class
-            given["mechanism"]["kind"] = self.mechanism.kind
+    def as_given(self) -> dict[str, Any]:
+        given = self.model_dump(mode="json", exclude_unset=True)
+        if spec := self.mechanism:  # a parameter that was left out is fitted to the sizes
+            given["mechanism"] = {"kind": spec.kind, **spec.model_dump(mode="json", exclude_unset=True)}
         return given
 
     @property
@@ -443,7 +449,7 @@ else:
 
 
 class CompetitionEdit(_Editable):
-    """Only these may change. A null deadline or quota removes it."""
+    """Only these may change. A null time or quota removes it."""
 
     late: Annotated[
         bool | None,

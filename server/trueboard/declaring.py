@@ -63,7 +63,7 @@ class Declared:
     def choices(self) -> dict[Any, str]:
         if get_origin(self.type) is Literal:
             return {value: self.about.choices.get(value, value) for value in get_args(self.type)}
-        can_be_turned_off = self.is_switch and self.default is not False
+        can_be_turned_off = self.is_switch and (self.default is not False or self.about.inherited)
         return dict(self.about.choices or ({True: "yes", False: "no"} if can_be_turned_off else {}))
 
 

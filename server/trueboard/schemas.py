@@ -88,6 +88,10 @@ def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
+def in_utc(seconds: float) -> str:
+    return f"{moment(seconds):%Y-%m-%d %H:%M} UTC"
+
+
 def interval(low: float | None, high: float | None) -> Interval | None:
     return None if low is None and high is None else (low, high)
 

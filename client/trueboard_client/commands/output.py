@@ -143,6 +143,8 @@ def describe(competition: Competition) -> None:
             else f"No {'check' if competition.has_checks else 'release'} is left. "
             "Entries still count for the final board."
         )
+    if not competition.has_started:
+        say(f"It starts at {competition.starts_at}. Until then teams cannot download or submit.")
     if competition.deadline:
         say(f"Deadline: {competition.deadline}")
         if cut_off := [time for time in competition.release_times if time > competition.deadline]:
@@ -156,7 +158,10 @@ def describe(competition: Competition) -> None:
         say("It is private: only its host and its teams can see it.")
     if competition.late:
         say("After the close, a submission gets its held-back score and no rank.")
-    announce_corrections(competition)
+    for news in competition.announcements:
+        say(f"Announced {news.posted_at:%Y-%m-%d %H:%M} UTC: {news.text}")
+    if competition.corrections:
+        say(competition.effect_of_correction or "")
     if competition.files:
         say(f"Files: {', '.join(file.name for file in competition.files)}")
     if competition.models:

@@ -30,11 +30,12 @@ def add_files(
     if not data:
         raise Invalid("Choose a file to publish.", reason="no_file")
     rules, questions = competition.rules, Questions(answers.keep, answers.drop)
-    shelf, headings = Shelf(backend.database, owner_id, competition.id), [rules.id_column, rules.target]
+    shelf = Shelf(backend.database, owner_id, competition.series_id)
+    headings = [rules.id_column, rules.target]
     require_good_names([name for name, _ in data])
     number = shelf.next_number()
     data = without_dropped(data, headings, questions.is_dropped) if answers.drop else data
-    published = inspect_files(backend, shelf, contents_of(data, headings), questions)
+    published = inspect_files(backend, shelf, contents_of(data, headings), questions, competition.id)
     questions.require_answered()
     # Under a new name, so that a download which has begun cannot go on with the other file's parts.
     added = [StoredFile.of(name, content, f"data/{secrets.token_hex(8)}/{name}") for name, content in data]

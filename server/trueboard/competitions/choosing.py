@@ -41,12 +41,17 @@ def choose(
 
 
 def crowd_of(settings: NewCompetition) -> planner.Crowd:
-    days = (settings.deadline.date() - datetime.now(UTC).date()).days + 1 if settings.deadline else None
+    days = (settings.deadline.date() - _start(settings).date()).days + 1 if settings.deadline else None
     return planner.Crowd(
         None,
         settings.way_in == "roster",
         planner.team_budget(settings.team_quota, settings.daily_quota, days),
     )
+
+
+def _start(settings: NewCompetition) -> datetime:
+    now = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=1)
+    return max(now, settings.starts_at or now)
 
 
 def _scheduled(spec: Spec, releases: int) -> Spec:
@@ -74,8 +79,7 @@ def _release_times(settings: NewCompetition, spec: Spec) -> list[datetime]:
         )
     if every:
         step = timedelta(seconds=int(every[:-1]) * _SECONDS[every[-1]])
-        now = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=1)
-        times = [now + step * number for number in range(1, spec.release_count + 1)]
+        times = [_start(settings) + step * number for number in range(1, spec.release_count + 1)]
     if times != sorted(set(times)) or (times and settings.deadline and times[-1] > settings.deadline):
         raise Invalid(
             "release_times must ascend, and none may come after the deadline.", reason="releases_out_of_order"

@@ -42,10 +42,14 @@ class ApprovedDraft:
     warnings: list[Notice]
     published: dict[str, Rows]  # what its data files give away of stored tables
     number: int  # of its first use of a dataset
+    series_id: str | None  # of the series that it goes on with
 
     @property
     def files(self) -> list[StoredFile]:
-        return [StoredFile.of(name, content, f"data/{name}") for name, content in self.draft.files]
+        made = dict(self.draft.prepared.made if self.draft.prepared else ())
+        return [
+            StoredFile.of(name, content, f"data/{name}", name in made) for name, content in self.draft.files
+        ]
 
     @property
     def left_out(self) -> list[str]:
@@ -61,7 +65,8 @@ def check(
 ) -> ApprovedDraft:
     """All that `create` would refuse, ask or warn of. It stores nothing."""
     _require_possible(backend, settings)
-    shelf = Shelf(backend.database, owner_id)
+    series_id = service.find(backend, settings.teams_from).series_id if settings.teams_from else None
+    shelf = Shelf(backend.database, owner_id, series_id)
     number = shelf.next_number()
     drafted = draft(settings, solution, data, shelf)
     if drafted.withheld:
@@ -73,7 +78,7 @@ def check(
     published = inspect_files(backend, shelf, drafted.contents, drafted.questions)
     cautions.ask_about_folds(drafted)
     drafted.questions.require_answered()
-    return ApprovedDraft(drafted, cautions.warnings_for(drafted), published, number)
+    return ApprovedDraft(drafted, cautions.warnings_for(drafted), published, number, series_id)
 
 
 def dry_run(
@@ -89,7 +94,14 @@ def dry_run(
     ledger = Ledger(competition_id="", closed_at=None, now=now, **_new_ledger(approved.draft, now))
     words = (settings.slug, settings.title or settings.slug, settings.description or "")
     competition = service.Competition(
-        *words, settings.way_in, now, ledger, approved.draft.rules, settings.private, approved.files
+        *words,
+        settings.way_in,
+        now,
+        ledger,
+        approved.draft.rules,
+        settings.private,
+        approved.files,
+        phase=settings.phase,
     )
     return _answer(competition, approved, None)
 
@@ -122,7 +134,9 @@ def _store(backend: Backend, approved: ApprovedDraft, invite_code: str | None, o
         _insert(connection, competition_id, approved, invite_code)
         enrolment.enrol(connection, competition_id, drafted.settings.teams_from, owner_id)
         if record:
-            record.write(connection, competition_id, owner_id, approved.number)
+            record.write(
+                connection, competition_id, approved.series_id or competition_id, owner_id, approved.number
+            )
         number = approved.number + bool(record)
         write_published(connection, approved.published, competition_id, drafted.settings.slug, number)
         pools.store(connection, competition_id, pool_parts)
@@ -161,13 +175,16 @@ def _require_possible(backend: Backend, settings: NewCompetition) -> None:
 
 
 def _new_ledger(draft: Draft, now: float) -> dict[str, Any]:
-    deadline = draft.settings.deadline.timestamp() if draft.settings.deadline else None
+    starts_at, deadline = (
+        time.timestamp() if time else None for time in (draft.settings.starts_at, draft.settings.deadline)
+    )
     return {
         **_COUNTS,
         **draft.settings.model_dump(include={"team_quota", "daily_quota"}),
         "late": False,
+        "starts_at": starts_at,
         "deadline": deadline,
-        "scheduled_at": schedule.following(draft.rules, now, deadline),
+        "scheduled_at": schedule.following(draft.rules, max(now, starts_at or 0), deadline),
     }
 
 
@@ -176,6 +193,8 @@ def _now_before_its_times(connection: Connection, settings: NewCompetition) -> f
     first_release = min(settings.release_times, default=None)
     for time, what in ((settings.deadline, "deadline"), (first_release, "first release")):
         service.require_future(time.timestamp() if time else None, now, what)
+        if time and settings.starts_at:
+            service.require_start_before(settings.starts_at.timestamp(), time.timestamp(), what)
     return now
 
 
@@ -190,6 +209,8 @@ def _insert(
             slug=settings.slug,
             title=settings.title or settings.slug,
             description=settings.description or "",
+            phase=settings.phase,
+            series_id=approved.series_id or competition_id,
             rules=draft.rules.model_dump_json(),
             files=STORED_FILES.dump_json(approved.files).decode(),
             registration=settings.way_in,

@@ -5,6 +5,7 @@ from functools import partial
 from fastapi import Request, Response
 
 from trueboard.accounts.actors import Actor
+from trueboard.accounts.permissions import may
 from trueboard.api import downloads
 from trueboard.api.caching import etag_of
 from trueboard.backend import Backend
@@ -17,7 +18,7 @@ from trueboard.storage import blobs
 def sample_submission(
     request: Request, backend: Backend, competition: service.Competition, actor: Actor
 ) -> Response:
-    terms.require_accepted(backend, competition, actor)
+    _require_open_to(backend, competition, actor)
     write = partial(writing.sample_submission, pool_of(backend, competition.id, competition.rules).shape)
     return downloads.written(request, "sample_submission.csv", competition.id, write)
 
@@ -25,8 +26,14 @@ def sample_submission(
 def data_file(
     request: Request, backend: Backend, competition: service.Competition, actor: Actor, name: str
 ) -> Response:
-    terms.require_accepted(backend, competition, actor)
+    _require_open_to(backend, competition, actor)
     file = service.data_file(competition, name)
     read = partial(blobs.pieces, backend.database, competition.id, file.blob, size=file.size)
     etag = etag_of((competition.id, file.blob))
     return downloads.resumable(request, file.name, "application/octet-stream", etag, file.size, read)
+
+
+def _require_open_to(backend: Backend, competition: service.Competition, actor: Actor) -> None:
+    if not may(actor, "see_entries", competition.slug):
+        competition.ledger.require_started("its files are closed")
+    terms.require_accepted(backend, competition, actor)

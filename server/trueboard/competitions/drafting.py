@@ -211,7 +211,7 @@ def _rules(
         inputs=withheld.inputs.described if withheld else None,
         trial_size=len(withheld.inputs.trial) if withheld else 0,
         terms_of_use=(settings.terms or "").strip() or None,
-        heritage=settings.heritage,
+        given={name: each for name, each in settings.as_given().items() if name != "invite_code"},
     )
     return rules, advice
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, insert, select, update
 
 from trueboard.accounts.actors import Actor
 from trueboard.accounts.permissions import require
 from trueboard.backend import Backend
-from trueboard.competition_settings import NewCompetition
+from trueboard.competition_settings import SETTINGS, NewCompetition
 from trueboard.competitions import service
 from trueboard.errors import Invalid
 from trueboard.schemas import validated
@@ -16,6 +16,7 @@ from trueboard.storage.tables import accounts, competitions, members, staff, tea
 
 NEW_TEAM = {"disqualified": False, "submissions": 0, "day": 0, "day_submissions": 0}
 
+_INHERITED = {each.name for each in SETTINGS if each.about.inherited}
 # Those on the right were chosen to go with the earlier value of the one on the left.
 _GO_WITH = {
     "metric": ("average", "beta", "top_k", "also", "multilabel"),
@@ -34,7 +35,7 @@ def with_inherited(backend: Backend, settings: NewCompetition, actor: Actor) -> 
         _source(connection, settings.teams_from)
     source, given = service.find(backend, settings.teams_from), settings.as_given()
     inherited: dict[str, Any] = {
-        **source.rules.heritage,
+        **{name: each for name, each in source.rules.given.items() if name in _INHERITED},
         "private": source.private,
         "terms": source.rules.terms_of_use,
         "team_quota": source.ledger.team_quota,
@@ -54,6 +55,7 @@ def enrol(connection: Connection, competition_id: str, teams_from: str | None, o
     if teams_from:
         source = _source(connection, teams_from)
         lock(connection, source)
+        connection.execute(update(competitions).filter_by(id=competition_id).values(teams_from_id=source))
         _copy_teams(connection, source, competition_id)
         earlier = connection.execute(select(staff).filter_by(competition_id=source)).mappings()
         hosts = {each["email"]: dict(each) for each in earlier}

@@ -17,7 +17,7 @@ from trueboard.storage.tables import ledgers
 
 
 def inspect_files(
-    backend: Backend, shelf: Shelf, contents: DataContents, questions: Questions
+    backend: Backend, shelf: Shelf, contents: DataContents, questions: Questions, own_id: str | None = None
 ) -> dict[str, Rows]:
     """Against each open competition of this host's. It gives the rows of stored tables that the files publish."""
     for file, place in contents.unread.items():
@@ -26,9 +26,7 @@ def inspect_files(
     if not (contents.tables or contents.listings):
         return {}
     for use in shelf.open_uses():
-        if hidden := _hidden_rows(
-            backend, use, None if use.competition_id == shelf.co_hosted_id else use.slug
-        ):
+        if hidden := _hidden_rows(backend, use, None if use.competition_id == own_id else use.slug):
             check_files(hidden, contents, questions)
     return rows_published_by(shelf, [each.hashes for each in contents.tables])
 

@@ -1,5 +1,7 @@
 """Who may know of a competition. To anyone else, a private one is exactly a slug that nobody has used."""
 
+from collections import defaultdict
+
 from sqlalchemy import ColumnElement, and_, or_, true
 
 from trueboard.accounts.actors import Actor
@@ -23,7 +25,22 @@ def find_for(
 
 
 def listing_for(backend: Backend, window: Window, actor: Actor) -> Page[PublicCompetition]:
+    return service.listing(backend, window, _seen_by(actor))
+
+
+def phases_for(backend: Backend, competition: service.Competition, actor: Actor) -> list[PublicCompetition]:
+    in_series = and_(competitions.c.series_id == competition.series_id, _seen_by(actor))
+    return list(map(service.public, service.oldest_first(backend, in_series)))
+
+
+def series_for(backend: Backend, actor: Actor) -> list[list[PublicCompetition]]:
+    """The phases of each series, oldest first. A competition that stands alone is a series of one."""
+    found = defaultdict(list)
+    for each in service.oldest_first(backend, _seen_by(actor)):
+        found[each.series_id].append(service.public(each))
+    return list(found.values())
+
+
+def _seen_by(actor: Actor) -> ColumnElement[bool]:
     own = competitions.c.slug.in_([seat.slug for seat in actor.seats if may(actor, "see", seat.slug)])
-    return service.listing(
-        backend, window, true() if may(actor, "see") else or_(~competitions.c.private, own)
-    )
+    return true() if may(actor, "see") else or_(~competitions.c.private, own)

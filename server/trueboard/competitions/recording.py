@@ -25,7 +25,9 @@ class DatasetRecord:
             draft, prepared, None if prepared.past.same_table_id else store.PackedTable.of(prepared.table)
         )
 
-    def write(self, connection: Connection, competition_id: str, owner_id: str | None, number: int) -> None:
+    def write(
+        self, connection: Connection, competition_id: str, series_id: str, owner_id: str | None, number: int
+    ) -> None:
         settings, rules, prepared, past = (
             self.draft.settings,
             self.draft.rules,
@@ -45,6 +47,7 @@ class DatasetRecord:
             if self.new_table
             else past.same_table_id,
             competition_id=competition_id,
+            series_id=series_id,
             slug=settings.slug,
             is_redivided=settings.redivide,
             is_exposed=rules.publish_results,

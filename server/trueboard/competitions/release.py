@@ -77,7 +77,7 @@ class Locked:
         ledger = self.ledger
         started = ledger.first_submission_at if ledger.checks_without_deadline else None
         ledger.scheduled_at = schedule.following(
-            self.rules, time, ledger.due, ledger.released_rounds, started
+            self.rules, max(time, ledger.starts_at or 0), ledger.due, ledger.released_rounds, started
         )
 
 

@@ -40,7 +40,7 @@ class Rules(BaseModel):
     inputs: list[ModelInput] | None = None  # where submissions are models
     trial_size: int = 0  # the public rows that each is tried on
     terms_of_use: str | None = None
-    heritage: dict[str, Any] = {}  # the settings that its host gave, and that a series keeps
+    given: dict[str, Any] = {}  # the settings as its host gave them, without the invite code
 
     @property
     def models(self) -> bool:

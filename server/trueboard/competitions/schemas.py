@@ -1,8 +1,8 @@
 import io
 from datetime import datetime
-from typing import IO, Literal, Self
+from typing import IO, Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter
 
 from trueboard.competition_settings import Registration, Synthetic
 from trueboard.competitions.models.inputs import ModelInput
@@ -11,6 +11,7 @@ from trueboard.core.lines import RankBy
 from trueboard.core.mechanisms import MechanismSpec
 from trueboard.core.mechanisms.base import Guarantee
 from trueboard.core.metrics import PredictionKind
+from trueboard.schemas import Input, PlainLines
 
 
 class DataFile(BaseModel):
@@ -21,10 +22,11 @@ class DataFile(BaseModel):
 class StoredFile(DataFile):
     blob: str
     is_deleted: bool = False
+    is_made: bool = False  # by the server, from the host's table
 
     @classmethod
-    def of(cls, name: str, content: IO[bytes], blob: str) -> Self:
-        return cls(name=name, size=content.seek(0, io.SEEK_END), blob=blob)
+    def of(cls, name: str, content: IO[bytes], blob: str, is_made: bool = False) -> Self:
+        return cls(name=name, size=content.seek(0, io.SEEK_END), blob=blob, is_made=is_made)
 
 
 STORED_FILES = TypeAdapter(list[StoredFile])
@@ -45,9 +47,28 @@ class Correction(BaseModel):
     corrected_at: datetime
 
 
+class Announcement(BaseModel):
+    kind: Literal["message", "correction", "schedule"]
+    text: str = Field(description="Markdown, in a message.")
+    posted_at: datetime
+
+
+class NewAnnouncement(Input):
+    text: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000), PlainLines
+    ]
+    mail: bool = Field(default=True, description="Mail it to every member, where the server sends mail.")
+
+
+class Announced(Announcement):
+    mailed: int
+    not_mailed: int = Field(description="Members who did not get it by mail.")
+
+
 class PublicCompetition(PublicScoring):
     slug: str
     title: str
+    phase: str | None
     description: str
     metric: str
     metric_title: str
@@ -64,6 +85,7 @@ class PublicCompetition(PublicScoring):
     registration: Registration
     private: bool
     terms: str | None = Field(description="What each person must accept before any download.")
+    announcements: list[Announcement] = Field(description="Newest first, with corrections and moved times.")
     corrections: list[Correction]
     effect_of_correction: str = Field(description="What a correction does to the scores that are out.")
     late: bool = Field(description="After the close, submissions get their held-back score and no rank.")
@@ -82,6 +104,8 @@ class PublicCompetition(PublicScoring):
     submissions: int
     status: Literal["open", "closed"]
     created_at: datetime
+    starts_at: datetime | None
+    has_started: bool
     deadline: datetime | None
     closed_at: datetime | None
     release_times: list[datetime]

@@ -10,23 +10,40 @@ from sqlalchemy import ColumnElement, Row, bindparam, delete, select, true, upda
 
 from trueboard.backend import Backend
 from trueboard.competition_settings import SLUG, CompetitionEdit, Registration, Synthetic
-from trueboard.competitions import schedule
+from trueboard.competitions import announcements, schedule
 from trueboard.competitions.pools import pool_key
-from trueboard.competitions.release import releasing, require_closed, wait_for_the_close
+from trueboard.competitions.release import Locked, releasing, require_closed, wait_for_the_close
 from trueboard.competitions.rules import Rules
-from trueboard.competitions.schemas import STORED_FILES, Correction, DataFile, PublicCompetition, StoredFile
+from trueboard.competitions.schemas import (
+    STORED_FILES,
+    Announcement,
+    Correction,
+    DataFile,
+    PublicCompetition,
+    StoredFile,
+)
 from trueboard.core.estimates import noise_gap
 from trueboard.core.mechanisms.base import Guarantee
 from trueboard.datasets import store
 from trueboard.errors import Conflict, Invalid, NotFound, Unavailable
 from trueboard.files.cells import quoted
-from trueboard.schemas import Page, Window, moment
+from trueboard.schemas import EVERYTHING, Page, Window, moment
 from trueboard.storage.ledger import LEDGER_COLUMNS, Ledger, lock
 from trueboard.storage.tables import competitions, corrections, ledgers
 
 _ABOUT = [
     competitions.c[name]
-    for name in ("slug", "title", "description", "registration", "created_at", "private", "files")
+    for name in (
+        "slug",
+        "title",
+        "description",
+        "registration",
+        "created_at",
+        "private",
+        "files",
+        "phase",
+        "series_id",
+    )
 ]
 _ALL = select(*_ABOUT, *LEDGER_COLUMNS).join_from(competitions, ledgers)
 _BY_SLUG = _ALL.where(competitions.c.slug == bindparam("slug"))
@@ -55,6 +72,9 @@ class Competition:
     private: bool
     stored_files: Sequence[StoredFile] = ()
     corrections: Sequence[Correction] = ()
+    announcements: Sequence[Announcement] = ()
+    phase: str | None = None
+    series_id: str | None = None
 
     @property
     def files(self) -> list[DataFile]:
@@ -100,12 +120,17 @@ def find(backend: Backend, slug: str, among: ColumnElement[bool] = _ANY) -> Comp
 
 
 def listing(backend: Backend, window: Window, among: ColumnElement[bool]) -> Page[PublicCompetition]:
+    found = oldest_first(backend, among, window)
+    return window.page(list(map(public, found)), lambda _: window.after + window.limit)
+
+
+def oldest_first(
+    backend: Backend, among: ColumnElement[bool], window: Window = EVERYTHING
+) -> list[Competition]:
     query = _ALL.where(among).order_by(competitions.c.created_at, competitions.c.slug)
     with backend.database.read() as connection:
         rows = connection.execute(query.offset(window.after).limit(window.limit + 1)).all()
-    return window.page(
-        [public(_up_to_date(backend, row)) for row in rows], lambda _: window.after + window.limit
-    )
+    return [_up_to_date(backend, row) for row in rows]
 
 
 def rules_of(backend: Backend, competition_id: str) -> Rules:
@@ -127,6 +152,7 @@ def _up_to_date(backend: Backend, row: Row[Any]) -> Competition:
         # With a full disk it is shown as it stood. That reveals nothing, and every change catches up first.
         with suppress(Unavailable):
             ledger = wait_for_the_close(backend, ledger.competition_id, rules)
+    corrected = _corrections(backend, ledger)
     return Competition(
         row.slug,
         row.title,
@@ -137,7 +163,10 @@ def _up_to_date(backend: Backend, row: Row[Any]) -> Competition:
         rules,
         row.private,
         STORED_FILES.validate_json(row.files),
-        _corrections(backend, ledger),
+        corrected,
+        announcements.newest_first(backend.database, ledger, corrected),
+        row.phase,
+        row.series_id,
     )
 
 
@@ -161,6 +190,7 @@ def public(competition: Competition) -> PublicCompetition:
         unavailable=rules.scoring.why_unavailable,
         slug=competition.slug,
         title=competition.title,
+        phase=competition.phase,
         description=competition.description,
         metric=rules.metric_name,
         metric_title=rules.metric.definition.title,
@@ -178,6 +208,7 @@ def public(competition: Competition) -> PublicCompetition:
         private=competition.private,
         terms=rules.terms_of_use,
         late=ledger.late,
+        announcements=list(competition.announcements),
         corrections=list(competition.corrections),
         effect_of_correction=rules.mechanism.effect_of_correction,
         team_quota=ledger.team_quota,
@@ -195,6 +226,8 @@ def public(competition: Competition) -> PublicCompetition:
         submissions=ledger.submissions,
         status="closed" if competition.is_closed else "open",
         created_at=moment(competition.created_at),
+        starts_at=None if ledger.starts_at is None else moment(ledger.starts_at),
+        has_started=ledger.has_started,
         deadline=None if ledger.due is None else moment(ledger.due),
         closed_at=None if ledger.closed_at is None else moment(ledger.closed_at),
         release_times=rules.release_times,
@@ -215,14 +248,8 @@ def public(competition: Competition) -> PublicCompetition:
 def edit(backend: Backend, competition: Competition, changes: CompetitionEdit) -> Competition:
     with releasing(backend, competition.id, competition.rules) as locked:
         ledger, connection = locked.ledger, locked.store.connection
-        if "deadline" in changes.model_fields_set:
-            ledger.require_open("its deadline cannot be moved")
-            deadline = changes.deadline.timestamp() if changes.deadline else None
-            require_future(deadline, ledger.now, "deadline")
-            is_moved = deadline != ledger.due
-            vars(ledger).update(ledger.deadlines_for(connection, deadline))
-            if is_moved and schedule.follows_the_deadline(competition.rules):
-                locked.schedule_after(ledger.now)
+        if changes.model_fields_set & {"starts_at", "deadline"}:
+            _move_times(locked, changes)
         if quotas := changes.model_dump(include={"team_quota", "daily_quota"}, exclude_unset=True):
             ledger.require_open("its quotas cannot be changed")
             vars(ledger).update(quotas)
@@ -235,9 +262,33 @@ def edit(backend: Backend, competition: Competition, changes: CompetitionEdit) -
             store.note_exposure(connection, competition.id)
         if changes.late is not None:
             ledger.late = changes.late
-        if words := changes.model_dump(include={"title", "description"}, exclude_none=True):
+        words = changes.model_dump(include={"title", "description"}, exclude_none=True)
+        if words := words | changes.model_dump(include={"phase"}, exclude_unset=True):
             connection.execute(update(competitions).where(competitions.c.id == competition.id).values(words))
     return find(backend, competition.slug)
+
+
+def _move_times(locked: Locked, changes: CompetitionEdit) -> None:
+    ledger, connection = locked.ledger, locked.store.connection
+    ledger.require_open("its start and its deadline cannot be moved")
+    old = {"starts_at": ledger.starts_at, "deadline": ledger.due}
+    wanted = changes.model_dump(include=set(old), exclude_unset=True)
+    new = old | {name: time and time.timestamp() for name, time in wanted.items()}
+    if "deadline" in wanted:
+        require_future(new["deadline"], ledger.now, "deadline")
+    if new["starts_at"] != ledger.starts_at and ledger.first_submission_at is not None:
+        raise Conflict("A team has submitted, so the start cannot be moved.", "already_started")
+    require_start_before(new["starts_at"], new["deadline"], "deadline")
+    announcements.post_move(connection, ledger, "start", ledger.starts_at, new["starts_at"])
+    announcements.post_move(connection, ledger, "deadline", ledger.due, new["deadline"])
+    vars(ledger).update(ledger.deadlines_for(connection, new["deadline"]), starts_at=new["starts_at"])
+    if new != old and schedule.follows_the_deadline(locked.rules):
+        locked.schedule_after(ledger.now)
+
+
+def require_start_before(starts_at: float | None, time: float | None, what: str) -> None:
+    if starts_at and time and starts_at >= time:
+        raise Invalid(f"starts_at must come before the {what}.", reason="starts_too_late")
 
 
 def require_future(time: float | None, now: float, what: str) -> None:
@@ -265,7 +316,11 @@ def remove(backend: Backend, competition: Competition) -> None:
         store.note_deletion(
             connection, competition.id, ledger.closed_at or ledger.now, bool(ledger.submissions)
         )
-        connection.execute(delete(competitions).where(competitions.c.id == competition.id))
+        this_one = competitions.c.id == competition.id
+        source = connection.scalar(select(competitions.c.teams_from_id).where(this_one))
+        followers = update(competitions).filter_by(teams_from_id=competition.id)
+        connection.execute(followers.values(teams_from_id=source))
+        connection.execute(delete(competitions).where(this_one))
     for version in range(competition.ledger.corrections + 1):
         backend.pools.drop(pool_key(competition.id, version))
     backend.database.compact()

@@ -97,9 +97,9 @@ def _uses_of_its_rows(
         )
         if (match := match_rows(known, table, latest, so_far)) is None:
             continue
-        if known is table:
-            past.same_table_id = stored.id
-        past.dataset_ids.append(stored.dataset_id)
+        if stored.is_own:  # another host's table tells its history, and stays that host's
+            past.same_table_id = stored.id if known is table else past.same_table_id
+            past.dataset_ids.append(stored.dataset_id)
         new = np.flatnonzero(match.alike >= 0)
         old, new = sampled(match.alike[new], _ROWS_COMPARED), sampled(new, _ROWS_COMPARED)
         shown = [table.targets.names[at] for at in _copies_of(known.features, old, table.targets, new)]

@@ -53,6 +53,7 @@ class StoredTable(NamedTuple):
     digest: bytes
     width: int
     index_entry: bytes
+    is_own: bool
 
 
 @dataclass(frozen=True)
@@ -91,19 +92,20 @@ class Use:
 
 @dataclass(frozen=True)
 class Shelf:
-    """One host's datasets. Nothing that it answers depends on another host's."""
+    """One host's datasets, and the tables of a series, whichever of its hosts brought them.
+
+    Nothing that it answers depends on any other dataset.
+    """
 
     database: Database
     owner_id: str | None
-    co_hosted_id: str | None = None  # a competition whose table counts too
+    series_id: str | None = None
 
     @property
     def _is_on_it(self) -> ColumnElement[bool]:
         uses = dataset_uses.alias()
-        co_hosted = select(uses.c.table_id).where(
-            uses.c.competition_id == self.co_hosted_id, uses.c.is_source
-        )
-        return or_(owned_by(self.owner_id), dataset_tables.c.id.in_(co_hosted))
+        in_series = select(uses.c.table_id).where(uses.c.series_id == self.series_id, uses.c.is_source)
+        return or_(owned_by(self.owner_id), dataset_tables.c.id.in_(in_series))
 
     def next_number(self) -> int:
         """Read it first. Two hosts' requests that have not seen each other both claim it, and one starts again."""
@@ -111,16 +113,18 @@ class Shelf:
             return (connection.scalar(select(func.max(dataset_uses.c.number))) or 0) + 1
 
     def index(self) -> list[StoredTable]:
-        query = select(*(dataset_tables.c[name] for name in StoredTable._fields)).join(datasets)
+        columns = [dataset_tables.c[name] for name in StoredTable._fields if name != "is_own"]
+        query = select(*columns, owned_by(self.owner_id)).join_from(dataset_tables, datasets)
         with self.database.read() as connection:
-            return [StoredTable(*row) for row in connection.execute(query.where(self._is_on_it))]
+            return list(map(StoredTable._make, connection.execute(query.where(self._is_on_it))))
 
     def uses_of(self, table_id: str) -> list[Use]:
         with self.database.read() as connection:
             return list(map(Use.of, connection.execute(_USES.where(dataset_uses.c.table_id == table_id))))
 
     def open_uses(self) -> list[Use]:
-        is_own = or_(owned_by(self.owner_id), dataset_uses.c.competition_id == self.co_hosted_id)
+        in_series = dataset_uses.c.series_id == self.series_id
+        is_own = or_(owned_by(self.owner_id), in_series)
         query = _USES.join(dataset_tables, dataset_tables.c.id == dataset_uses.c.table_id).join(datasets)
         query = query.where(IS_OPEN, is_own, dataset_uses.c.is_source)
         with self.database.read() as connection:

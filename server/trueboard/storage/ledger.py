@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, func, select, update
 
 from trueboard.core.store import Progress
 from trueboard.errors import Conflict, NotFound
+from trueboard.schemas import in_utc
 from trueboard.storage.database import Now
 from trueboard.storage.statements import Statement
 from trueboard.storage.tables import ledgers, teams
@@ -26,7 +27,9 @@ class Ledger(Progress):
     competition_id: str
     teams: int
     revision: int  # counts the host's changes to what the boards show
+    announcements: int = 0
     scheduled_at: float | None
+    starts_at: float | None = None
     deadline: float | None  # when it closes: at the end of the last extension, if there is one
     usual_deadline: float | None = None
     closed_at: float | None
@@ -50,6 +53,14 @@ class Ledger(Progress):
     def go_back_to(self, monotonic: float) -> None:
         """Judge what follows as of when its request arrived, however long that has waited since."""
         self.now, self.read_at = round(self.time_of(monotonic), 6), monotonic
+
+    @property
+    def has_started(self) -> bool:
+        return self.starts_at is None or self.now >= self.starts_at
+
+    def require_started(self, consequence: str) -> None:
+        if self.starts_at and not self.has_started:
+            raise Conflict(f"It starts at {in_utc(self.starts_at)}. Until then {consequence}.", "not_started")
 
     @property
     def is_over(self) -> bool:

@@ -54,6 +54,9 @@ competitions = Table(
     Column("invite_hash", LargeBinary),
     Column("private", Boolean, nullable=False, server_default=false()),
     Column("created_at", Double, nullable=False),
+    Column("series_id", String(32), index=True),  # the id of the first competition of its series
+    Column("teams_from_id", String(32), index=True),
+    Column("phase", Text),
     # The highest ids that have been removed. None is used again, so an older page cannot act on a newcomer.
     Column("removed_team_id", Integer, nullable=False, server_default="0"),
     Column("removed_member_id", Integer, nullable=False, server_default="0"),
@@ -73,6 +76,7 @@ ledgers = Table(
     Column("scheduled_at", Double),  # of the next release
     Column("first_submission_at", Double),
     Column("checks_without_deadline", Boolean, nullable=False, server_default=true()),
+    Column("starts_at", Double),
     Column("deadline", Double),  # the end of the last extension, if there is one
     Column("usual_deadline", Double),  # then that of the other teams
     Column("closed_at", Double),
@@ -80,6 +84,7 @@ ledgers = Table(
     Column("daily_quota", Integer),
     Column("late", Boolean, nullable=False, server_default=false()),  # it goes on scoring after the close
     Column("corrections", Integer, nullable=False, server_default="0"),  # the version of the labels
+    Column("announcements", Integer, nullable=False, server_default="0"),
 )
 
 blobs = Table(
@@ -188,6 +193,16 @@ corrections = Table(
     Column("labels", Integer, nullable=False),  # how many changed
     Column("note", Text),
     Column("corrected_at", Double, nullable=False),
+)
+
+announcements = Table(
+    "announcements",
+    metadata,
+    _of_competition(),
+    _number("number"),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("posted_at", Double, nullable=False),
 )
 
 submissions = Table(
@@ -350,6 +365,7 @@ dataset_uses = Table(
         index=True,
     ),
     Column("competition_id", String(32), nullable=False, index=True),
+    Column("series_id", String(32), index=True),  # where it hid rows: every host of the series inherits that
     Column("slug", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("deleted_at", Double),  # or the competition's close, if that came first

@@ -69,6 +69,8 @@ def _submission_ids(locked: Locked, delivery: Delivery, storage_limit: int) -> l
             )
         store.earlier(team.id, [each.digest for each in delivery.sent])
         return used.submission_ids
+    if not team.baseline:
+        locked.ledger.require_started("it takes no submissions")
     ids, has_new = _submit(locked, team, delivery, storage_limit)
     if key and (has_new or team.counts.repeat_keys < _MOST_REPEAT_KEYS):
         store.add_key(team.id, key, KeyRecord(delivery.digest, ids))
