@@ -158,10 +158,12 @@ class DataSettings(Input):
         Setting("Classes", "Every class. Default: those in the file.", needs_file=True, has_commas=True),
     ] = None
     test_fraction: Annotated[
-        Share | None,
+        float | None,
+        Field(ge=0, le=1),
         Setting(
             "Share for the live board",
-            "The share of the hidden rows that scores the live board. The rest is held back. Default: 0.5.",
+            "The share of the hidden rows that scores the live board. The rest is held back. 0 makes a blind phase, "
+            "and 1 a practice board. Default: 0.5.",
             needs_file=True,
         ),
     ] = None

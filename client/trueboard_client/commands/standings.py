@@ -41,7 +41,9 @@ def print_final(standings: Sequence[FinalStanding], competition: Competition) ->
             "rank": _ranks(standings),
             "team": [each.team for each in standings],
             "": list(map(_label, standings)),
-            "held-back score": [each.score for each in standings],
+            "held-back score" if competition.heldback_size else "practice score": [
+                each.score for each in standings
+            ],
             **_further(standings, next(iter(standings[0].scores), "")),
             "error bar": [interval_in_words(each.error_bar) for each in standings],
             "possible ranks": [_span(each.possible_ranks) for each in standings],

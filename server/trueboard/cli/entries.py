@@ -47,7 +47,9 @@ def baseline(
     if as_json:
         return print_json(receipt)
     if receipt.score is None:
-        return say(f"The baseline {name} is entered. The next release scores it.")
+        return say(
+            f"The baseline {name} is entered. The {'close' if receipt.blind else 'next release'} scores it."
+        )
     if receipt.improved is False:
         return say(
             f"The baseline {name} did not clearly beat the best score, so only the final board shows it."

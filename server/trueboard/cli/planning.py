@@ -107,6 +107,8 @@ def _sizes_of(solution: Path, settings: dict[str, Any]) -> tuple[dict[str, Any],
     if solution.is_dir():
         raise Invalid("For a folder, `trueboard create --dry-run` shows the sizes and the advice.")
     rules = draft(wanted, solution.read_bytes()).rules
+    if not rules.requested_mechanism.needs_split:
+        raise Invalid("A test_fraction of 0 or 1 leaves no mechanism to choose, so there is nothing to plan.")
     sizes = rules.model_dump(include={"test_size", "heldback_size", "random_split"})
     return {**sizes, "class_count": len(rules.classes) if rules.classes else None}, rules.metric
 

@@ -84,7 +84,7 @@ def ask_about_folds(draft: Draft) -> None:
     """Where there is a margin, its size tells of small folds."""
     rules = draft.rules
     size = rules.mechanism.scored_size
-    if size == rules.test_size or not rules.mechanism.terms.why_uncertified:
+    if size >= rules.test_size or not rules.mechanism.terms.why_uncertified:
         return
     lacks_a_class = False
     if rules.metric.is_about_one_class and rules.metric.row_bound is None:

@@ -11,6 +11,7 @@ from trueboard.core import planner
 from trueboard.core.mechanisms import MECHANISMS
 from trueboard.core.mechanisms.base import Spec, Terms
 from trueboard.core.mechanisms.registry import DEFAULT_KIND, spec_from
+from trueboard.core.mechanisms.unsplit import spec_without_split
 from trueboard.core.metrics import Metric
 from trueboard.errors import Invalid
 from trueboard.sizes import USUAL_BUDGET
@@ -29,6 +30,14 @@ def choose(
     settings: NewCompetition, metric: Metric, test_size: int, heldback_size: int, random_split: bool
 ) -> Choice:
     terms = Terms(test_size, heldback_size, settings.max_submissions, metric, random_split)
+    if only := spec_without_split(terms):
+        if settings.mechanism not in (None, only) or settings.release_times or settings.release_every:
+            raise Invalid(
+                f"A test_fraction of {settings.test_fraction:g} makes the board {only.kind}. "
+                "Leave out the mechanism and the times of checks.",
+                reason="conflicting_settings",
+            )
+        return Choice(only, terms, [], None)
     wants_checks = settings.release_times or settings.release_every
     spec = settings.mechanism or (spec_from(DEFAULT_KIND) if wants_checks else None)
     if spec is None:

@@ -45,6 +45,8 @@ def with_inherited(backend: Backend, settings: NewCompetition, actor: Actor) -> 
     outdated = {
         name for head, names in _GO_WITH.items() if given.get(head) not in (None, []) for name in names
     }
+    if settings.test_fraction in (0, 1) or not source.rules.requested_mechanism.needs_split:
+        outdated |= {"mechanism", *_GO_WITH["mechanism"]}
     return validated(
         NewCompetition, {name: each for name, each in inherited.items() if name not in outdated} | given
     )

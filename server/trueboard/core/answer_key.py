@@ -56,7 +56,7 @@ class AnswerKey:
         self.is_heldback = np.ones(len(labels), bool)
         self.is_heldback[test_rows] = False
         self._starts = facts.unit_starts(test_rows)
-        self.test_size = len(test_rows) if self._starts is None else len(self._starts) - 1
+        self.test_size = len(test_rows) if self._starts is None else max(len(self._starts) - 1, 0)
         self.heldback_size = facts.unit_count(len(labels)) - self.test_size
         self._masks: dict[range, NDArray[np.uint64]] = {}
 
@@ -83,7 +83,14 @@ class AnswerKey:
         found = [self._rows(part) for part in parts]
         return found[0] if len(found) == 1 else np.concatenate(found)
 
+    def resolve(self, part: Part) -> Part:
+        """Where one side has every row, the other side's name stands for it too."""
+        if not self.test_size:
+            return HELDBACK
+        return TEST if part is HELDBACK and not self.heldback_size else part
+
     def _rows(self, part: Part) -> Array:
+        part = self.resolve(part)
         if part is HELDBACK:
             return self.facts.by_unit(np.flatnonzero(self.is_heldback))
         if self._starts is None:
@@ -92,6 +99,7 @@ class AnswerKey:
         return self.test_rows[self._starts[start] : self._starts[stop]]
 
     def size(self, part: Part) -> int:
+        part = self.resolve(part)
         return self.heldback_size if part is HELDBACK else len(range(self.test_size)[part])
 
     @cached_property
@@ -165,6 +173,7 @@ class Evaluation(ABC):
 
     def loss(self, part: Part) -> float:
         """It is remembered, so a caller can work it out before taking a lock."""
+        part = self.key.resolve(part)
         stretch = None if part is HELDBACK else range(self.key.test_size)[part]
         if (loss := self._losses.get(stretch)) is None:
             loss = self._losses[stretch] = self._loss(part)
@@ -258,7 +267,7 @@ class _CountEvaluation(Evaluation):
 class _MeanEvaluation(Evaluation):
     def __init__(self, key: AnswerKey, canonical: Array) -> None:
         super().__init__(key, canonical)
-        scorer, sides = self.scorer(), (key.test_rows, key.rows(HELDBACK))
+        scorer, sides = self.scorer(), (key.rows(TEST), key.rows(HELDBACK))
         self._test, self._heldback = (scorer.unit_losses(rows) for rows in sides)
         self._unclipped = None
         if key.metric.loss_bound is not None:
@@ -293,7 +302,7 @@ class _WholeEvaluation(Evaluation):
         if self.key.metric.loss_bound is None:
             return None
         loss = self._scorer.unclipped.loss
-        return loss(self.key.test_rows), loss(self.key.rows(HELDBACK))
+        return loss(self.key.rows(TEST)), loss(self.key.rows(HELDBACK))
 
     def _loss(self, part: Part) -> float:
         scorer = self._scorer

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Generic
 
-from trueboard.core.errors import BudgetSpent, Closed, NoEntries, NoFoldLeft
+from trueboard.core.errors import BudgetSpent, Closed, NeverScored, NoEntries, NoFoldLeft
 from trueboard.core.lines import Line, RankBy
 from trueboard.core.mechanisms.base import Entrant, FoldScore, Mechanism, Released, Turn, Verdict
 from trueboard.core.noise import Sampler
@@ -46,6 +46,9 @@ class Board(Generic[S]):
     ) -> list[Scored]:
         """Answer a team's submissions in order: all or none. `admit` may refuse those that are new."""
         store = self.store
+        if blind and not self.mechanism.has_final_score:
+            raise NeverScored
+        blind = blind or not (self.mechanism.gives_scores or (store.is_closed and takes_late))
         # A scored submission stands in for a blind repeat, but a blind one has no score to give.
         earlier = sorted(
             store.earlier(team, [each.digest for each in sent]), key=lambda each: not each[1].blind
@@ -67,9 +70,14 @@ class Board(Generic[S]):
                 not blind
             ):  # going back to an earlier entry is harmless, since the next release uses fresh rows
                 line.entry_id = last
+        self._fix_finals(line)
         if fresh or line != before:
             store.save_line(team, line)
         return [known[each.digest] for each in sent]
+
+    def _fix_finals(self, line: Line) -> None:
+        if not self.mechanism.has_final_score:
+            line.latest_id = line.best_id = line.shown_id
 
     def _answer(self, team: int, line: Line, fresh: Sequence[S], blind: bool) -> list[Scored]:
         progress, late = self.store.progress, self.store.is_closed
@@ -218,9 +226,10 @@ class Board(Generic[S]):
             by_team[team][submission_id] = loss
         for team, losses in by_team.items():
             lines[team].rescore(self._metric, self._rank_by, {at: shown(each) for at, each in losses.items()})
-        if self.store.is_closed:  # the close fixed each team's default finals
-            for team, line in lines.items():
+        for team, line in lines.items():
+            if self.store.is_closed:  # the close fixed each team's default finals
                 line.best_id = finals[team]
+            self._fix_finals(line)
         self.store.save_lines(lines)
 
     def close(self) -> None:

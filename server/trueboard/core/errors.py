@@ -12,6 +12,10 @@ class Closed(Exception):
     """The board has closed, and only repeats its earlier answers."""
 
 
+class NeverScored(Exception):
+    """Nothing is held back, so a blind submission would get no score even at the close."""
+
+
 class NoFoldLeft(Exception):
     """Every fold has been released."""
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trueboard.competition_settings import NewCompetition
+from trueboard.core.noise import random_order
 from trueboard.datasets.dividing import highest, live_units
 from trueboard.datasets.hashing import Rows
 from trueboard.datasets.preparing import REDIVIDE, Prepared
@@ -27,14 +28,24 @@ def split_hidden(settings: NewCompetition, prepared: Prepared, questions: Questi
     solution, past = prepared.solution, prepared.past
     size = solution.facts.unit_count(len(solution.ids))
     wanted = round(size * (settings.test_fraction or 0.5))
+    units = "rows" if solution.facts.groups is None else "groups"
     earlier, usage = (
         highest(past.roles[prepared.pool_rows], solution.facts.groups),
         _by_usage(settings, solution),
     )
+    if settings.test_fraction == 1:
+        return HiddenSplit(random_order(size), is_random=True)
+    if settings.test_fraction == 0:
+        if probed := np.count_nonzero(earlier >= Role.LIVE):
+            finding = (
+                f"Teams could learn the labels of {probed:,} of these {units} in {quoted(past.slugs)}, so a blind "
+                "phase cannot hold them back. Bring new rows."
+            )
+            questions.ask("rows_were_live", "held-back", finding, REDIVIDE)
+        return HiddenSplit(np.zeros(0, np.uint32), is_random=True)
     if usage is not None:
         wanted = int(np.count_nonzero(usage == Role.LIVE))
     if not 0 < wanted < size:
-        units = "rows" if solution.facts.groups is None else "groups"
         raise Invalid(
             f"test_fraction leaves no live rows or no held-back rows among {size:,} hidden {units}.",
             reason="too_few_hidden",

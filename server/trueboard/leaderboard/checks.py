@@ -57,7 +57,7 @@ def closing_check(backend: Backend, competition: Competition, submission_id: int
 
     def work_out() -> list[Check]:
         claim = backend.boards.get(f"claims/{competition.labels_key}", lambda: _claims(backend, competition))
-        if submission_id not in claim or rules.scoring.why_unavailable:
+        if submission_id not in claim or rules.scoring.why_unavailable or not mechanism.has_final_score:
             return []
         score, rows, picks = claim[submission_id]
         for _, evaluation in stored.evaluations(backend, competition, [submission_id]):

@@ -116,6 +116,11 @@ def with_statistics(
 ) -> list[FinalStanding]:
     """The same with their error bars, their possible ranks and their further scores."""
     lines, terms = with_verdicts(backend, competition, lines), competition.rules.mechanism.terms
+    breakdown.add_scores(backend, competition, HELDBACK, lines)
+    if not competition.rules.mechanism.has_final_score:
+        for line in lines:
+            line.why_no_interval = "teams could tune on these very rows"
+        return lines
     # A late entry may have been tuned on these very rows, so they say nothing sure of where it belongs.
     ranked = [each for each in standings(backend, competition) if not each.baseline]
     on_time, wanted = (
@@ -128,5 +133,4 @@ def with_statistics(
         if (summary := summaries.get(line.submission_id)) and (bar := error_bar(summary, terms.metric)):
             ends = terms.metric.interval(bar)
             line.error_bar = terms.digits.outward(ends, line.score) if terms.digits else ends
-    breakdown.add_scores(backend, competition, HELDBACK, lines)
     return lines

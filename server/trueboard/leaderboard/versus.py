@@ -142,7 +142,7 @@ def _require_comparable(backend: Backend, competition: Competition, part: Part, 
 
 
 def _open_rows(competition: Competition) -> Part:
-    if competition.is_closed:
+    if competition.is_closed and competition.rules.mechanism.has_final_score:
         return HELDBACK
     rows = competition.rules.mechanism.open_rows(competition.ledger.released_rounds)
     if rows is None:

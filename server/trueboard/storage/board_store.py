@@ -56,8 +56,9 @@ class BoardStore(CompetitionRows):
     def add(self, team: int, new: Sequence[tuple[Incoming, Scored]]) -> None:
         rows, folds, spent = [], [], self.progress.released_rounds
         for before, (sent, scored) in enumerate(new, self.progress.answered - len(new)):
+            failed = sent.failed and not scored.blind  # which uses no budget, so it must learn nothing
             self.records[scored.id] = record = PublicRecord(
-                **scored._asdict(), note=sent.note, failed=sent.failed, created_at=self.progress.now
+                **scored._asdict(), note=sent.note, failed=failed, created_at=self.progress.now
             )
             turn = {"answered_before": None if scored.blind or scored.late else before}
             rows.append({**self._own, **record._asdict(), **sent.secrets._asdict(), **turn})

@@ -6,8 +6,8 @@ from contextlib import nullcontext
 from trueboard.backend import Backend
 from trueboard.competitions.release import Locked, releasing, require_closed
 from trueboard.competitions.rules import Rules
-from trueboard.core.errors import BudgetSpent, Closed
-from trueboard.errors import Conflict, Forbidden, Unauthorized
+from trueboard.core.errors import BudgetSpent, Closed, NeverScored
+from trueboard.errors import Conflict, Forbidden, Invalid, Unauthorized
 from trueboard.sizes import MB
 from trueboard.storage.records import Incoming, KeyRecord, TeamRecord
 from trueboard.submissions import attachments, late, quotas
@@ -118,6 +118,10 @@ def _submit(
     except Closed:
         cause = "The competition has closed" if ledger.is_over else "The deadline has passed"
         raise Conflict(f"{cause}, so it takes no more submissions.", "competition_closed") from None
+    except NeverScored:
+        raise Invalid(
+            "A practice board has no final score, so it takes no blind submission.", reason="no_final_score"
+        ) from None
     except BudgetSpent as spent:
         raise Conflict(
             f"{spent.left:,} of the competition's {locked.rules.max_submissions:,} answers are left, and this needs "

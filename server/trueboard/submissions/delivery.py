@@ -53,8 +53,7 @@ def prepare(
                 **exact_scores(rules, each.evaluation),
             ),
             note=envelope.note,
-            failed=each.failed
-            and not envelope.blind,  # a blind submission uses no budget, so it must learn nothing
+            failed=each.failed,
             place=place,
             size=each.charged_size or pending.size(place) if pending else 0,
         )

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from trueboard.backend import Backend
-from trueboard.competitions.service import Competition
+from trueboard.competitions.service import Competition, rules_of
 from trueboard.core.lines import finals
 from trueboard.errors import Invalid, Unauthorized
 from trueboard.schemas import Page, Window, moment
@@ -53,6 +53,10 @@ def edit(backend: Backend, competition: Competition, team_id: int, changes: Team
 
 def pick_finals(backend: Backend, member: Member, submission_ids: Sequence[int]) -> Team:
     """No picks at all restore the default."""
+    if not rules_of(backend, member.competition_id).mechanism.has_final_score:
+        raise Invalid(
+            "A practice board has no final score, so there is nothing to pick.", reason="no_final_score"
+        )
     picks = list(dict.fromkeys(submission_ids))
     own = select(func.count()).where(
         submissions.c.competition_id == member.competition_id,

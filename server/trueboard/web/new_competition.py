@@ -88,7 +88,9 @@ class Review:
     left_out: list[str]
     advice: str | None
     warnings: list[Notice]
-    plan: Plan
+    test_size: int
+    heldback_size: int
+    plan: Plan | None  # where there is a mechanism to choose
 
 
 def review(approved: ApprovedDraft, reviewed: str) -> Review:
@@ -108,7 +110,9 @@ def review(approved: ApprovedDraft, reviewed: str) -> Review:
         left_out=approved.left_out,
         advice=draft.advice,
         warnings=approved.warnings,
-        plan=plan(_question(draft), rules.metric),
+        test_size=rules.test_size,
+        heldback_size=rules.heldback_size,
+        plan=plan(_question(draft), rules.metric) if rules.requested_mechanism.needs_split else None,
     )
 
 

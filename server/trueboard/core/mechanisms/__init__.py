@@ -8,15 +8,18 @@ from trueboard.core.mechanisms.gaussian import GaussianSpec
 from trueboard.core.mechanisms.ladder import LadderSpec
 from trueboard.core.mechanisms.rounds import RoundsSpec
 from trueboard.core.mechanisms.checked import CheckedSpec
+from trueboard.core.mechanisms.unsplit import BlindSpec, PracticeSpec
 # isort: on
 
 __all__ = [
     "MECHANISMS",
+    "BlindSpec",
     "CheckedSpec",
     "ExactSpec",
     "GaussianSpec",
     "LadderSpec",
     "MechanismSpec",
+    "PracticeSpec",
     "RoundsSpec",
     "SplitSpec",
     "register",

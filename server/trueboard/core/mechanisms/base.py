@@ -147,6 +147,7 @@ class Spec(Parameters):
     kind: str
     summary: ClassVar[str]
     needs_budget: ClassVar[bool] = False
+    needs_split: ClassVar[bool] = True  # both live and held-back rows
     has_releases: ClassVar[bool] = False
     protects_labels: ClassVar[bool] = False  # it is differentially private
     narrows_with_size: ClassVar[bool] = False  # the planner can solve for a wanted width
@@ -184,6 +185,10 @@ class Mechanism(ABC):
     """
 
     default_rank_by: ClassVar[RankBy] = "best"
+    gives_scores: ClassVar[bool] = True  # before the close
+    has_final_score: ClassVar[bool] = (
+        True  # or else the close tests nothing, and the live board is the result
+    )
     scores_at_once: ClassVar[bool] = True
     is_exact: ClassVar[bool] = True  # its answers are losses on some rows, which the board rounds
     runs_itself: ClassVar[bool] = False  # its releases need no schedule

@@ -10,14 +10,18 @@ from trueboard.core.mechanisms.base import Spec
 S = TypeVar("S", bound=type[Spec])
 
 MECHANISMS: dict[str, type[Spec]] = {}
+"""Those that a host chooses among."""
+_ALL: dict[str, type[Spec]] = {}
 DEFAULT_KIND = "checked"
 
 
 def register(spec: S) -> S:
     kind = spec.__pydantic_fields__["kind"].default
-    if kind in MECHANISMS:
+    if kind in _ALL:
         raise ParameterError(f"There is a mechanism called {kind} already.")
-    MECHANISMS[kind] = spec
+    _ALL[kind] = spec
+    if spec.needs_split:
+        MECHANISMS[kind] = spec
     return spec
 
 
@@ -31,13 +35,13 @@ def spec_from(given: Any) -> Spec:
     names = [str(name) for name in given if name != "kind"]
     fitting = _having(names) or _having(names[:1]) if names else []
     kind = given.get("kind") or (DEFAULT_KIND if DEFAULT_KIND in fitting else next(iter(fitting), None))
-    if not isinstance(kind, str) or kind not in MECHANISMS:
+    if not isinstance(kind, str) or kind not in _ALL:
         raise ParameterError(f"kind must be one of {', '.join(map(repr, MECHANISMS))}")
     for name in names:
         if kind not in (owners := _having([name])) and owners:
             flag = name.replace("_", "-")
             raise ParameterError(f"--{flag} goes with --mechanism {' or '.join(owners)}, not {kind}")
-    return MECHANISMS[kind].model_validate({**given, "kind": kind})
+    return _ALL[kind].model_validate({**given, "kind": kind})
 
 
 def _having(names: list[str]) -> list[str]:
@@ -46,7 +50,7 @@ def _having(names: list[str]) -> list[str]:
 
 class _AnyRegistered:
     def __get_pydantic_json_schema__(self, _: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-        return {"anyOf": [handler(spec.__pydantic_core_schema__) for spec in MECHANISMS.values()]}
+        return {"anyOf": [handler(spec.__pydantic_core_schema__) for spec in _ALL.values()]}
 
 
 MechanismSpec = Annotated[
