@@ -9,15 +9,15 @@ import httpx
 from trueboard_client import exporting, frames, keywords, models
 from trueboard_client.connection import Connection, FilePath, as_json, as_list, at, given
 from trueboard_client.course import CourseCalls
-from trueboard_client.creating import CreatingCalls
 from trueboard_client.errors import TrueboardError
+from trueboard_client.organising import OrganisingCalls
 
 _MODEL = "application/onnx"
 _BY_SUFFIX = {".onnx": _MODEL, ".zip": "application/zip"}
 _FILES = ("text/csv", *_BY_SUFFIX.values())
 
 
-class Client(CreatingCalls, CourseCalls):
+class Client(OrganisingCalls, CourseCalls):
     """Speaks for one token: a team's, the host's, or none.
 
     `url` defaults to TRUEBOARD_URL, and `token` to TRUEBOARD_TOKEN. A submission carries an idempotency key,

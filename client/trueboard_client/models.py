@@ -350,3 +350,9 @@ class Release(_Model):
     width: float | None
     released_at: datetime
     automatic: bool
+
+
+class AppliedSettings(_Model):
+    competition: Competition
+    changed: list[str]
+    not_changed: list[str]

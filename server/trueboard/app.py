@@ -30,6 +30,7 @@ from trueboard.submissions.routes import router as submissions
 from trueboard.teams.routes import router as teams
 from trueboard.teams.staff_routes import router as staff
 from trueboard.web.site import add_pages, error_response
+from trueboard.web.static_copy import router as static_copy
 
 _API = "/api/v1"
 _HEAVY_JOBS_AT_ONCE = 2
@@ -79,6 +80,7 @@ def create_app(settings: Settings | None = None, sampler: Sampler = discrete_gau
         staff,
         accounts,
         leaderboard,
+        static_copy,
         planning,
     ):
         app.include_router(router, prefix=_API)

@@ -208,7 +208,7 @@ def test_the_command_corrects_numbers_after_the_close(trueboard, server, tmp_pat
     fixed = solution_file(tmp_path, [1, 9, 3, 8])
     assert "nothing was changed" in trueboard("correct", slug, fixed, "--dry-run").stdout
     assert "Labels to change: 2" in trueboard("correct", slug, fixed).stdout
-    assert "Labels corrected" in trueboard("board", slug).stdout
+    assert "The host corrected" in trueboard("board", slug).stdout
     assert [(each.submission_id, each.score) for each in team.final(slug)] == [
         (1, 1.5)
     ]  # the finals were fixed

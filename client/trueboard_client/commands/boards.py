@@ -1,12 +1,13 @@
 """Commands that show competitions and their boards."""
 
+import sys
 from typing import Annotated, Literal
 
 from typer import Option, Typer
 
 from trueboard_client.commands import options
 from trueboard_client.commands import standings as standings_tables
-from trueboard_client.commands.output import announce_corrections, describe, print_json, print_table, say
+from trueboard_client.commands.output import describe, print_announcements, print_json, print_table, say
 from trueboard_client.commands.saved import reader_client
 
 app = Typer()
@@ -33,15 +34,26 @@ def list_competitions(
 @app.command()
 def show(
     slug: options.Slug,
+    toml: Annotated[
+        bool, Option("--toml", help="For its host: its settings, as a file for `create --from`.")
+    ] = False,
+    phases: Annotated[bool, Option("--phases", help="The same file, for every phase of its series.")] = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     token: options.Token = None,
     admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Show a competition's rules and guarantee."""
-    competition = reader_client(url, home, slug, token, admin_token).competition(slug)
-    print_json(competition) if as_json else describe(competition)
+    """Show a competition's rules, guarantee, announcements and phases."""
+    client = reader_client(url, home, slug, token, admin_token)
+    if toml or phases:
+        sys.stdout.buffer.write(client.competition_file(slug, phases=phases).encode())
+    elif as_json:
+        print_json(client.competition(slug))
+    else:
+        describe(client.competition(slug))
+        if len(series := client.phases(slug)) > 1:
+            say(f"Phases: {', '.join(f'{each.phase or each.title} ({each.slug})' for each in series)}.")
 
 
 @app.command()
@@ -65,7 +77,7 @@ def board(
     else:
         say("No score has been released yet.")
     say(f"\n{competition.guarantee.note}")
-    return announce_corrections(competition)
+    return print_announcements(competition)
 
 
 @app.command()

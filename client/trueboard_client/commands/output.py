@@ -158,10 +158,7 @@ def describe(competition: Competition) -> None:
         say("It is private: only its host and its teams can see it.")
     if competition.late:
         say("After the close, a submission gets its held-back score and no rank.")
-    for news in competition.announcements:
-        say(f"Announced {news.posted_at:%Y-%m-%d %H:%M} UTC: {news.text}")
-    if competition.corrections:
-        say(competition.effect_of_correction or "")
+    print_announcements(competition)
     if competition.files:
         say(f"Files: {', '.join(file.name for file in competition.files)}")
     if competition.models:
@@ -169,8 +166,8 @@ def describe(competition: Competition) -> None:
         say(f"Teams submit a model as an ONNX file. Its inputs: {inputs}.")
 
 
-def announce_corrections(competition: Competition) -> None:
-    for each in competition.corrections:
-        say(f"Labels corrected at {each.corrected_at:%Y-%m-%d %H:%M} UTC: {each.labels:,}. {each.note or ''}")
+def print_announcements(competition: Competition) -> None:
+    for each in competition.announcements[::-1]:
+        say(f"Announced {each.posted_at:%Y-%m-%d %H:%M} UTC: {each.text}")
     if competition.corrections:
         say(competition.effect_of_correction or "")

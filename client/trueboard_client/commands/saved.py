@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -48,9 +49,12 @@ def host_client(url: str, home: Path, token: str | None) -> Client:
     return Client(url, token)
 
 
+def _server(url: str) -> str:
+    return url.rstrip("/").replace("//localhost:", "//127.0.0.1:")
+
+
 def _teams_folder(url: str, home: Path, slug: str) -> Path:
-    server = url.rstrip("/").replace("//localhost:", "//127.0.0.1:")
-    return home.expanduser() / "teams" / _file_name(f"{server} {slug}")
+    return home.expanduser() / "teams" / _file_name(f"{_server(url)} {slug}")
 
 
 def _file_name(text: str) -> str:
@@ -65,8 +69,38 @@ def save_team(url: str, home: Path, slug: str, name: str, token: str) -> Path:
 
 def saved_team_token(url: str, home: Path, slug: str, name: str | None) -> str | None:
     pattern = f"{_file_name(name.strip().casefold())}.json" if name else "*.json"
-    paths = sorted(_teams_folder(url, home, slug).glob(pattern), key=lambda path: path.stat().st_mtime_ns)
-    return str(json.loads(paths[-1].read_bytes())["token"]) if paths else None
+    folder = _teams_folder(url, home, slug)
+    for saved in _newest_first(folder.glob(pattern)):
+        return saved["token"]
+    # A team joins a series once, so its token may be saved under another phase.
+    here = [
+        each
+        for each in _newest_first(folder.parent.glob(f"*/{pattern}"))
+        if _server(each["url"]) == _server(url)
+    ]
+    phases: dict[str, list[str]] = {}
+    for saved in here:
+        if (joined := saved["competition"]) not in phases:
+            phases[joined] = _phases(url, saved["token"], joined)
+        if slug in phases[joined]:
+            return saved["token"]
+    return None
+
+
+def _newest_first(paths: Iterable[Path]) -> list[dict[str, str]]:
+    return [
+        json.loads(each.read_bytes()) for each in sorted(paths, key=lambda path: -path.stat().st_mtime_ns)
+    ]
+
+
+def _phases(url: str, token: str, slug: str) -> list[str]:
+    try:
+        with Client(url, token) as client:
+            return [each.slug for each in client.phases(slug)]
+    except ApiError as error:
+        if error.status not in (401, 404):  # it is deleted, or the token replaced
+            raise
+        return []
 
 
 def team_client(url: str, home: Path, slug: str, token: str | None, name: str | None) -> Client:

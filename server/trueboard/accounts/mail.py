@@ -1,4 +1,4 @@
-"""Mailing links through the operator's SMTP server."""
+"""Mailing through the operator's SMTP server."""
 
 import logging
 import smtplib
@@ -35,17 +35,20 @@ class Mailer:
         settings = self._backend.settings
         link = links.for_address(self._backend.database, settings, email, path, seconds)
         lasts = f"{seconds // 86_400} days" if seconds >= 86_400 else f"{seconds // 60} minutes"
-        message = EmailMessage()
-        message["From"], message["To"], message["Subject"] = settings.mail_from, email, subject
-        message["Date"] = formatdate(usegmt=True)
-        message["Message-ID"] = make_msgid(domain=urlsplit(settings.public_address).hostname)
-        message.set_content(
+        text = (
             f"Open this link to sign in as {email}:\n\n{link}\n\n"
             f"It works once, within {lasts}. Do not pass it on: it opens your whole account.\n"
             f"You can ask for a new one at {settings.public_address}/sign-in\n\n"
-            "If you did not expect this message, ignore it.\n",
-            cte="7bit",  # so that the link stays on one line
+            "If you did not expect this message, ignore it.\n"
         )
+        self.send(email, subject, text, encoding="7bit")  # so that the link stays on one line
+
+    def send(self, email: str, subject: str, text: str, encoding: str) -> None:
+        settings, message = self._backend.settings, EmailMessage()
+        message["From"], message["To"], message["Subject"] = settings.mail_from, email, subject
+        message["Date"] = formatdate(usegmt=True)
+        message["Message-ID"] = make_msgid(domain=urlsplit(settings.public_address).hostname)
+        message.set_content(text, cte=encoding)
         try:
             self._smtp.send_message(message, to_addrs=[email])
         except smtplib.SMTPRecipientsRefused as error:

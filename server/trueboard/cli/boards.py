@@ -110,23 +110,28 @@ def save_plot(path: Path, runs: list[tuple[Competition, Results]]) -> None:
 def export(
     slug: options.Slug,
     table: Annotated[
-        Literal["leaderboard", "final", "results", "teams", "grades", "acceptances", "attachments"],
+        Literal["leaderboard", "final", "results", "teams", "grades", "acceptances", "attachments", "site"],
         Argument(
-            help="leaderboard, final (the default), results, teams, grades, acceptances or attachments."
+            help="leaderboard, final (the default), results, teams, grades, acceptances, attachments or site."
         ),
     ] = "final",
     gradebook: Annotated[
         Literal["canvas", "moodle"] | None,
         Option("--for", help="With grades: the file that this gradebook imports."),
     ] = None,
-    out: Annotated[Path | None, Option(dir_okay=False, help="Save it as this file.")] = None,
+    out: Annotated[Path | None, Option(help="Save it as this file, or the site in this folder.")] = None,
     peek: options.Peek = False,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     admin_token: options.AdminToken = None,
 ) -> None:
-    """Print a table as CSV, or save the finals' attachments as a zip. The host's copy has the roster's ids."""
+    """Print a table as CSV, or save the attachments or a static site. The host's tables have the roster's ids."""
     client = reader_client(url, home, slug, None, admin_token)
+    if table == "site":
+        if out is None:
+            raise Invalid("Name the site's folder with --out.")
+        say(f"Saved. Open {client.export_site(slug, out)}")
+        return
     if table != "attachments":
         content = client.export(slug, table, peek=peek, gradebook=gradebook)
     elif out is None and sys.stdout.isatty():

@@ -4,18 +4,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Context, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from trueboard.cli import asking, options
 from trueboard.cli.setting_flags import FIRST, WithSettings, creation_flags, nested
 from trueboard.errors import Invalid
 from trueboard_client.commands.output import describe, print_json, progress, say
 from trueboard_client.commands.saved import host_client
+from trueboard_client.models import AppliedSettings, CreatedCompetition
 
 if TYPE_CHECKING:
     from trueboard.declaring import Declared
 
 app = Typer()
+
+_Slug = Annotated[str | None, Argument(help="The competition's short name. The file of --from may give it.")]
+_File = Annotated[
+    Path | None,
+    Option("--from", exists=True, dir_okay=False, help="A TOML file of settings. Flags override it."),
+]
 
 
 class _Create(WithSettings):
@@ -34,8 +41,9 @@ class _Edit(WithSettings):
 @app.command(cls=_Create)
 def create(
     context: Context,
-    slug: options.Slug,
+    slug: _Slug = None,
     solution: options.Solution = None,
+    file: _File = None,
     data: Annotated[
         list[Path] | None,
         Option(exists=True, help="A file or a folder to publish. Repeatable.", rich_help_panel=FIRST),
@@ -57,19 +65,39 @@ def create(
 ) -> None:
     """Create a competition from a labelled table, a solution file or class folders, or with no file a synthetic one."""
     settings = _with_description(nested(context.obj, parameter or []), description_file)
-    if solution is None:
-        settings.setdefault("synthetic", {})
-    elif "synthetic" in settings:
+    if solution and "synthetic" in settings:
         raise Invalid("A solution file sets the sizes. Use --test-fraction to change them.")
     client = host_client(url, home, admin_token)
     if solution:
         progress(f"Uploading {solution}…")
     ask = asking.choose_reply if asking.can_ask() and not yes else None
-    created = client.create_competition(slug, solution, data=data or (), dry_run=dry_run, ask=ask, **settings)
+    if file:
+        made = client.create_from(file, slug, solution, data=data or (), dry_run=dry_run, ask=ask, **settings)
+    else:
+        settings = settings if solution else {"synthetic": {}} | settings
+        made = [
+            client.create_competition(
+                _required(slug), solution, data=data or (), dry_run=dry_run, ask=ask, **settings
+            )
+        ]
     if as_json:
-        return print_json(created)
+        return print_json(made[0] if len(made) == 1 else {"items": made})
     if dry_run:
         say("A dry run: nothing was created. This is how it would stand.")
+    for created in made:
+        _describe_new(created)
+        if not dry_run:
+            say(f"Page: {url.rstrip('/')}/competitions/{created.slug}" + "\n" * (created is not made[-1]))
+    return None
+
+
+def _required(slug: str | None) -> str:
+    if slug is None:
+        raise Invalid("Give the competition's short name, or a file with --from.")
+    return slug
+
+
+def _describe_new(created: CreatedCompetition) -> None:
     describe(created)
     if created.advice:
         say(f"Why this mechanism: {created.advice} --mechanism chooses another.")
@@ -79,13 +107,13 @@ def create(
         say(f"Not published: {', '.join(created.left_out)}. --keep NAME publishes a counter or an old id.")
     for text in created.warnings:
         say(f"Warning: {text}")
-    return None if dry_run else say(f"Page: {url.rstrip('/')}/competitions/{slug}")
 
 
 @app.command(cls=_Edit)
 def edit(
     context: Context,
-    slug: options.Slug,
+    slug: _Slug = None,
+    file: _File = None,
     description_file: options.DescriptionFile = None,
     data: Annotated[
         list[Path] | None,
@@ -107,15 +135,31 @@ def edit(
         raise Invalid("Give --deadline or --no-deadline, not both.")
     if no_deadline:
         changes["deadline"] = None
-    if not (changes or data):
+    if not (changes or data or file):
         raise Invalid("Say what to change, such as --title or --deadline. --help lists what can change.")
     client = host_client(url, home, admin_token)
+    ask = asking.choose_reply if asking.can_ask() else None
+    if file:
+        if data or "late" in changes:
+            raise Invalid("Give --data and --late in a command without --from.")
+        applied = client.edit_from(file, slug, ask=ask, **changes)
+        return print_json({"items": applied}) if as_json else _describe_applied(applied)
     if data:
-        ask = asking.choose_reply if asking.can_ask() else None
-        competition = client.add_files(slug, data, drop=drop or (), keep=keep or (), ask=ask)
+        competition = client.add_files(_required(slug), data, drop=drop or (), keep=keep or (), ask=ask)
     if changes:
-        competition = client.edit_competition(slug, **changes)
-    print_json(competition) if as_json else describe(competition)
+        competition = client.edit_competition(_required(slug), **changes)
+    return print_json(competition) if as_json else describe(competition)
+
+
+def _describe_applied(applied: list[AppliedSettings]) -> None:
+    for each in applied:
+        say(f"{each.competition.slug}: changed {', '.join(each.changed) or 'nothing'}.")
+        if fixed := [name for name in each.not_changed if name != "data"]:
+            say(f"These cannot change, and stay as they were: {', '.join(fixed)}.")
+        if "data" in each.not_changed:
+            say("The file has drop, so its data was not sent. To replace a file, use --data with --drop.")
+    if not all(each.competition.synthetic for each in applied):
+        say("The solution was not read. `trueboard correct` changes labels.")
 
 
 def _with_description(settings: dict[str, Any], path: Path | None) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import sys
 from typing import Annotated
 
-from typer import Option, Typer, prompt
+from typer import Argument, Option, Typer, prompt
 
 from trueboard.cli import asking, options
 from trueboard.errors import Invalid
@@ -36,6 +36,22 @@ def release(
     state = "was out already, so nothing changed" if done.round <= (before.released_rounds or 0) else "is out"
     width = f", each certified to within {rounded_up(done.width)}" if done.width else ""
     return say(f"{name} {state}. Entries scored: {done.entries:,}{width}.")
+
+
+@app.command()
+def announce(
+    slug: options.Slug,
+    text: Annotated[str, Argument(help="Markdown.")],
+    no_mail: Annotated[bool, Option("--no-mail", help="Only post it.")] = False,
+    url: options.Url = options.DEFAULT_URL,
+    home: options.Home = options.DEFAULT_HOME,
+    admin_token: options.AdminToken = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Post to the competition's page, and mail the members where the server sends mail."""
+    done = host_client(url, home, admin_token).announce(slug, text, mail=not no_mail)
+    counts = f"Members mailed: {done.mailed:,} of {done.mailed + done.not_mailed:,}."
+    print_json(done) if as_json else say(f"It is posted. {counts}")
 
 
 @app.command()

@@ -32,7 +32,7 @@ def newest_first(database: Database, ledger: Ledger, corrections: Sequence[Corre
     found = [
         Announcement(
             kind="correction",
-            text=f"Labels corrected: {each.labels:,}. {each.note or ''}".strip(),
+            text=f"The host corrected {each.labels:,} label{'s' * (each.labels != 1)}. {each.note or ''}".strip(),
             posted_at=each.corrected_at,
         )
         for each in corrections

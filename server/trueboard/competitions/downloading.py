@@ -9,7 +9,7 @@ from trueboard.accounts.permissions import may
 from trueboard.api import downloads
 from trueboard.api.caching import etag_of
 from trueboard.backend import Backend
-from trueboard.competitions import service, terms
+from trueboard.competitions import privacy, service, settings_file, terms
 from trueboard.competitions.pools import pool_of
 from trueboard.files import writing
 from trueboard.storage import blobs
@@ -31,6 +31,14 @@ def data_file(
     read = partial(blobs.pieces, backend.database, competition.id, file.blob, size=file.size)
     etag = etag_of((competition.id, file.blob))
     return downloads.resumable(request, file.name, "application/octet-stream", etag, file.size, read)
+
+
+def competition_file(
+    backend: Backend, competition: service.Competition, actor: Actor, phases: bool
+) -> Response:
+    found = privacy.phases_for(backend, competition, actor) if phases else [competition]
+    text = settings_file.as_toml([each for each in found if may(actor, "manage", each.slug)])
+    return downloads.download("competition.toml", [text.encode()], "application/toml")
 
 
 def _require_open_to(backend: Backend, competition: service.Competition, actor: Actor) -> None:

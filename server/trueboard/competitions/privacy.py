@@ -28,9 +28,9 @@ def listing_for(backend: Backend, window: Window, actor: Actor) -> Page[PublicCo
     return service.listing(backend, window, _seen_by(actor))
 
 
-def phases_for(backend: Backend, competition: service.Competition, actor: Actor) -> list[PublicCompetition]:
-    in_series = and_(competitions.c.series_id == competition.series_id, _seen_by(actor))
-    return list(map(service.public, service.oldest_first(backend, in_series)))
+def phases_for(backend: Backend, competition: service.Competition, actor: Actor) -> list[service.Competition]:
+    in_series = competitions.c.series_id == competition.series_id
+    return service.oldest_first(backend, and_(in_series, _seen_by(actor)))
 
 
 def series_for(backend: Backend, actor: Actor) -> list[list[PublicCompetition]]:

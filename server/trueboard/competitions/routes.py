@@ -10,9 +10,26 @@ from trueboard.api import bodies, documentation
 from trueboard.api.dependencies import TheBackend, TheWindow
 from trueboard.backend import Backend
 from trueboard.competition_settings import CompetitionEdit, NewCompetition
-from trueboard.competitions import changing_files, creation, downloading, enrolment, privacy, service
+from trueboard.competitions import (
+    announcing,
+    changing_files,
+    creation,
+    downloading,
+    enrolment,
+    privacy,
+    service,
+    settings_file,
+)
 from trueboard.competitions.dependencies import TheCompetition
-from trueboard.competitions.schemas import CreatedCompetition, FileAnswers, PublicCompetition
+from trueboard.competitions.schemas import (
+    Announced,
+    Announcement,
+    AppliedSettings,
+    CreatedCompetition,
+    FileAnswers,
+    NewAnnouncement,
+    PublicCompetition,
+)
 from trueboard.datasets.data_files import Upload
 from trueboard.errors import Invalid
 from trueboard.schemas import Model, Page, validated
@@ -123,8 +140,61 @@ def edit_competition(
     competition: TheCompetition,
     changes: Annotated[CompetitionEdit, Depends(bodies.json_body(CompetitionEdit))],
 ) -> PublicCompetition:
-    """Change the title, the description, the quotas, late scoring, or a deadline that has not passed."""
+    """Change those settings that can change, or allow late scores."""
     return service.public(service.edit(backend, competition, changes))
+
+
+@router.put(
+    "/{slug}/settings",
+    dependencies=[needs("manage")],
+    openapi_extra=documentation.json_request(NewCompetition),
+)
+def apply_settings(
+    backend: TheBackend,
+    competition: TheCompetition,
+    wanted: Annotated[NewCompetition, Depends(bodies.json_body(NewCompetition))],
+) -> AppliedSettings:
+    """From settings as for creating: change those that can change, and name the others that differ."""
+    return settings_file.apply(backend, competition, wanted)
+
+
+@router.get(
+    "/{slug}/competition.toml",
+    dependencies=[needs("manage")],
+    **documentation.returns_file("application/toml"),
+)
+def competition_file(
+    backend: TheBackend, competition: TheCompetition, actor: TheActor, phases: bool = False
+) -> Response:
+    """Its settings as a file, or with `phases` those of its whole series."""
+    return downloading.competition_file(backend, competition, actor, phases)
+
+
+@router.get("/{slug}/phases")
+def list_phases(backend: TheBackend, competition: TheCompetition, actor: Anyone) -> Page[PublicCompetition]:
+    """The competitions of its series, with itself, oldest first."""
+    return Page(items=list(map(service.public, privacy.phases_for(backend, competition, actor))), next=None)
+
+
+@router.get("/{slug}/announcements")
+def list_announcements(competition: TheCompetition) -> Page[Announcement]:
+    """Newest first, with corrections and changes to the start or the deadline."""
+    return Page(items=list(competition.announcements), next=None)
+
+
+@router.post(
+    "/{slug}/announcements",
+    status_code=201,
+    dependencies=[needs("manage")],
+    openapi_extra=documentation.json_request(NewAnnouncement),
+)
+def announce(
+    backend: TheBackend,
+    competition: TheCompetition,
+    wanted: Annotated[NewAnnouncement, Depends(bodies.json_body(NewAnnouncement))],
+) -> Announced:
+    """Post to its page, and mail the members where the server sends mail."""
+    return announcing.announce(backend, competition, wanted)
 
 
 @router.delete("/{slug}", status_code=204, dependencies=[needs("manage")])

@@ -139,3 +139,9 @@ class CreatedCompetition(PublicCompetition):
     )
     advice: str | None = Field(description="Why this mechanism was chosen, where none was given.")
     invite_code: str | None
+
+
+class AppliedSettings(BaseModel):
+    competition: PublicCompetition
+    changed: list[str]
+    not_changed: list[str] = Field(description="Settings that differ, and are fixed once it is created.")

@@ -1,20 +1,22 @@
 """Teams that register themselves: openly, with an invite code, or with a verified address."""
 
 import hmac
+from typing import Any
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import Row, delete, func, insert, select
 
 from trueboard.accounts.actors import Actor
 from trueboard.accounts.service import require_account
 from trueboard.backend import Backend
 from trueboard.competitions import terms
-from trueboard.competitions.service import Competition
+from trueboard.competitions.service import Competition, rules_of
 from trueboard.errors import Conflict, Forbidden, Invalid
 from trueboard.storage.records import Member
 from trueboard.storage.tables import competitions, team_invitations, teams
 from trueboard.teams.people import MOST_BY_INVITATION, own_row
 from trueboard.teams.register import Newcomer, Register, locked_register
 from trueboard.teams.schemas import NewTeam, Team, TeamToken
+from trueboard.teams.series import Series, locked_series
 from trueboard.teams.service import own_team, require_token
 from trueboard.tokens import token_hash
 
@@ -22,7 +24,8 @@ from trueboard.tokens import token_hash
 def join(
     backend: Backend, competition: Competition, actor: Actor, team: NewTeam, retry_key: str | None = None
 ) -> TeamToken:
-    with locked_register(backend, competition.id) as register:
+    with locked_series(backend, competition) as series:
+        register = series.own
         register.ledger.require_on_time("no team can join")
         email = _let_in(register, actor, team)
         if competition.rules.terms_of_use and not team.accept_terms:
@@ -39,9 +42,18 @@ def join(
                 register.add_teams([team.name])[0], team.name, email or team.name, email=email
             )
         [token] = register.add_people([newcomer], retry_key)
-        if competition.rules.terms_of_use:
-            terms.record(register.connection, register.person(token.member_id))
+        series.seat_everywhere([token])
+        _record_acceptance(backend, competition, series, register.person(token.member_id))
         return token
+
+
+def _record_acceptance(backend: Backend, competition: Competition, series: Series, person: Row[Any]) -> None:
+    """In each phase that has the same terms."""
+    text = competition.rules.terms_of_use
+    for register in (series.own, *series.others()) if text else ():
+        if rules_of(backend, register.ledger.competition_id).terms_of_use == text:
+            for seat in register.people(token_hash=person.token_hash):
+                terms.record(register.connection, seat)
 
 
 def _let_in(register: Register, actor: Actor, team: NewTeam) -> str | None:
@@ -51,7 +63,10 @@ def _let_in(register: Register, actor: Actor, team: NewTeam) -> str | None:
         way_in.filter_by(id=register.ledger.competition_id)
     ).one()
     if registration == "roster":
-        raise Forbidden("The host makes the teams here. Ask the host for your token.", "registration_closed")
+        raise Forbidden(
+            "The host makes the teams here. Ask the host for your token, or join an earlier phase that is open.",
+            "registration_closed",
+        )
     if registration == "invite" and not hmac.compare_digest(invite_hash, token_hash(team.invite_code or "")):
         wrong = "That invite code is wrong. " if team.invite_code else ""
         raise Forbidden(f"{wrong}Joining needs the host's invite code (--invite-code).", "invite_required")
@@ -100,5 +115,5 @@ def teams_inviting(backend: Backend, competition: Competition, email: str) -> li
 
 def accept_terms(backend: Backend, competition: Competition, member: Member) -> None:
     if competition.rules.terms_of_use:
-        with locked_register(backend, competition.id) as register:
-            terms.record(register.connection, own_row(register, member))
+        with locked_series(backend, competition) as series:
+            _record_acceptance(backend, competition, series, own_row(series.own, member))

@@ -16,6 +16,7 @@ from trueboard.teams import retries
 from trueboard.teams.names import as_seen
 from trueboard.teams.register import Newcomer, Register, locked_register, with_token
 from trueboard.teams.schemas import Move, Team, TeamToken
+from trueboard.teams.series import locked_series
 from trueboard.teams.service import described, require_token
 from trueboard.tokens import token_hash
 
@@ -28,7 +29,8 @@ def invite(
     _require_own_choice(competition)
     if competition.registration == "verified":
         raise Forbidden("Each member here has a verified address. Invite theirs.", "address_not_verified")
-    with locked_register(backend, competition.id) as register:
+    with locked_series(backend, competition) as series:
+        register = series.own
         register.ledger.require_open("nobody can join")
         require_token(register, member)  # or a token could make another just as it is revoked
         team, people = register.team(member.team_id), register.people(team_id=member.team_id)
@@ -39,7 +41,9 @@ def invite(
             raise Conflict(f"Your team has a member called {name!r} already.", "name_taken")
         if len(people) >= MOST_BY_INVITATION:
             raise Conflict(f"A team can invite up to {MOST_BY_INVITATION} members.", "team_full")
-        return register.add_people([Newcomer(team.id, team.name, name)], retry_key)[0]
+        made = register.add_people([Newcomer(team.id, team.name, name)], retry_key)
+        series.seat_everywhere(made)
+        return made[0]
 
 
 def _require_own_choice(competition: Competition) -> None:
@@ -56,16 +60,24 @@ def remove(backend: Backend, competition: Competition, member_id: int) -> None:
 def remove_teammate(backend: Backend, competition: Competition, member: Member, member_id: int) -> None:
     """Only someone who came later, so that a guest cannot take a team over."""
     _require_own_choice(competition)
-    with locked_register(backend, competition.id) as register:
+    with locked_series(backend, competition) as series:
+        register = series.own
         register.ledger.require_open("its teams are fixed")
         own = own_row(register, member)
         later = [each for each in register.people(team_id=member.team_id, id=member_id) if each.id > own.id]
         if not later:
             raise Forbidden("You can remove only a teammate who joined after you. Ask the host.")
-        # Or one address could found team after team, each with a new quota.
-        if competition.registration == "verified" and register.team(member.team_id).submissions:
-            raise Forbidden("An address has one team, so after a submission only the host removes a member.")
-        register.remove_person(later[0])
+        for phase in (register, *series.others()):
+            teams_there = {each.team_id for each in phase.people(token_hash=own.token_hash)}
+            for seat in phase.people(token_hash=later[0].token_hash):
+                if seat.team_id not in teams_there:
+                    continue
+                # Or one address could found team after team, each with a new quota.
+                if competition.registration == "verified" and phase.team(seat.team_id).submissions:
+                    raise Forbidden(
+                        "An address has one team, so after a submission only the host removes a member."
+                    )
+                phase.remove_person(seat)
 
 
 def own_row(register: Register, member: Member) -> Row[Any]:

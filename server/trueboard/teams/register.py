@@ -112,6 +112,17 @@ class Register:
             self.connection.execute(insert(members), rows)
         return made
 
+    def copy_people(self, seats: Sequence[tuple[Row[Any], int]]) -> None:
+        """Each is a person of another phase, with the id of their team here."""
+        numbered = enumerate(seats, self._next_id(members, competitions.c.removed_member_id))
+        rows = [
+            {each.name: getattr(person, each.name) for each in members.c}
+            | {**self.own, "id": at, "team_id": team_id}
+            for at, (person, team_id) in numbered
+        ]
+        if rows:
+            self.connection.execute(insert(members), rows)
+
     def remove_person(self, person: Row[Any]) -> None:
         self._remove(members, competitions.c.removed_member_id, person.id)
         self.drop_if_unused(person.team_id)

@@ -16,9 +16,10 @@ from trueboard.storage.tables import competitions, members, teams
 from trueboard.teams import roster_matching as matching
 from trueboard.teams.names import as_seen
 from trueboard.teams.people import with_links
-from trueboard.teams.register import Newcomer, Register, locked_register
+from trueboard.teams.register import Newcomer, Register
 from trueboard.teams.roster_matching import Known
 from trueboard.teams.schemas import Regrouped, Roster, RosterOptions
+from trueboard.teams.series import locked_series
 
 Homes = Mapping[RosterEntry, str]
 """The name of the team that each person is to be in."""
@@ -36,7 +37,8 @@ def import_roster(
     entries = matching.one_for_each_person(listed, by_name=(options.id_column or "").casefold() == "none")
     if len(entries) < len(listed):
         notes.append(f"Rows that repeat a person: {len(listed) - len(entries):,}. The last of each counts.")
-    with locked_register(backend, competition.id) as register:
+    with locked_series(backend, competition) as series:
+        register = series.own
         register.ledger.require_open("no team can join")
         everyone = register.people()
         people = [each for each in everyone if each.from_roster]
@@ -52,7 +54,9 @@ def import_roster(
         if options.dry_run:
             return Roster(items=[], moves=moves, notes=notes)
         made = register.just_made(people, retry_key)
-        made += register.add_people(_store(register, people, known, addresses, homes), retry_key)
+        new = register.add_people(_store(register, people, known, addresses, homes), retry_key)
+        series.seat_everywhere(new)
+        made += new
         if made and backend.settings.links_are_local:
             notes.append(
                 "The links open only on the server's own machine. Its operator can set TRUEBOARD_PUBLIC_URL."

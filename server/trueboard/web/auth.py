@@ -1,6 +1,7 @@
 """Who asks for a page. These dependencies read cookies only, so they run before any body is read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request, Response
@@ -11,6 +12,7 @@ from trueboard.api.arriving import with_arrival
 from trueboard.api.dependencies import TheBackend
 from trueboard.backend import Backend
 from trueboard.competitions import privacy
+from trueboard.competitions.schemas import PublicCompetition
 from trueboard.competitions.service import Competition, public
 from trueboard.errors import Conflict, Unauthorized
 from trueboard.storage.records import Member
@@ -65,6 +67,10 @@ class CompetitionVisit(Visit):
     def path(self) -> str:
         return f"/competitions/{self.competition.slug}"
 
+    @cached_property
+    def phases(self) -> list[PublicCompetition]:
+        return list(map(public, privacy.phases_for(self.backend, self.competition, self.actor)))
+
     def page(self, template: str, refusal: Refusal | None = None, **context: Any) -> Response:
         """Templates get the API's public type, which has no field for a secret."""
         competition, extension = self.competition, self.team.extension if self.team else None
@@ -74,6 +80,7 @@ class CompetitionVisit(Visit):
             "now": competition.ledger.now,
             "is_past_due": competition.ledger.is_past_due(extension.timestamp() if extension else None),
             "path": self.path,
+            "phases": self.phases,
             "team": self.team,
         }
         return super().page(template, refusal, **(shared | context))

@@ -33,6 +33,7 @@ def host_page(
         sheet=sheet_of(teams.listing(backend, competition, EVERYTHING).items, page, search, "all_names"),
         releases=releases.past_releases(backend, competition, EVERYTHING).items,
         editable=EDITABLE,
+        sends_mail=bool(backend.settings.smtp_host),
         released=released,
         changed=changed,
         deleted_files=competition.deleted_files,

@@ -42,7 +42,12 @@ class Snapshot:
     def etag(self, visit: CompetitionVisit) -> str:
         """It changes with whatever a poll brings up to date."""
         about, now = public(visit.competition), visit.competition.ledger.now
-        times = about.deadline, about.next_release, visit.team.extension if visit.team else None
+        times = (
+            about.starts_at,
+            about.deadline,
+            about.next_release,
+            visit.team.extension if visit.team else None,
+        )
         times_left = [(time_left(each, now), each.timestamp() <= now) for each in times if each]
         viewer = visit.team and visit.team.model_dump_json(), visit.tokens
         return "W/" + etag_of((self._competition.ledger.version, about.model_dump_json(), times_left, viewer))

@@ -12,6 +12,8 @@ from trueboard.competitions.choosing import crowd_of
 from trueboard.competitions.creation import ApprovedDraft
 from trueboard.competitions.drafting import Draft
 from trueboard.competitions.scoring import PublicScoring
+from trueboard.competitions.service import Competition
+from trueboard.competitions.settings_file import settings_of
 from trueboard.core.mechanisms import MECHANISMS
 from trueboard.core.mechanisms.base import Guarantee, Spec
 from trueboard.core.metrics import METRICS
@@ -45,6 +47,19 @@ def layout() -> dict[str, Any]:
 def changed(fields: Fields) -> list[str]:
     """The settings that were given another value than their default. The form unfolds to show them."""
     return [each.name for each in _ORDINARY if fields.get(each.name) not in (None, as_typed(each.default))]
+
+
+def fields_from(earlier: Competition) -> Fields:
+    """The form, filled in with another competition's settings. Its times and its teams are its own."""
+    settings = settings_of(earlier)
+    own = {"slug", "teams_from", "redivide", *(each.name for each in SETTINGS if each.is_time)}
+    values = {each.name: settings.get(each.name) for each in _ORDINARY if each.name not in own}
+    if "synthetic" in settings:
+        values |= {"source": "synthetic", **settings["synthetic"]}
+    if mechanism := settings.get("mechanism"):
+        kind = values["mechanism"] = mechanism["kind"]
+        values |= {f"{kind}.{name}": value for name, value in mechanism.items()}
+    return Fields([(name, typed) for name, value in values.items() if (typed := as_typed(value))])
 
 
 def _parameters(kind: str) -> list[Declared]:

@@ -8,7 +8,6 @@ from trueboard.api.caching import is_unchanged
 from trueboard.competition_settings import SLUG
 from trueboard.competitions import downloading, privacy
 from trueboard.leaderboard import live
-from trueboard.schemas import EVERYTHING
 from trueboard.web import live_page
 from trueboard.web.auth import PageNumber, Search, TheCompetitionVisit, TheVisit
 from trueboard.web.paging import sheet_of
@@ -20,9 +19,9 @@ router = APIRouter()
 def home(
     visit: TheVisit, page: PageNumber = 1, deleted: Annotated[str, Query(pattern=f"{SLUG}|^$")] = ""
 ) -> Response:
-    newest_first = privacy.listing_for(visit.backend, EVERYTHING, visit.actor).items[::-1]
-    open_first = sorted(newest_first, key=lambda each: each.status == "closed")
-    is_gone = visit.actor.is_known and deleted not in [each.slug for each in open_first]
+    newest_first = privacy.series_for(visit.backend, visit.actor)[::-1]
+    open_first = sorted(newest_first, key=lambda phases: all(each.status == "closed" for each in phases))
+    is_gone = visit.actor.is_known and deleted not in [each.slug for phases in open_first for each in phases]
     return visit.page("home.html", sheet=sheet_of(open_first, page), deleted=deleted if is_gone else None)
 
 

@@ -1,14 +1,18 @@
 """Creating a competition: the same form is sent once to be reviewed, and again to confirm."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
+from trueboard.accounts.permissions import require
 from trueboard.api import bodies
-from trueboard.competitions import creation, enrolment
+from trueboard.competitions import creation, enrolment, privacy, service
 from trueboard.datasets.questions import NeedsAnswer
 from trueboard.datasets.waiting import WaitingUploads
 from trueboard.errors import Problem
+from trueboard.schemas import EVERYTHING
 from trueboard.sizes import LARGEST_BODY
 from trueboard.tokens import new_token
 from trueboard.web import new_competition
@@ -21,10 +25,13 @@ router = APIRouter(prefix="/host/new")
 
 
 @router.get("")
-def blank_form(visit: TheVisit) -> Response:
+def blank_form(visit: TheVisit, earlier: Annotated[str, Query(alias="from")] = "") -> Response:
     if not visit.may("create"):
         return visit.page("sign_in.html", then="/host/new")
-    return _page(visit, Fields())
+    if not earlier:
+        return _page(visit, Fields())
+    require(visit.actor, "manage", earlier)
+    return _page(visit, new_competition.fields_from(service.find(visit.backend, earlier)))
 
 
 @router.post("", dependencies=[needs("create")])
@@ -73,9 +80,11 @@ def _page(
 ) -> Response:
     # The invite code is made with the form, so the host has it whatever becomes of the last response.
     typed = {"invite_code": new_token("invite"), **fields}
+    seen = privacy.listing_for(visit.backend, EVERYTHING, visit.actor).items[::-1]
     return visit.page(
         "new.html",
         refusal,
+        earlier={each.slug: f"{each.title} ({each.slug})" for each in seen if visit.may("manage", each.slug)},
         typed=typed,
         changed=new_competition.changed(fields),
         review=review,

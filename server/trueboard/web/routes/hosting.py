@@ -6,9 +6,11 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Response
 
 from trueboard.competition_settings import EDITABLE, CompetitionEdit
+from trueboard.competitions import announcing, downloading
 from trueboard.competitions import service as competitions
 from trueboard.competitions.changing_files import remove_file
-from trueboard.errors import Invalid
+from trueboard.competitions.schemas import NewAnnouncement
+from trueboard.errors import Invalid, Problem
 from trueboard.schemas import LARGEST_ID, validated
 from trueboard.submissions import releases
 from trueboard.submissions.schemas import ReleaseRequest
@@ -66,6 +68,21 @@ def edit(visit: TheCompetitionVisit, fields: TheFields) -> Response:
         competitions.edit(visit.backend, visit.competition, validated(CompetitionEdit, changes))
 
     return act(visit, "edit", fields, action, "")
+
+
+@router.post("/announce", dependencies=[needs("manage")])
+def announce(visit: TheCompetitionVisit, fields: TheFields) -> Response:
+    try:
+        wanted = validated(NewAnnouncement, {"text": fields.get("text", ""), "mail": "mail" in fields})
+        done = announcing.announce(visit.backend, visit.competition, wanted)
+    except Problem as problem:
+        return host_page(visit, Refusal("announce", problem, fields))
+    return visit.page("announced.html", done=done) if wanted.mail else redirect(f"{visit.path}#announcements")
+
+
+@router.get("/competition.toml", dependencies=[needs("manage")])
+def competition_file(visit: TheCompetitionVisit, phases: bool = False) -> Response:
+    return downloading.competition_file(visit.backend, visit.competition, visit.actor, phases)
 
 
 @router.post("/delete-file", dependencies=[needs("manage")])

@@ -46,7 +46,7 @@ def results(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", pe
         exact = None
     if not competition.is_closed:
         return _results(visit, page, q, exact)
-    viewer = visit.actor, visit.team, exact is None
+    viewer = visit.actor, visit.team, exact is None, visit.phases
     key = (
         "results page",
         competition.ledger.version,
