@@ -410,6 +410,16 @@ class TeamSettings(Input):
 class NewCompetition(NameSettings, DataSettings, MetricSettings, ScoreSettings, TeamSettings):
     """A competition's settings. Afterwards only those of `CompetitionEdit` can change."""
 
+    _inherited: frozenset[str] = frozenset()
+
+    def noting_inherited(self, names: set[str]) -> Self:
+        self._inherited = frozenset(names)
+        return self
+
+    def is_inherited(self, name: str) -> bool:
+        """Whether it came from `teams_from`, and not from the host."""
+        return name in self._inherited
+
     @property
     def metric_names(self) -> list[str]:
         return list(dict.fromkeys([self.metric, *self.also]))

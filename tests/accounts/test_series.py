@@ -2,6 +2,7 @@
 
 import random
 import re
+from functools import partial
 
 import pytest
 
@@ -87,6 +88,20 @@ def test_a_series_keeps_privacy_hosts_and_settings(any_server):
         7,
     )
     assert code_of(any_server.create, teams_from=first, registration="open") == "invalid_request"
+
+
+@pytest.mark.parametrize("kind", ["checked", "rounds"])
+def test_a_second_assignment_on_the_same_rows_inherits_no_checks(server, tmp_path, kind):
+    draw, admin = random.Random(kind), server.admin
+    rows = (f"{draw.random():.6f},{draw.random():.6f},{draw.choice('ab')}\n" for _ in range(2000))
+    (table := tmp_path / "table.csv").write_text("x,y,label\n" + "".join(rows))
+    checks = {"mechanism": {"kind": kind, "rounds": 2}, "release_every": "7d"}
+    first = server.create(table, train_fraction=0.5, **checks)
+    admin.close_competition(first)
+    again = partial(admin.create_competition, f"{first}-2", table, train_fraction=0.5, teams_from=first)
+    assert code_of(partial(again, **checks)) == "invalid_request"
+    second = again()
+    assert (second.mechanism["rounds"], "roles_kept" in second.warning_codes) == (0, True)
 
 
 @pytest.mark.parametrize(("is_real", "quota"), [(False, 10), (True, None)])

@@ -219,15 +219,17 @@ def _rules(
 def _with_no_fresh_rows(settings: NewCompetition) -> NewCompetition:
     """Every row that an earlier competition scored is known to its teams, so the close is the only check."""
     spec = settings.mechanism or CheckedSpec()
-    if isinstance(spec, CheckedSpec) and "rounds" not in spec.model_fields_set:
+    is_default = isinstance(spec, CheckedSpec) and "rounds" not in spec.model_fields_set
+    if is_default or (spec.release_count and settings.is_inherited("mechanism")):
         spec = CheckedSpec(rounds=0)
-    if spec.release_count or settings.release_times or settings.release_every:
+    every = None if settings.is_inherited("release_every") else settings.release_every
+    if spec.release_count or settings.release_times or every:
         raise Invalid(
             "An earlier competition had these rows, so none is fresh for a check or a round. Leave those out. If "
             "nobody here saw it, set redivide (--redivide).",
             reason="no_fresh_rows",
         )
-    return settings.model_copy(update={"mechanism": spec})
+    return settings.model_copy(update={"mechanism": spec, "release_every": None})
 
 
 def _scoring(settings: NewCompetition, solution: Solution, notes: list[str]) -> Scoring:

@@ -47,9 +47,8 @@ def with_inherited(backend: Backend, settings: NewCompetition, actor: Actor) -> 
     }
     if settings.test_fraction in (0, 1) or not source.rules.requested_mechanism.needs_split:
         outdated |= {"mechanism", *_GO_WITH["mechanism"]}
-    return validated(
-        NewCompetition, {name: each for name, each in inherited.items() if name not in outdated} | given
-    )
+    kept = {name: each for name, each in inherited.items() if name not in outdated}
+    return validated(NewCompetition, kept | given).noting_inherited(kept.keys() - given.keys())
 
 
 def enrol(connection: Connection, competition_id: str, teams_from: str | None, owner_id: str | None) -> None:
