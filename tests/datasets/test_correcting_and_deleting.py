@@ -61,6 +61,23 @@ def test_a_correction_that_changes_more_than_labels_is_refused(host, table, colu
         host.correct("c", solution.assign(**{column: solution[column].to_numpy()[::-1]}))
 
 
+def test_a_change_to_one_of_two_equal_rows_is_found_by_its_place_alone(host, table):
+    host.create("c", table := pd.concat([table, table], ignore_index=True), train_fraction=0.5)
+    fixed = table.assign(label=np.where(table.index < 100, 1 - table.label, table.label))
+    with refused_for("unclear_rows"):
+        host.correct("c", fixed[::-1])
+    assert host.correct("c", table[::-1]).changed == 0
+    report = host.correct("c", fixed)
+    assert report.changed + report.published_changes == 100
+
+
+def test_a_shuffled_table_whose_labels_have_another_heading(host, table):
+    host.create("c", table.rename(columns={"label": "sick"}), target="sick", train_fraction=0.5)
+    assert host.correct("c", table[::-1]).changed == 0
+    with refused_for("no_target"):
+        host.correct("c", table[::-1].rename(columns={"label": "ill"}))
+
+
 def test_another_competitions_ids_do_not_fit(host, table):
     """They start alike once in 800,000 times."""
     for slug, rows in (("one", table[:300]), ("two", table[300:])):

@@ -163,6 +163,14 @@ def test_a_competition_with_fewer_columns_costs_later_ones_no_rows(host, table):
     assert host.roles("third") == host.roles("first")
 
 
+def test_a_repetitive_table_is_found_with_many_labels_corrected(host):
+    random = np.random.default_rng(2)
+    table = pd.DataFrame({name: random.integers(0, 5, 900) for name in "abc"})
+    host.create("first", table := table.assign(label=table.sum(axis=1) % 2), train_fraction=0.5)
+    with refused_for("rows_in_use"):
+        host.create("second", table.assign(label=table.label ^ (table.index < 90))[::-1], train_fraction=0.5)
+
+
 def test_columns_with_the_same_name(host, table):
     first(host, table := table.set_axis(["text", "x", "x", "x", "label"], axis=1))
     host.create("second", table[::-1], train_fraction=0.2)

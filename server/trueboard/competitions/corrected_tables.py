@@ -37,7 +37,7 @@ def read_correction(
         own = OwnRows(rows_by_features(source, folders.as_stored(), some_rows), table.columns[0])
     else:
         table = table_with_header(content, options)
-        own = source and own_rows(source, table, shape.ids, shape.id_column, some_rows)
+        own = source and own_rows(source, table, shape, some_rows)
     places = (
         source.places_in_pool(own.rows)
         if source and own
@@ -53,7 +53,7 @@ def read_correction(
     ids = shape.ids.values
     if own.ids is not None:
         ids = own.ids.take(places_in(places, np.arange(len(labels))).clip(0))
-    target = table.find(shape.target, "label", "target") or 0
+    target = corrections.label_columns(table, shape)[0]
     return CorrectedTable(labels, ids, _published_changes(source, own, table.columns[target]))
 
 

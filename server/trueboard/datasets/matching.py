@@ -73,7 +73,9 @@ def _is_same_table(known: HostTable, new: HostTable, kinds: Kinds, width: int, a
     exact = _with_labels(known, new, kinds)
     shared = np.minimum(exact.sizes(exact.known), exact.sizes(exact.new)).sum()
     smaller, larger = sorted([len(known), len(new)])
-    return bool(shared >= max(0.75 * larger, 0.98 * smaller - 2))
+    # No fresh sample has each set of features just as often, so then more labels may have been corrected.
+    has_same_features = np.array_equal(kinds.sizes(kinds.known), kinds.sizes(kinds.new))
+    return bool(shared >= 0.75 * larger and (has_same_features or shared >= 0.98 * smaller - 2))
 
 
 def _join_edited_rows(kinds: Kinds, pairs: Pairs) -> None:

@@ -9,10 +9,11 @@ from trueboard.datasets.comparing import Kinds, named_alike
 from trueboard.datasets.hashing import HashedTable, Rows, hashed, places_in, sampled
 from trueboard.datasets.matching import match_rows
 from trueboard.datasets.store import Source
-from trueboard.datasets.tables import HostTable
+from trueboard.datasets.tables import HostTable, are_hidden
 from trueboard.errors import InvalidFile
 from trueboard.files.cells import Cells, complaint, without_zero_fraction
-from trueboard.files.ids import Ids
+from trueboard.files.columns import Shape
+from trueboard.files.corrections import label_columns
 from trueboard.files.tables import Table
 
 
@@ -21,9 +22,7 @@ class OwnRows(NamedTuple):
     ids: Cells | None  # as the host knows them
 
 
-def own_rows(
-    source: Source, table: Table, public_ids: Ids, id_column: str, some_rows: bool
-) -> OwnRows | None:
+def own_rows(source: Source, table: Table, shape: Shape, some_rows: bool) -> OwnRows | None:
     """By the host's ids, or else by the features. None where the file has the ids that participants have."""
     known, hashes = source.table, hashed(table)
     features = hashes.select([at for _, at in named_alike(known.features, hashes)])
@@ -42,13 +41,13 @@ def own_rows(
             return OwnRows(rows, cells)
     if not features.columns:
         return None
-    if (at := table.find(id_column, "id")) is not None:
-        places = public_ids.positions(table.columns[at])
+    if (at := table.find(shape.id_column, "id")) is not None:
+        places = shape.ids.positions(table.columns[at])
         if (places >= 0).any() and _features_fit(
             known, features, np.where(places < 0, -1, source.pool_rows[places].astype(int))
         ):
             return None
-    targets = hashes.select([at for _, at in named_alike(known.targets, hashes)])
+    targets = hashes.select(label_columns(table, shape))
     new = HostTable(np.arange(len(table), dtype=np.uint32), targets, features)
     return OwnRows(rows_by_features(source, new, some_rows), None)
 
@@ -73,6 +72,16 @@ def rows_by_features(source: Source, new: HostTable, some_rows: bool) -> Rows:
         return places_in(kinds.known, kinds.new)
     if (match := match_rows(known, new, source.use.roles, np.zeros(len(new), np.uint8))) is None:
         raise InvalidFile("The file's rows are not those of this competition's table.", reason="unknown_rows")
+    # Where one of several equal rows has changed, only its place could have told which.
+    exact = Kinds.by([*pairs, (known.labels, new.labels)])
+    changed = np.flatnonzero((match.same >= 0) & (known.labels[match.same] != new.labels))
+    old = match.same[changed]
+    if (unclear := are_hidden(source.use.roles)[old] & (exact.sizes(exact.new)[exact.known[old]] > 0)).any():
+        raise InvalidFile(
+            f"Row {changed[unclear.argmax()] + 1:,} has the same features as others, so it is not clear whose label "
+            "has changed. Send the same rows in their first order, or some_rows (--some-rows) with the ids of test.csv.",
+            reason="unclear_rows",
+        )
     return match.same
 
 

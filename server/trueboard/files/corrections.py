@@ -11,10 +11,7 @@ from trueboard.files.labels import SolutionOptions, read_labels, with_stand_ins
 from trueboard.files.tables import Table
 
 
-def corrected_labels(
-    table: Table, places: Array, shape: Shape, old: Array, options: SolutionOptions, some_rows: bool
-) -> Array:
-    """All the labels in pool order. `places` has each row's place in the pool, or −1 if it is not scored."""
+def label_columns(table: Table, shape: Shape) -> list[int]:
     found = [table.find(name, *(() if shape.more_targets else ("label", "target"))) for name in shape.targets]
     targets = [at for at in found if at is not None]
     if targets != found:
@@ -22,6 +19,13 @@ def corrected_labels(
             f"The labels go under the heading {quoted(shape.targets)}. The file has {table.listing}.",
             reason="no_target",
         )
+    return targets
+
+
+def corrected_labels(
+    table: Table, places: Array, shape: Shape, old: Array, options: SolutionOptions, some_rows: bool
+) -> Array:
+    """All the labels in pool order. `places` has each row's place in the pool, or −1 if it is not scored."""
     is_listed = places >= 0
     if not is_listed.any():
         raise InvalidFile("The file lists no row that is scored.", reason="no_hidden_row")
@@ -31,7 +35,7 @@ def corrected_labels(
             "say so with some_rows (--some-rows).",
             reason="missing_id",
         )
-    read, _ = read_labels(table, targets, options, ~is_listed)
+    read, _ = read_labels(table, label_columns(table, shape), options, ~is_listed)
     labels = old.copy()
     labels[places[is_listed]] = read[is_listed]
     return labels
