@@ -80,6 +80,13 @@ LEAKS = {
             for row in test[["id", "age", "label"]].itertuples(index=False)
         }
     ),
+    "among many numbered files": lambda test: zipped(
+        **{f"{row}_txt": "One\ntwo\nthree\n" for row in range(1000, 1060)},
+        key2_txt=csv(test[["id", "label"]]),
+    ),
+    "in many small parts": lambda test: zipped(**{f"part{at}_csv": csv(test[at::60]) for at in range(60)}),
+    "with rescaled features": lambda test: test[["id", "label"]].assign(age=test.age / 100),
+    "several rows for each id": lambda test: pd.concat([test[["id", "label"]]] * 3),
     "6% changed": lambda test: test.assign(label=np.where(test.id < 36, 1 - test.label, test.label)),
     "a few changed": lambda test: test.assign(label=np.where(test.id < 5, 1 - test.label, test.label)),
     "other names for the classes": lambda test: test.assign(label=test.label.map({0: "no", 1: "yes"})),
@@ -222,6 +229,20 @@ def test_rows_that_repeat_by_chance_pass_even_where_features_fix_the_label(host,
 def test_two_copies_of_hidden_rows_in_the_hosts_own_training_file_are_a_question(host, test):
     data = {"train.csv": test[:402].drop(columns="id"), "test.csv": test[400:].drop(columns="label")}
     assert host.questions(test[400:][["id", "label"]], data) == [("copies_of_hidden_rows", "train.csv")]
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_hidden_rows_of_one_class_are_no_sample_submission(host, test, count):
+    solution, data = test[["id", "label"]], {"test.csv": test.assign(label=1)}
+    assert host.questions(solution, data) == []
+    data = {"test.csv": test.drop(columns="label"), "more.csv": test[test.label == 1][:count]}
+    assert host.questions(solution, data) == [("copies_of_hidden_rows", "more.csv")]
+
+
+def test_a_table_is_read_whatever_it_is_called(host, test):
+    with refused_for("publishes_labels"):
+        host.create("c", test[["id", "label"]], {"notes.pdf": test})
+    assert host.questions(test[["id", "label"]], {"notes.pdf": b"%PDF-1.7\n\0\xff"}) == []
 
 
 def test_a_feature_that_is_nearly_the_label_is_dropped_from_the_hosts_own_files(host, test):

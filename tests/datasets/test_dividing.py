@@ -181,6 +181,41 @@ def test_folders_of_images_are_published_under_new_names(host, root):
     assert host.correct("c", folders(moved=[test.read(test.namelist()[0])[0]])).changed == 1
 
 
+def renamed(content, rename, **more):
+    source = zipfile.ZipFile(io.BytesIO(content))
+    with zipfile.ZipFile(sink := io.BytesIO(), "w") as archive:
+        for at, name in enumerate(source.namelist()):
+            archive.writestr(rename(at, name), source.read(name))
+        for name, text in more.items():
+            archive.writestr(name, text)
+    return sink.getvalue()
+
+
+@pytest.mark.parametrize("splits", ["train val", "training_set test_set", "a_train/a_train a_test/a_test"])
+def test_the_folders_of_an_earlier_split_are_no_classes(host, splits):
+    content = renamed(folders(root=""), lambda at, name: f"{splits.split()[at % 2]}/{name}", labels="1,2")
+    created = host.create("c", content)
+    assert (created.classes, created.warning_codes) == (["cat", "dog"], ["files_left_out"])
+
+
+def test_hidden_images_are_not_published_in_their_class_folders(host):
+    def beside(content):
+        return {"solution": b"id,label\na,x\nb,y\n", "data": {"more.zip": content}}
+
+    with refused_for("publishes_labels"):
+        host.create("c", folders(), {"all.zip": folders(root="train/")}, keep=["all.zip"])
+    host.create("c", folders())
+    with refused_for("publishes_labels"):
+        host.create("d", **beside(folders()))
+    flat = renamed(folders(), lambda _, name: name.rpartition("/")[2])
+    assert host.questions(**beside(flat)) == [("shortcut", "more.zip")]
+    for name in ("train.zip", "test.zip"):
+        assert host.questions(**beside(host.content("c", name))) == []
+    host.close("c")
+    host.create("d", **beside(folders()))
+    assert host.questions(folders()) == [("few_held_back", "held-back")]
+
+
 def test_classes_that_differ_in_their_kind_of_file_are_a_question(host):
     assert host.questions(folders(suffixes=(".jpg", ".png"))) == [("shortcut", "suffix")]
     assert host.questions(folders(suffixes=(".jpg", ".JPEG"))) == []

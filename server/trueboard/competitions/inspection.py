@@ -28,7 +28,7 @@ def inspect_files(
     for use in shelf.open_uses():
         if hidden := _hidden_rows(backend, use, None if use.competition_id == own_id else use.slug):
             check_files(hidden, contents, questions)
-    return rows_published_by(shelf, [each.hashes for each in contents.tables])
+    return rows_published_by(shelf, [each.hashes for each in (*contents.tables, *contents.media)])
 
 
 def _hidden_rows(backend: Backend, use: Use, other_slug: str | None) -> HiddenRows | None:

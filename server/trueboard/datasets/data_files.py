@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import hashlib
 import io
 import lzma
 import re
@@ -32,6 +33,7 @@ Upload = tuple[str, IO[bytes]]
 
 MEDIA = (
     *(".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".pgm", ".ppm"),
+    *(".jfif", ".avif", ".heif", ".aif", ".aac", ".opus", ".mkv"),
     *(".wav", ".mp3", ".flac", ".ogg", ".m4a", ".aiff", ".au", ".mp4", ".avi", ".mov", ".webm"),
 )
 _FOR_PEOPLE = (*MEDIA, ".pdf", ".docx", ".pptx", ".svg", ".ds_store", "thumbs.db")
@@ -75,7 +77,7 @@ class _Member(NamedTuple):
     path: str
     size: int
     date: float
-    open: Callable[[], IO[bytes] | None]
+    open: Callable[[], IO[bytes]]
 
 
 @dataclass
@@ -83,6 +85,7 @@ class DataContents:
     headings: list[str]  # which help to tell a header from a title
     tables: list[DataTable] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
+    media: list[DataTable] = field(default_factory=list)  # an archive's images and sounds, one in each row
     unread: dict[str, str] = field(
         default_factory=dict
     )  # by file, the first place in it that could not be read
@@ -110,7 +113,9 @@ class DataContents:
         if content[257:262] == b"ustar":
             with tarfile.open(fileobj=source, mode="r:") as tar:
                 files = [m for m in tar if m.isfile()]
-                members = [_Member(m.name, m.size, m.mtime, partial(tar.extractfile, m)) for m in files]
+                members = [
+                    _Member(m.name, m.size, m.mtime, partial(tarfile.ExFileObject, tar, m)) for m in files
+                ]
                 return self._add_members(file, place, members, depth)
         if content.startswith(b"PK\x03\x04"):
             archive = zipfile.ZipFile(source)
@@ -125,7 +130,7 @@ class DataContents:
     def _add_members(self, file: str, place: str, members: list[_Member], depth: int) -> None:
         members = [each for each in members if not PurePosixPath(each.path).name.startswith("._")]
         kinds = Counter(PurePosixPath(each.path).suffix for each in members)
-        row_files, others = [], []
+        row_files, others, small = [], [], []
         for at, each in enumerate(members):
             path = PurePosixPath(each.path)
             is_numbered = kinds[path.suffix] > _CROWD and re.search(r"\d", path.stem)
@@ -135,16 +140,33 @@ class DataContents:
                 row_files.append(at)
             if not is_numbered or (each.size > _ROW_FILE_BYTES and path.suffix.lower() in _TABLES):
                 others.append(each)
+            else:
+                small.append(each)
         texts = {}
         for at in sampled(np.array(row_files), _MOST_ROW_FILES).tolist():
-            if b"\0" in (head := (members[at].open() or io.BytesIO()).read(_ROW_FILE_BYTES)):
+            if b"\0" in (head := members[at].open().read(_ROW_FILE_BYTES)):
                 self.unread.setdefault(file, f"{place}/{members[at].path}")
             texts[at] = head.decode(errors="replace")
         self.listings.append(
             Listing(file, [each.path for each in members], [each.date for each in members], texts)
         )
-        for each in others:
-            self.add(file, f"{place}/{each.path}", each.open() or io.BytesIO(), depth)
+        for each in (*others, *_maybe_tables(small)):
+            self.add(file, f"{place}/{each.path}", each.open(), depth)
+        if media := [each for each in members if each.path.lower().endswith(MEDIA)]:
+            self._add_media(file, place, media)
+
+    def _add_media(self, file: str, place: str, media: list[_Member]) -> None:
+        """As a table, with each file's folder for its label. A competition from class folders may hide them."""
+        self._bytes_left -= sum(each.size for each in media)
+        if self._bytes_left < 0:
+            self.unread.setdefault(file, place)
+            return
+        table = by_content(each.open().read(each.size) for each in media)
+        paths = [each.path.replace("\\", "/") for each in media]
+        cells = [pa.chunked_array([each]) for each in ([PurePosixPath(p).parent.name for p in paths], paths)]
+        self.media.append(
+            DataTable(file, place, Table([*table.names, "label", "path"], table.columns + cells))
+        )
 
     def _add_table(self, file: str, place: str, content: bytes) -> None:
         try:
@@ -162,6 +184,21 @@ class DataContents:
         if len(table.names) == 1 and pc.any(pc.match_substring_regex(table.columns[0], r"[\s,;]")).as_py():
             self.tables.append(DataTable(file, place, as_words(table.columns[0])))
         self.tables.append(DataTable(file, place, table))
+
+
+def _maybe_tables(row_files: list[_Member]) -> list[_Member]:
+    """A few that have many lines, those with the oddest names first: `answers2.csv` among thousands of `17.csv`."""
+    forms = [re.sub(r"\d+", "", each.path) for each in row_files]
+    counts = Counter(forms)
+    oddest = sorted(range(len(forms)), key=lambda at: (counts[forms[at]], -row_files[at].size))[:_CROWD]
+    return [row_files[at] for at in oddest if row_files[at].open().read(_ROW_FILE_BYTES).count(b"\n") > 2]
+
+
+def by_content(files: Iterable[bytes]) -> Table:
+    """Features that tell a file, whatever it is called. One column's hash would be too short."""
+    digests = [hashlib.sha256(each).hexdigest() for each in files]
+    columns = [pa.chunked_array([[each[at::4] for each in digests]]) for at in range(4)]
+    return Table([f"content {at}" for at in range(4)], columns)
 
 
 def require_good_names(names: list[str]) -> None:
@@ -184,8 +221,9 @@ def contents_of(files: Iterable[Upload], headings: list[str]) -> DataContents:
     found = DataContents(headings)
     for name, source in files:
         source.seek(0)
-        if not name.lower().endswith(_FOR_PEOPLE):
-            found.add(name, name, source)
+        found.add(name, name, source)
+        if name.lower().endswith(_FOR_PEOPLE):  # it was read only in case its name misleads
+            found.unread.pop(name, None)
     return found
 
 

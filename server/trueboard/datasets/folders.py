@@ -1,7 +1,7 @@
 """A zip with a folder of images or sounds for each class."""
 
-import hashlib
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +11,12 @@ from pathlib import PurePosixPath
 import numpy as np
 import pyarrow as pa
 
+from trueboard.core.notices import Notice
 from trueboard.core.statistics.shortcuts import Labels
 from trueboard.core.units import PLAIN
-from trueboard.datasets.data_files import DAMAGE, MEDIA
+from trueboard.datasets.data_files import DAMAGE, MEDIA, by_content
 from trueboard.datasets.dividing import Division
-from trueboard.datasets.hashing import HashedTable, Rows, hashes_of
+from trueboard.datasets.hashing import HashedTable, Rows, hashed, hashes_of
 from trueboard.datasets.labelled import LabelledTable
 from trueboard.datasets.questions import Questions, keep
 from trueboard.datasets.tables import HostTable
@@ -26,8 +27,11 @@ from trueboard.files.labels import SolutionOptions, read_labels
 from trueboard.files.tables import Table
 from trueboard.sizes import LARGEST_BODY
 
-_EARLIER_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev"}
-_SAME_KIND = {".jpeg": ".jpg", ".tiff": ".tif"}
+_EARLIER_SPLIT = re.compile(
+    r"(?i)(?<![a-z])(train(ing)?|test(ing)?|e?val|valid(ation)?|dev)(set|data)?(?![a-z])"
+)
+_NO_DATA = re.compile(r"(?i)(readme|licen[cs]e).*|thumbs\.db|desktop\.ini")
+_SAME_KIND = {".jpeg": ".jpg", ".jfif": ".jpg", ".aif": ".aiff", ".tiff": ".tif"}
 _LARGEST_UNPACKED = 2 * LARGEST_BODY
 
 
@@ -36,6 +40,12 @@ class ClassFolders:
     archive: zipfile.ZipFile
     members: list[zipfile.ZipInfo]
     table: Table  # `file`, from the class's folder on, and `label`
+    others: list[str]  # files that are neither images nor sounds
+
+    @property
+    def notes(self) -> list[Notice]:
+        text = f"Files that are no images or sounds are left out, {len(self.others):,} in all: {quoted(self.others, 3)}."
+        return [Notice("files_left_out", text)] if self.others else []
 
     @property
     def suffixes(self) -> list[str]:
@@ -45,9 +55,7 @@ class ClassFolders:
     def as_stored(self) -> HostTable:
         """A file is known by its content, whatever it is called."""
         with _reading():
-            digests = b"".join(hashlib.sha256(self._content(each)).digest()[:16] for each in self.members)
-        words = np.frombuffer(digests, "<u4").reshape(-1, 4).T.copy()
-        features = HashedTable([f"content {at}" for at in range(4)], list(words))
+            features = hashed(by_content(map(self._content, self.members)))
         paths, labels = self.table.columns
         return HostTable(
             hashes_of(paths), HashedTable(["label"], [hashes_of(labels)]), features, paths, "file"
@@ -94,7 +102,7 @@ def class_folders(content: bytes) -> ClassFolders | None:
     media = sorted(
         ((each, path.parts) for each, path in found if path.suffix.lower() in MEDIA), key=lambda m: m[1]
     )
-    if 2 * len(media) <= len(found) or len(media) < 4 or "[Content_Types].xml" in archive.namelist():
+    if 3 * len(media) <= len(found) or len(media) < 4 or "[Content_Types].xml" in archive.namelist():
         return None
     members, paths = [each for each, _ in media], [parts for _, parts in media]
     if sum(each.file_size for each in members) > _LARGEST_UNPACKED:
@@ -105,16 +113,24 @@ def class_folders(content: bytes) -> ClassFolders | None:
     while all(len(parts) > depth + 1 for parts in paths) and len({parts[depth] for parts in paths}) == 1:
         depth += 1
     paths = [parts[depth:] for parts in paths]
-    depth = int({parts[0].lower() for parts in paths} <= _EARLIER_SPLITS)
+    depth = 0
+    while all(_is_in_a_split(parts[depth:]) for parts in paths):
+        depth += 1
     if loose := ["/".join(parts) for parts in paths if len(parts) < depth + 2]:
         raise InvalidFile(
             f"Put each file in its class's folder, with two classes or more. These are in none: {quoted(loose, 3)}.",
             reason="no_class_folder",
         )
     cells = ["/".join(parts) for parts in paths], [parts[depth].strip() for parts in paths]
+    others = [str(p) for _, p in found if p.suffix.lower() not in MEDIA and not _NO_DATA.fullmatch(p.name)]
     return ClassFolders(
-        archive, members, Table(["file", "label"], [pa.chunked_array([each]) for each in cells])
+        archive, members, Table(["file", "label"], [pa.chunked_array([each]) for each in cells]), others
     )
+
+
+def _is_in_a_split(parts: tuple[str, ...]) -> bool:
+    """Such as `training_set/cat/1.jpg`, while the folder of `positive_test/1.jpg` is a class."""
+    return bool((_EARLIER_SPLIT.search if len(parts) > 2 else _EARLIER_SPLIT.fullmatch)(parts[0]))
 
 
 def read_folders(folders: ClassFolders, options: SolutionOptions, questions: Questions) -> LabelledTable:

@@ -9,13 +9,21 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from trueboard.datasets.comparing import Kinds, named_alike, shared_columns, tell_rows_apart, variety
+from trueboard.datasets.comparing import (
+    Kinds,
+    agreement,
+    named_alike,
+    shared_columns,
+    tell_rows_apart,
+    variety,
+)
 from trueboard.datasets.data_files import DataContents, DataTable, Listing, as_words, is_plain_csv
 from trueboard.datasets.hashing import BLANK, HashedTable, Hashes, Rows, hashes_of, places_in, sampled
 from trueboard.datasets.questions import Questions, drop, keep
 from trueboard.datasets.shortcuts import ColumnTest, Leak, Targets, follow_any, sort_keys
 from trueboard.datasets.tables import HostTable
 from trueboard.errors import Invalid
+from trueboard.files.headings import names_an_id
 
 _MOST_ID_COLUMNS = 3
 _MOST_COLUMNS_TRIED = 40
@@ -66,6 +74,10 @@ def check_files(hidden: HiddenRows, contents: DataContents, questions: Questions
             _check_columns(hidden, data, located, questions)
             if located.key is not None and not hidden.other_slug:
                 _check_order(hidden, data.file, located, questions)
+        _check_repeats(hidden, data, questions)
+    for data in contents.media:
+        for located in _by_features(hidden, data.hashes):
+            _check_columns(hidden, data, located, questions)
         _check_repeats(hidden, data, questions)
     for listing in contents.listings:
         _check_listing(hidden, listing, questions)
@@ -119,15 +131,19 @@ def _check_repeats(hidden: HiddenRows, data: DataTable, questions: Questions) ->
     where = f"The data file {data.place[:200]!r}"
     if is_whole_table and np.array_equal(kinds.sizes(kinds.new), kinds.sizes(kinds.known)):
         raise hidden.refusal(where, len(hidden))
-    if not tell_rows_apart(pairs) or not np.ptp(data.hashes.columns[target]):
+    if not tell_rows_apart(pairs) or not is_copy.any():
         return
+    if not np.ptp(data.hashes.columns[target]):  # a placeholder, unless it is right for every row
+        listed = Kinds.by(pairs)
+        if (listed.sizes(listed.new)[listed.known[hidden.rows]] > 0)[~is_copy].any():
+            return
     if hidden.other_slug:  # it may have published copies itself
         is_copy &= (kinds.sizes(kinds.known) == kinds.sizes(kinds.known[hidden.rows]))[
             kinds.known[hidden.rows]
         ]
         if is_copy.any():
             raise hidden.refusal(where, int(is_copy.sum()))
-    elif is_copy.any():
+    else:
         finding = (
             f"{where} has copies of {is_copy.sum():,} hidden rows with their labels. Take them out of it."
         )
@@ -181,18 +197,25 @@ def locate(hidden: HiddenRows, data: HashedTable) -> Iterator[Located]:
     if not any(
         each.is_sure and len(data) == len(hidden) and named_alike(hidden.features, data) for each in ways
     ):
-        yield from (each for each in _by_features(hidden, data) if len(each.found) > 1)
+        yield from _by_features(hidden, data)
 
 
 def _by_ids(hidden: HiddenRows, data: HashedTable) -> Iterator[Located]:
     targets = set(map(data.find, hidden.table.targets.names))
     likely = [at for at, cells in enumerate(data.columns[:_MOST_COLUMNS_TRIED]) if variety(cells) > 0.45]
+    # An id may also stand far to the right, or in several rows for each.
+    named = [at for at, name in enumerate(data.names) if names_an_id(name) and at not in likely]
     for ids in hidden.ids:
-        shared = {at: np.isin(sampled(data.columns[at]), ids).mean() for at in likely if at not in targets}
+        shared = {
+            at: np.isin(sampled(data.columns[at]), ids).mean() for at in likely + named if at not in targets
+        }
         for at in sorted(filter(shared.get, shared), key=lambda at: -shared[at])[:_MOST_ID_COLUMNS]:
             places = places_in(ids, data.columns[at])
             found = np.flatnonzero(places >= 0)
             is_sure = ids is hidden.public_ids and len(hidden) == len(found) >= len(data) / 2
+            if at in named:
+                found = np.sort(found[np.unique(places[found], return_index=True)[1]])
+                is_sure = is_sure and len(found) == len(hidden)
             yield Located(places[found], found, is_sure, at)
 
 
@@ -206,7 +229,7 @@ def _by_features(hidden: HiddenRows, data: HashedTable) -> Iterator[Located]:
             is_lone &= kinds.sizes(kinds.known)[kinds.known[known]] == 1
         is_sure = kinds.is_beyond_chance(hidden.rows, hidden.rows) or kinds.is_beyond_chance(hidden.rows)
         is_varied = np.count_nonzero(kinds.sizes(kinds.new) == 1) > len(data) / 2
-        if is_sure or (is_varied and kinds.share_found(hidden.rows) > 0.9):
+        if is_lone.sum() > 1 and (is_sure or (is_varied and kinds.share_found(hidden.rows) > 0.9)):
             yield Located(places_in(hidden.rows.astype(np.int64), known[is_lone]), found[is_lone], is_sure)
 
 
@@ -217,4 +240,14 @@ def _has_other_rows(hidden: HiddenRows, data: HashedTable, located: Located) -> 
         own, other = hidden.features.columns[own_at], data.columns[other_at][found]
         if (filled := other != BLANK).sum() > 0.1 * len(other):  # a blank column says nothing either way
             verdicts.append(np.mean((own[rows] == other)[filled]) > 0.9 and np.ptp(own))
-    return bool(verdicts) and not any(verdicts)
+    return bool(verdicts) and not any(verdicts) and not _has_their_labels(hidden, data, located)
+
+
+def _has_their_labels(hidden: HiddenRows, data: HashedTable, located: Located) -> bool:
+    """Then its features were only rescaled. But two tables that are sorted by class agree too."""
+    if (target := data.find(hidden.table.targets.names[0])) is None:
+        return False
+    targets = hidden.targets.take(located.hidden)
+    found = agreement(targets.written.columns[0], data.columns[target][located.found])
+    orders = [located.found, *(ids[located.hidden] for ids in hidden.ids)]
+    return found.is_beyond_chance and found.kappa > 0.8 and not follow_any(targets.labels(), orders)

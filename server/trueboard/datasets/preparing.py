@@ -121,6 +121,8 @@ def _divided(
         read = _without_hidden_labels(job, read, past)
     files = {**labelled.csv_files(read, division, ids, job.options), **archives}
     solution = labelled.solution_of(read, division, ids, job.options)
+    if found:
+        solution.notes = [*solution.notes, *found.notes]
     notes = _group(job, solution, None if copies is None else copies[division.hidden], division.blocks)
     if read.times is not None and len(division.train):
         notes.insert(
