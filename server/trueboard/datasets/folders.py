@@ -44,7 +44,7 @@ class ClassFolders:
 
     @property
     def notes(self) -> list[Notice]:
-        text = f"Files that are no images or sounds are left out, {len(self.others):,} in all: {quoted(self.others, 3)}."
+        text = f"Only images and sounds are used. Left out, {len(self.others):,} in all: {quoted(self.others, 3)}."
         return [Notice("files_left_out", text)] if self.others else []
 
     @property

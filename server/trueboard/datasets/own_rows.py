@@ -79,7 +79,7 @@ def rows_by_features(source: Source, new: HostTable, some_rows: bool) -> Rows:
     if (unclear := are_hidden(source.use.roles)[old] & (exact.sizes(exact.new)[exact.known[old]] > 0)).any():
         raise InvalidFile(
             f"Row {changed[unclear.argmax()] + 1:,} has the same features as others, so it is not clear whose label "
-            "has changed. Send the same rows in their first order, or some_rows (--some-rows) with the ids of test.csv.",
+            "has changed. Send the rows in their first order, or some_rows (--some-rows) with the ids of test.csv.",
             reason="unclear_rows",
         )
     return match.same
