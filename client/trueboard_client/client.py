@@ -135,6 +135,9 @@ class Client(OrganisingCalls, CourseCalls):
         *,
         attach: FilePath | Sequence[FilePath] = (),
         note: str | None = None,
+        entry: str | None = None,
+        link: str | None = None,
+        entry_note: str | None = None,
         blind: bool = False,
         order: Literal["pool"] | None = None,
         idempotency_key: str | None = None,
@@ -147,8 +150,11 @@ class Client(OrganisingCalls, CourseCalls):
         A competition that takes models gets an ONNX file, or a fitted scikit-learn model converted to one.
 
         `attach` are files for the host, such as code and a report. The other files of a zip are attached too.
+
+        `entry` names one of the team's lines. The boards show it with its `link` and `entry_note`, but never `note`.
         """
         query = {"note": note, "blind": blind or None, "order": order}
+        query |= {"entry": entry, "link": link, "entry_note": entry_note}
         content_type, content = self._encode(slug, predictions)
         if attach:
             content_type, content = _with_attachments(content_type, content, as_list(attach))
@@ -162,12 +168,13 @@ class Client(OrganisingCalls, CourseCalls):
         predictions: bytes | Iterable[Any],
         *,
         note: str | None = None,
+        entry: str | None = None,
         blind: bool = False,
         order: Literal["pool"] | None = None,
         idempotency_key: str | None = None,
     ) -> list[models.Receipt]:
         """Submit up to 1,000 Series by id, or lists, arrays or packed rows in pool order: all or none."""
-        query = {"note": note, "blind": blind or None, "order": order}
+        query = {"note": note, "entry": entry, "blind": blind or None, "order": order}
         if isinstance(predictions, bytes):
             content_type, content = "application/octet-stream", predictions
         else:
@@ -192,7 +199,7 @@ class Client(OrganisingCalls, CourseCalls):
         return models.Team(**self._connection.json("GET", at(slug, "team")))
 
     def pick_finals(self, slug: str, submission_ids: Sequence[int]) -> models.Team:
-        """Pick up to two submissions for the final board. None at all restores the default."""
+        """Pick up to two submissions of an entry for the final board. None at all restores the default."""
         body = {"submission_ids": list(submission_ids)}
         return models.Team(**self._connection.json("PUT", at(slug, "team", "finals"), json=body))
 
@@ -231,13 +238,15 @@ class Client(OrganisingCalls, CourseCalls):
         predictions: Any,
         *,
         points: float | None = None,
+        link: str | None = None,
+        note: str | None = None,
         order: Literal["pool"] | None = None,
     ) -> models.Receipt:
         """Put a line on the boards that takes no rank. It takes a path, a mapping, a frame or a fitted model."""
         content_type, content = self._encode(slug, predictions)
         if content_type not in _FILES:
             raise TrueboardError("A baseline needs ids. Give a file, a mapping, a Series or a data frame.")
-        query = {"name": name, "points": points, "order": order}
+        query = {"name": name, "points": points, "link": link, "note": note, "order": order}
         return models.Receipt(**self._send(at(slug, "baselines"), content_type, content, query, None))
 
     def _send(

@@ -31,7 +31,7 @@ class CourseCalls(AccountCalls):
         self._connection.request("DELETE", at(slug, "team", "members", str(member_id)), repeatable=False)
 
     def teams(self, slug: str) -> list[models.Team]:
-        """Every team with its members, and every baseline."""
+        """Every team with its members and its entries."""
         return [models.Team(**item) for item in self._connection.items(at(slug, "teams"))]
 
     def import_roster(
@@ -67,7 +67,7 @@ class CourseCalls(AccountCalls):
         return models.Mailing(**answer)
 
     def disqualify(self, slug: str, team_id: int, *, disqualified: bool = True) -> models.Team:
-        """Take a team or a baseline off the boards, or put it back."""
+        """Take a team off the boards, or put it back."""
         body = {"disqualified": disqualified}
         return models.Team(**self._connection.json("PATCH", at(slug, "teams", str(team_id)), json=body))
 
@@ -77,11 +77,29 @@ class CourseCalls(AccountCalls):
             **self._connection.json("PATCH", at(slug, "teams", str(team_id)), json={"name": name})
         )
 
-    def set_points(self, slug: str, baseline_id: int, points: float) -> models.Team:
-        """What a team earns by reaching that baseline's held-back score. It works after the close too."""
-        path = at(slug, "teams", str(baseline_id))
-        body = {"points": str(points)}  # JSON has no nan, which the server is to refuse
-        return models.Team(**self._connection.json("PATCH", path, json=body))
+    def baselines(self, slug: str) -> list[models.Baseline]:
+        """The host's own entries."""
+        return [models.Baseline(**item) for item in self._connection.items(at(slug, "baselines"))]
+
+    def edit_baseline(
+        self,
+        slug: str,
+        baseline_id: int,
+        *,
+        name: str | None = None,
+        link: str | None = None,
+        note: str | None = None,
+        points: float | None = None,
+        withdrawn: bool | None = None,
+    ) -> models.Baseline:
+        """Change what is given, also after the close. One that is `withdrawn` is on no board."""
+        body = {"name": name, "link": link, "note": note, "withdrawn": withdrawn}
+        body["points"] = (
+            None if points is None else str(points)
+        )  # JSON has no nan, which the server is to refuse
+        return models.Baseline(
+            **self._connection.json("PATCH", at(slug, "baselines", str(baseline_id)), json=body)
+        )
 
     def move_member(self, slug: str, member_id: int, team: str, *, new: bool = False) -> models.Team:
         """Move a person to the team of that name, and return it. `new` makes it if there is none."""

@@ -61,6 +61,7 @@ class Settings(TypedDict, total=False):
     terms: str | None
     daily_quota: int | None
     team_quota: int | None
+    entries_per_team: int | None
     teams_from: str | None
 
 

@@ -93,6 +93,7 @@ class Competition(_Model):
     digits: int
     has_checks: bool
     keep_predictions: bool
+    entries_per_team: int
     models: bool
     inputs: list[ModelInput] | None
     width_units: str | None
@@ -139,6 +140,14 @@ class Person(_Model):
     email: str | None
 
 
+class Entry(_Model):
+    id: int
+    name: str | None
+    link: str | None
+    note: str | None
+    finals: list[int]
+
+
 class Team(_Model):
     id: int
     name: str
@@ -148,8 +157,16 @@ class Team(_Model):
     members: list[Person]
     invited: list[str]
     extension: datetime | None
-    baseline: bool
+    entries: list[Entry]
+
+
+class Baseline(_Model):
+    id: int
+    name: str
+    link: str | None
+    note: str | None
     points: float | None
+    withdrawn: bool
 
 
 class TeamToken(_Model):
@@ -238,6 +255,7 @@ class Similar(_Model):
 class LateEntry(_Model):
     id: int
     team: str
+    entry: str | None
     score: float
     created_at: datetime
     admitted: bool
@@ -251,6 +269,7 @@ class _Answered(_Model):
     improved: bool | None
     blind: bool
     failed: bool
+    unanswered: int
     late: bool
     attachments: list[str]
     note: str | None
@@ -260,6 +279,7 @@ class _Answered(_Model):
 class Submission(_Answered):
     live_score: float | None
     has_predictions: bool
+    entry: str | None
     state: str
     remark: str
 
@@ -283,6 +303,12 @@ class _Line(_Model):
     why_no_interval: str | None
     baseline: bool
     team: str
+    line_id: int
+    entry: str | None
+    link: str | None
+    note: str | None
+    unanswered: int
+    marked: bool
     score: float
     submission_id: int
     shared_rank: int | None
@@ -327,6 +353,7 @@ class Versus(_Model):
 class Result(_Model):
     id: int
     team: str
+    entry: str | None
     note: str | None
     score: float | None
     test_score: float

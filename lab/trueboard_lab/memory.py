@@ -14,7 +14,7 @@ class MemoryStore:
         self.progress, self.is_closed = Progress(), False
         self.scored: dict[int, Scored] = {}
         self.folds: dict[int, dict[int, Sequence[FoldScore]]] = defaultdict(dict)
-        """By team, and then by submission."""
+        """By line, and then by submission."""
         self._ids: dict[tuple[int, bytes], list[int]] = {}
         self._lines: dict[int, Line] = {}
         self._marked: set[int] = set()
@@ -23,22 +23,24 @@ class MemoryStore:
     def close(self) -> None:
         self.is_closed = True
 
-    def earlier(self, team: int, digests: Sequence[bytes]) -> list[tuple[bytes, Scored]]:
-        return [(digest, self.scored[at]) for digest in digests for at in self._ids.get((team, digest), ())]
+    def earlier(self, line_id: int, digests: Sequence[bytes]) -> list[tuple[bytes, Scored]]:
+        return [
+            (digest, self.scored[at]) for digest in digests for at in self._ids.get((line_id, digest), ())
+        ]
 
-    def add(self, team: int, new: Sequence[tuple[Measured, Scored]]) -> None:
+    def add(self, line_id: int, new: Sequence[tuple[Measured, Scored]]) -> None:
         for sent, scored in new:
-            self._ids.setdefault((team, sent.digest), []).append(scored.id)
-            self.scored[scored.id], self.folds[team][scored.id] = scored, sent.folds
+            self._ids.setdefault((line_id, sent.digest), []).append(scored.id)
+            self.scored[scored.id], self.folds[line_id][scored.id] = scored, sent.folds
 
-    def unmarked(self, team: int) -> list[int]:
-        return [at for at in self.folds[team] if at not in self._marked]
+    def unmarked(self, line_id: int) -> list[int]:
+        return [at for at in self.folds[line_id] if at not in self._marked]
 
-    def line(self, team: int) -> Line:
-        return self._lines.get(team) or Line()
+    def line(self, line_id: int) -> Line:
+        return self._lines.get(line_id) or Line()
 
-    def save_line(self, team: int, line: Line) -> None:
-        self._lines[team] = line
+    def save_line(self, line_id: int, line: Line) -> None:
+        self._lines[line_id] = line
 
     def lines(self) -> dict[int, Line]:
         return self._lines
@@ -48,8 +50,8 @@ class MemoryStore:
 
     def fold_scores(self, number: int) -> dict[int, dict[int, FoldScore]]:
         return {
-            team: {at: each[number - 1] for at, each in own.items() if each}
-            for team, own in self.folds.items()
+            line_id: {at: each[number - 1] for at, each in own.items() if each}
+            for line_id, own in self.folds.items()
         }
 
     def save_verdicts(self, number: int, verdicts: Sequence[Verdict]) -> None:

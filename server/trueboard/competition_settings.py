@@ -18,6 +18,7 @@ from trueboard.schemas import Input, Moment, Name, PlainLines
 from trueboard.sizes import (
     MOST_CLASSES,
     MOST_COLUMNS,
+    MOST_ENTRIES_PER_TEAM,
     MOST_ROWS,
     MOST_SUBMISSIONS,
     USUAL_BUDGET,
@@ -396,6 +397,15 @@ class TeamSettings(Input):
             "Submissions a team", "Submissions for each team, in all. Default: 0, no limit.", editable=True
         ),
     ] = None
+    entries_per_team: Annotated[
+        int,
+        Field(ge=1, le=MOST_ENTRIES_PER_TEAM),
+        Setting(
+            "Entries a team",
+            "How many named lines a team may have on the boards. They share its quotas. Default: 1.",
+            inherited=True,
+        ),
+    ] = 1
     teams_from: Annotated[
         str | None,
         Field(pattern=SLUG),

@@ -45,6 +45,7 @@ LET_IN = {
         GET /api…/teams; GET /api…/hosts; GET /api…/late; GET /api…/similar; GET /api…/teams.csv; GET /api…/grades.csv
         POST /api…/tokens; POST /api…/teams/{team_id}/token; POST /api…/members/{member_id}/token
         GET …/host; GET …/host/similar; GET …/host/predictions; GET …/teams.csv; GET …/grades.csv
+        GET /api…/baselines
         GET /api…/attachments.zip; GET …/attachments.zip; GET /api…/acceptances.csv; GET …/acceptances.csv
         PUT /api…/teams/{team_id}/extension; POST …/host/teams/{team_id}/extension
         POST …/host/tokens; POST …/host/teams/{team_id}/token; POST …/host/members/{member_id}/token
@@ -54,13 +55,14 @@ LET_IN = {
         POST /api…/roster; POST /api…/mailings; PATCH /api…/teams/{team_id}
         PATCH /api…/members/{member_id}; DELETE /api…/members/{member_id}
         POST /api…/hosts; DELETE /api…/hosts/{email}
-        POST /api…/baselines; PATCH /api…/late/{submission_id}; POST /api…/corrections
+        POST /api…/baselines; PATCH /api…/baselines/{baseline_id}
+        PATCH /api…/late/{submission_id}; POST /api…/corrections
         GET /api…/results; GET /api…/results.csv; GET …/results.csv; GET …/plots/{name}.svg; GET /compare.svg
         POST …/host/edit; POST …/host/delete; POST …/host/close; POST …/host/delete-file; POST …/host/release
         POST …/host/roster; POST …/host/mailings; POST …/host/teams/{team_id}
         POST …/host/members/{member_id}; POST …/host/members/{member_id}/remove
         POST …/host/hosts; POST …/host/hosts/remove
-        POST …/host/baselines; POST …/host/late; POST …/host/late/{submission_id}
+        POST …/host/baselines; POST …/host/baselines/{baseline_id}; POST …/host/late; POST …/host/late/{submission_id}
         GET …/host/correct; POST …/host/correct; POST /api…/files; GET …/host/files; POST …/host/files
     """,
     "creators": """

@@ -98,10 +98,11 @@ class InTables(InMemory):
 
     def send(self, *evaluations, team=1, blind=False, **options):
         member, losses = self.members[team], [Losses(each, each.digest) for each in evaluations]
-        sent = prepare(self.competition.rules, member, Envelope(blind=blind), losses).sent
+        sent = prepare(self.competition.rules, member, Envelope(blind=blind), losses, {}).for_line(team)
         with self.board() as board:
-            board.store.sender(member).counts.submissions += 1
-            return board.submit(team, sent, blind=blind, **options)[-1]
+            [entry] = board.store.entries_of(team) or [board.store.add_entry(team, None)]
+            board.store.take(entry)
+            return board.submit(entry.id, sent, blind=blind, **options)[-1]
 
 
 def _starter(request, tmp_path):

@@ -34,7 +34,7 @@ def test_a_baseline_is_charged_and_stands_among_the_teams_with_no_rank(any_serve
     admin.add_baseline(slug, "oracle", guesses(0, 0))
     with pytest.raises(ApiError, match="answers are left"):
         admin.add_baseline(slug, "spare", guesses(9, 9))
-    assert (admin.competition(slug).teams, len(admin.teams(slug))) == (3, 5)
+    assert (admin.competition(slug).teams, len(admin.teams(slug)), len(admin.baselines(slug))) == (3, 3, 2)
 
     live = [("oracle", None), ("Oak", 1), ("linear", None), ("Elm", 2), ("Ash", 3)]
     assert [(each.team, each.rank) for each in admin.leaderboard(slug)] == live

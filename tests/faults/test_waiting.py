@@ -5,9 +5,7 @@ from contextlib import ExitStack
 import numpy as np
 
 from tests.pools import model, post, solution_file
-from trueboard.competitions.service import find
 from trueboard.submissions.rescoring import Rescoring
-from trueboard.teams.register import locked_register
 
 
 def test_a_correction_ends_while_others_hold_every_other_connection(postgres_server, tmp_path, monkeypatch):
@@ -26,12 +24,3 @@ def test_a_correction_ends_while_others_hold_every_other_connection(postgres_ser
     monkeypatch.setattr(Rescoring, "write", crowded)
     report = server.client(server.admin_token, retries=0).correct(slug, solution_file(tmp_path, 1 - labels))
     assert (report.applied, report.submissions) == (True, 1)
-
-
-def test_a_baseline_that_was_never_scored_holds_no_name(server):
-    slug, backend = server.create(), server.app.state.backend
-    with locked_register(backend, find(backend, slug).id) as register:  # what a crash leaves
-        register.add_teams(["Forest"], baseline=True)
-    assert server.admin.teams(slug) == []
-    server.team(slug, "Forest")
-    assert [(each.name, each.baseline) for each in server.admin.teams(slug)] == [("Forest", False)]

@@ -138,6 +138,9 @@ def submit(
         Option(exists=True, dir_okay=False, help="Code or a report, for the host. Repeatable."),
     ] = None,
     note: Annotated[str | None, Option(help="A label for your own use.")] = None,
+    entry: Annotated[str | None, Option(help="The name of your team's line that this is for.")] = None,
+    link: Annotated[str | None, Option(help="A paper or code, which the boards show on that line.")] = None,
+    entry_note: Annotated[str | None, Option(help="A remark that the boards show on that line.")] = None,
     no_score: Annotated[
         bool, Option("--no-score", help="Submit blind: no score and no budget. It can still be a final.")
     ] = False,
@@ -154,7 +157,15 @@ def submit(
     client = team_client(url, home, slug, token, team)
     before = client.team(slug)
     receipt = client.submit(
-        slug, file, attach=attach or (), note=note, blind=no_score, order="pool" if pool_order else None
+        slug,
+        file,
+        attach=attach or (),
+        note=note,
+        entry=entry,
+        link=link,
+        entry_note=entry_note,
+        blind=no_score,
+        order="pool" if pool_order else None,
     )
     if as_json:
         return print_json(receipt)
@@ -200,7 +211,7 @@ def submissions(
     rows = []
     for item in items:
         when = f"{item.created_at:%Y-%m-%d %H:%M}"
-        marked = "; ".join(filter(None, ["a final" * (item.id in finals), item.remark]))
+        marked = "; ".join(filter(None, [item.entry, "a final" * (item.id in finals), item.remark]))
         rows.append(
             [item.id, when, item.live_score, interval_in_words(item.interval), marked, item.note or ""]
         )
@@ -213,7 +224,7 @@ def submissions(
 @app.command()
 def pick(
     slug: options.Slug,
-    ids: Annotated[list[int] | None, Argument(help="One or two of your submissions.")] = None,
+    ids: Annotated[list[int] | None, Argument(help="One or two submissions of each entry to change.")] = None,
     default: Annotated[
         bool, Option("--default", help="Go back to the latest and the best by released score.")
     ] = False,

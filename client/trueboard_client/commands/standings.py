@@ -12,8 +12,7 @@ def print_live(standings: Sequence[Standing], competition: Competition) -> None:
     _print(
         {
             "rank": _ranks(standings),
-            "team": [each.team for each in standings],
-            "": list(map(_label, standings)),
+            **_who(standings),
             competition.metric: [each.score for each in standings],
             **_further(standings, competition.metric),
             "held-back interval": [interval_in_words(each.interval) for each in standings],
@@ -21,8 +20,9 @@ def print_live(standings: Sequence[Standing], competition: Competition) -> None:
             "checked interval": [interval_in_words(each.checked_interval) for each in standings],
             "check": list(map(_latest_verdict, standings)),
             "possible ranks": [_span(each.possible_ranks) for each in standings],
-            "entry": [str(each.submission_id) for each in standings],
-            "submissions": [each.submissions for each in standings],
+            "submission": [str(each.submission_id) for each in standings],
+            "sent": [each.submissions for each in standings],
+            **_remarks(standings),
         },
         competition,
     )
@@ -39,8 +39,7 @@ def print_final(standings: Sequence[FinalStanding], competition: Competition) ->
     _print(
         {
             "rank": _ranks(standings),
-            "team": [each.team for each in standings],
-            "": list(map(_label, standings)),
+            **_who(standings),
             "held-back score" if competition.heldback_size else "practice score": [
                 each.score for each in standings
             ],
@@ -50,7 +49,8 @@ def print_final(standings: Sequence[FinalStanding], competition: Competition) ->
             "live score": [each.live_score for each in standings],
             "move": [each.move and f"{each.move:+d}" for each in standings],
             "check": [VERDICTS[each.held_up] for each in standings],
-            "entry": [str(each.submission_id) for each in standings],
+            "submission": [str(each.submission_id) for each in standings],
+            **_remarks(standings),
         },
         competition,
     )
@@ -69,6 +69,20 @@ def check_in_words(check: Check) -> str:
         f"{cell(check.checked_score)} on fresh ones"
     )
     return f"{seen}: {VERDICTS[check.held_up]}. {MEANINGS[check.held_up]}"
+
+
+def _who(standings: Sequence[Standing | FinalStanding]) -> dict[str, Sequence[Any]]:
+    return {
+        "team": [each.team for each in standings],
+        "entry": [each.entry for each in standings],
+        "": list(map(_label, standings)),
+    }
+
+
+def _remarks(standings: Sequence[Standing | FinalStanding]) -> dict[str, Sequence[Any]]:
+    return {
+        name: [getattr(each, name) or None for each in standings] for name in ("unanswered", "link", "note")
+    }
 
 
 def _further(standings: Sequence[Standing | FinalStanding], ranked: str) -> dict[str, list[float | None]]:
@@ -102,7 +116,7 @@ def _label(standing: Standing | FinalStanding) -> str | None:
 def _latest_verdict(standing: Standing) -> str | None:
     for check in standing.checks[-1:]:
         is_another = check.submission_id != standing.submission_id
-        return VERDICTS[check.held_up] + f" (entry {check.submission_id})" * is_another
+        return VERDICTS[check.held_up] + f" (submission {check.submission_id})" * is_another
     return None
 
 

@@ -2,13 +2,14 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from trueboard.cli import asking, options
 from trueboard.cli.teams import find_team
 from trueboard.errors import Invalid
+from trueboard.teams.names import as_seen
 from trueboard_client.commands.output import cell, print_json, print_table, say
 from trueboard_client.commands.saved import host_client
 
@@ -21,12 +22,16 @@ def baseline(
     name: Annotated[str, Argument(help="As the boards show it.")],
     file: Annotated[
         Path | None,
-        Argument(
-            exists=True, dir_okay=False, help="Its predictions. Leave it out to change only the points."
-        ),
+        Argument(exists=True, dir_okay=False, help="Its predictions. Leave it out to change an earlier one."),
     ] = None,
     points: Annotated[
         float | None, Option(help="What a team earns if its held-back score reaches this one's.")
+    ] = None,
+    link: Annotated[str | None, Option(help="A paper or code, which the boards show.")] = None,
+    note: Annotated[str | None, Option(help="A remark that the boards show.")] = None,
+    rename: Annotated[str | None, Option(help="Its new name.")] = None,
+    withdraw: Annotated[
+        bool | None, Option("--withdraw/--reinstate", help="Take it off the boards, or put it back.")
     ] = None,
     pool_order: Annotated[
         bool, Option("--pool-order", help="The file has no ids, and is in the sample's order.")
@@ -39,11 +44,28 @@ def baseline(
     """Put a line on the boards that takes no rank. It is scored and charged as any entry is."""
     client = host_client(url, home, admin_token)
     if file is None:
-        if points is None:
-            raise Invalid("Give the baseline's file, or --points to change those of an earlier one.")
-        changed = client.set_points(slug, find_team(client, slug, name)[0].id, points)
-        return print_json(changed) if as_json else say(f"Points of the baseline {changed.name}: {points:g}.")
-    receipt = client.add_baseline(slug, name, file, points=points, order="pool" if pool_order else None)
+        changes: dict[str, Any] = {
+            "name": rename,
+            "points": points,
+            "link": link,
+            "note": note,
+            "withdrawn": withdraw,
+        }
+        if all(each is None for each in changes.values()):
+            raise Invalid("Give the baseline's file, or what to change of an earlier one, such as --points.")
+        known = {as_seen(each.name): each for each in client.baselines(slug)}
+        if as_seen(name) not in known:
+            raise Invalid(
+                f"There is no baseline {name!r}. {slug} has {[each.name for each in known.values()]}."
+            )
+        changed = client.edit_baseline(slug, known[as_seen(name)].id, **changes)
+        state = "is withdrawn" if changed.withdrawn else f"is on the boards. Points: {changed.points or 0:g}"
+        return print_json(changed) if as_json else say(f"The baseline {changed.name} {state}.")
+    if rename or withdraw is not None:
+        raise Invalid("--rename and --withdraw are for an earlier baseline, so leave out the file.")
+    receipt = client.add_baseline(
+        slug, name, file, points=points, link=link, note=note, order="pool" if pool_order else None
+    )
     if as_json:
         return print_json(receipt)
     if receipt.score is None:

@@ -37,7 +37,7 @@ def list_teams(
             "; ".join(each.name for each in team.members),
             "; ".join(each.roster_id for each in team.members if each.roster_id) or None,
             team.submissions,
-            "disqualified" if team.disqualified else "baseline" * team.baseline,
+            "disqualified" * team.disqualified,
         ]
         for team in teams
     )

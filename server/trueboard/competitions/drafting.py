@@ -201,6 +201,7 @@ def _rules(
         publish_results=is_synthetic if settings.publish_results is None else settings.publish_results,
         release_times=release_times,
         keep_predictions=settings.keep_predictions,
+        entries_per_team=settings.entries_per_team,
         scoring=scoring,
         is_synthetic=is_synthetic,
         id_column=solution.id_column,

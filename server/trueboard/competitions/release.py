@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sqlalchemy import insert
+from sqlalchemy import insert, select
 
 from trueboard.backend import Backend
 from trueboard.competitions import schedule
@@ -16,6 +16,7 @@ from trueboard.errors import Unavailable
 from trueboard.storage.arrivals import Arrival, Arrivals, grace_left
 from trueboard.storage.board_store import BoardStore
 from trueboard.storage.ledger import Ledger, lock
+from trueboard.storage.lines import lines
 from trueboard.storage.records import Incoming
 from trueboard.storage.tables import releases
 
@@ -35,10 +36,11 @@ class Locked:
     def release_fold(
         self, *, request_key: str | None = None, automatic: bool = False, even_if_empty: bool = False
     ) -> None:
-        """Score every team's entry on the next fold. The schedule spends none on the host's baselines alone."""
-        ledger, teams = self.ledger, self.store.teams()
-        barred = {team.id for team in teams if team.disqualified}
-        idle = {team.id for team in teams if team.baseline and automatic}
+        """Score every line's entry on the next fold. The schedule spends none on the host's baselines alone."""
+        ledger, query = self.ledger, select(lines.c.id, lines.c.disqualified, lines.c.baseline)
+        rows = self.store.connection.execute(query.filter_by(competition_id=ledger.competition_id)).all()
+        barred = {row.id for row in rows if row.disqualified}
+        idle = {row.id for row in rows if row.baseline and automatic}
         verdicts = self.board.check(barred, idle, even_if_empty)
         self.store.connection.execute(
             insert(releases).values(

@@ -22,7 +22,7 @@ _COUNTS = (
     "usual_deadline",
 )
 _STATE = select(competitions.c.slug, *(ledgers.c[name] for name in _COUNTS)).join_from(competitions, ledgers)
-_SHARED_STATES = select(mechanism_states).filter_by(team_id=0)
+_SHARED_STATES = select(mechanism_states).filter_by(line_id=0)
 
 
 class Rewind(NamedTuple):
@@ -82,5 +82,5 @@ def carry_over(backend: Backend, replaced: Database, found: list[Rewind]) -> Non
             ledger.answered = max(ledger.answered, now.answered)
             ledger.closed_at = ledger.closed_at or now.closed_at
             if state := states.get(now.competition_id):
-                connection.execute(delete(mechanism_states).filter_by(**own, team_id=0))
+                connection.execute(delete(mechanism_states).filter_by(**own, line_id=0))
                 connection.execute(insert(mechanism_states), state)

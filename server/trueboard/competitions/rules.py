@@ -36,6 +36,7 @@ class Rules(BaseModel):
     heldback_size: int
     random_split: bool
     keep_predictions: bool = True
+    entries_per_team: int = 1
     scoring: Scoring = Scoring()
     inputs: list[ModelInput] | None = None  # where submissions are models
     trial_size: int = 0  # the public rows that each is tried on

@@ -117,6 +117,7 @@ class PublicCompetition(PublicScoring):
     digits: int | None = Field(description="The significant digits to which exact scores are released.")
     has_checks: bool = Field(description="Its releases test live scores on fresh rows.")
     keep_predictions: bool
+    entries_per_team: int
     unavailable: str | None = Field(description="Why this server can score nothing for it, if so.")
     models: bool = Field(description="It takes ONNX files, and no predictions.")
     inputs: list[ModelInput] | None = Field(description="The columns that a model is given.")

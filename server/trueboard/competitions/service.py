@@ -237,6 +237,7 @@ def public(competition: Competition) -> PublicCompetition:
         digits=rules.mechanism.terms.digits,
         has_checks=rules.mechanism.has_checks,
         keep_predictions=rules.keep_predictions,
+        entries_per_team=rules.entries_per_team,
         models=rules.models,
         inputs=rules.inputs,
         guarantee=guarantee,

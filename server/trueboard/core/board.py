@@ -1,12 +1,12 @@
 """The rules of play. The server, the lab and `Holdout` differ only in their store, and in their source of losses."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Generic
 
 from trueboard.core.errors import BudgetSpent, Closed, NeverScored, NoEntries, NoFoldLeft
-from trueboard.core.lines import Line, RankBy
+from trueboard.core.lines import Line, RankBy, owner_of
 from trueboard.core.mechanisms.base import Entrant, FoldScore, Mechanism, Released, Turn, Verdict
 from trueboard.core.noise import Sampler
 from trueboard.core.store import S, Scored, Store
@@ -37,30 +37,30 @@ class Board(Generic[S]):
 
     def submit(
         self,
-        team: int,
+        line_id: int,
         sent: Sequence[S],
         *,
         blind: bool = False,
         takes_late: bool = False,
         admit: Callable[[Sequence[S]], None] = lambda _: None,
     ) -> list[Scored]:
-        """Answer a team's submissions in order: all or none. `admit` may refuse those that are new."""
+        """Answer a line's submissions in order: all or none. `admit` may refuse those that are new."""
         store = self.store
         if blind and not self.mechanism.has_final_score:
             raise NeverScored
         blind = blind or not (self.mechanism.gives_scores or (store.is_closed and takes_late))
         # A scored submission stands in for a blind repeat, but a blind one has no score to give.
         earlier = sorted(
-            store.earlier(team, [each.digest for each in sent]), key=lambda each: not each[1].blind
+            store.earlier(line_id, [each.digest for each in sent]), key=lambda each: not each[1].blind
         )
         known = {digest: scored for digest, scored in earlier if blind or not scored.blind}
-        line = replace(before := store.line(team))
+        line = replace(before := store.line(line_id))
         if fresh := list({each.digest: each for each in sent if each.digest not in known}.values()):
             if store.is_closed and not takes_late:
                 raise Closed
             admit(fresh)
-            answers = self._answer(team, line, fresh, blind)
-            store.add(team, list(zip(fresh, answers, strict=True)))
+            answers = self._answer(line_id, line, fresh, blind)
+            store.add(line_id, list(zip(fresh, answers, strict=True)))
             known |= {each.digest: answer for each, answer in zip(fresh, answers, strict=True)}
         last, waits = known[sent[-1].digest].id, not self.mechanism.scores_at_once
         # A repeat that asks for no score now is sent in order to be the latest, and so a final.
@@ -72,14 +72,14 @@ class Board(Generic[S]):
                 line.entry_id = last
         self._fix_finals(line)
         if fresh or line != before:
-            store.save_line(team, line)
+            store.save_line(line_id, line)
         return [known[each.digest] for each in sent]
 
     def _fix_finals(self, line: Line) -> None:
         if not self.mechanism.has_final_score:
             line.latest_id = line.best_id = line.shown_id
 
-    def _answer(self, team: int, line: Line, fresh: Sequence[S], blind: bool) -> list[Scored]:
+    def _answer(self, line_id: int, line: Line, fresh: Sequence[S], blind: bool) -> list[Scored]:
         progress, late = self.store.progress, self.store.is_closed
         if not (blind or late) and (left := self.remaining) is not None and left < len(fresh):
             raise BudgetSpent(left, len(fresh))
@@ -93,7 +93,7 @@ class Board(Generic[S]):
         if late:  # outside the mechanism and its budget, by the host's choice
             scores = (self.mechanism.terms.score(each.heldback_loss) for each in evaluations)
             return [Scored(at, score, late=True) for at, score in zip(ids, scores, strict=True)]
-        owner = team if self.mechanism.state_scope == "team" else _EVERYONE
+        owner = line_id if self.mechanism.state_scope == "team" else _EVERYONE
         state = self.store.state(owner) if self.mechanism.state_scope else None
         turn = Turn(progress.answered, progress.released_rounds, self.sampler, state, progress.corrections)
         progress.answered += len(fresh)
@@ -115,39 +115,43 @@ class Board(Generic[S]):
     def check(
         self, barred: Collection[int] = (), idle: Collection[int] = (), even_if_empty: bool = False
     ) -> dict[int, Verdict]:
-        """Spend the next fold on every team's entry, and give the verdicts by team.
+        """Spend the next fold on every line's entry, and give the verdicts by line.
 
-        A `barred` team has no entry. Those of `idle` teams are scored, but are not worth a fold by themselves.
+        A `barred` line has no entry. Those of `idle` lines are scored, but are not worth a fold by themselves.
         """
         self._require_fold()
         lines, measured = self.store.lines(), self.store.fold_scores(self.store.progress.released_rounds + 1)
+        # A team's lines share its chance of a false mark.
+        picks = Counter[int]()
+        for line_id, line in lines.items():
+            picks[owner_of(line_id, line.team_id)] += len(measured.get(line_id, ()))
         entrants = {
-            team: Entrant(entry, measured[team][entry], picks=len(measured[team]))
-            for team, line in lines.items()
-            if team not in barred and (entry := self._entry_of(line)) is not None
+            line_id: Entrant(entry, measured[line_id][entry], picks[owner_of(line_id, line.team_id)])
+            for line_id, line in lines.items()
+            if line_id not in barred and (entry := self._entry_of(line)) is not None
         }
         if not (even_if_empty or entrants.keys() - idle):
             raise NoEntries
         verdicts = self._spend_fold(entrants)
-        for team, line in lines.items():
-            self._apply(team, line, verdicts.get(team), measured.get(team, {}))
+        for line_id, line in lines.items():
+            self._apply(line_id, line, verdicts.get(line_id), measured.get(line_id, {}))
         self.store.save_lines(lines)
         return verdicts
 
-    def check_chosen(self, team: int, chosen: S) -> Verdict:
+    def check_chosen(self, line_id: int, chosen: S) -> Verdict:
         """Spend the next fold on one submission alone. It is for a board with one caller, who keeps no line."""
         self._require_fold()
-        [scored], progress = self.submit(team, [chosen]), self.store.progress
+        [scored], progress = self.submit(line_id, [chosen]), self.store.progress
         measured = self.mechanism.measure_fold(chosen.evaluation, progress.released_rounds)
-        return self._spend_fold({team: Entrant(scored.id, measured, progress.answered)})[team]
+        return self._spend_fold({line_id: Entrant(scored.id, measured, progress.answered)})[line_id]
 
-    def close_chosen(self, team: int, chosen: S) -> tuple[float, bool | None]:
+    def close_chosen(self, line_id: int, chosen: S) -> tuple[float, bool | None]:
         """Close such a board on one submission. It gives the held-back score, and whether the live one held up."""
         if self.store.is_closed:
             raise Closed
         mechanism, progress, evaluation = self.mechanism, self.store.progress, chosen.evaluation
         earlier = [
-            each for _, each in self.store.earlier(team, [chosen.digest]) if each.improved is not False
+            each for _, each in self.store.earlier(line_id, [chosen.digest]) if each.improved is not False
         ]
         score, held_up = earlier[0].score if earlier else None, None
         # Where every answer comes from the same rows, a model that was never scored may still be fitted to them.
@@ -180,7 +184,7 @@ class Board(Generic[S]):
             self.store.save_scores({each.submission_id: each.shown for each in found})
         return dict(zip(entrants, found, strict=True))
 
-    def _apply(self, team: int, line: Line, verdict: Verdict | None, own: Mapping[int, FoldScore]) -> None:
+    def _apply(self, line_id: int, line: Line, verdict: Verdict | None, own: Mapping[int, FoldScore]) -> None:
         if not self.mechanism.scores_at_once:
             if verdict:
                 line.record(self._metric, self._rank_by, verdict.submission_id, verdict.shown)
@@ -193,7 +197,7 @@ class Board(Generic[S]):
         if verdict:
             line.record_check(verdict.submission_id, verdict.shown, verdict.held_up)
             if verdict.held_up is False:
-                line.mark(self._metric, self.store.unmarked(team), live)
+                line.mark(self._metric, self.store.unmarked(line_id), live)
         line.rescore(self._metric, self._rank_by, live)
 
     def correct(
@@ -201,34 +205,36 @@ class Board(Generic[S]):
     ) -> None:
         """Count a correction of the labels, and work the lines out again where the mechanism allows it.
 
-        Each loss comes after its team and its submission: `live` on the rows behind its score now, and `folds`
+        Each loss comes after its line and its submission: `live` on the rows behind its score now, and `folds`
         for every entry that a release has scored, in the order of release.
         """
         self.store.progress.corrections += 1
         if not self.mechanism.rescores:
             return
         lines, shown = self.store.lines(), self.mechanism.shown
-        finals = {team: line.best_id for team, line in lines.items()}
+        finals = {line_id: line.best_id for line_id, line in lines.items()}
         for line in lines.values():
             line.best_key = None
         waited = {}
-        for team, submission_id, loss in folds:
+        for line_id, submission_id, loss in folds:
             if (
                 self.mechanism.scores_at_once
             ):  # a verdict stands: its test was valid for the labels of its time
-                lines[team].record_check(submission_id, shown(loss), lines[team].held_up)
+                lines[line_id].record_check(submission_id, shown(loss), lines[line_id].held_up)
             else:
-                lines[team].record(self._metric, self._rank_by, submission_id, shown(loss))
+                lines[line_id].record(self._metric, self._rank_by, submission_id, shown(loss))
                 waited[submission_id] = shown(loss)
         self.store.save_scores(waited)
-        by_team: dict[int, dict[int, float]] = defaultdict(dict)
-        for team, submission_id, loss in live:
-            by_team[team][submission_id] = loss
-        for team, losses in by_team.items():
-            lines[team].rescore(self._metric, self._rank_by, {at: shown(each) for at, each in losses.items()})
-        for team, line in lines.items():
-            if self.store.is_closed:  # the close fixed each team's default finals
-                line.best_id = finals[team]
+        by_line: dict[int, dict[int, float]] = defaultdict(dict)
+        for line_id, submission_id, loss in live:
+            by_line[line_id][submission_id] = loss
+        for line_id, losses in by_line.items():
+            lines[line_id].rescore(
+                self._metric, self._rank_by, {at: shown(each) for at, each in losses.items()}
+            )
+        for line_id, line in lines.items():
+            if self.store.is_closed:  # the close fixed each line's default finals
+                line.best_id = finals[line_id]
             self._fix_finals(line)
         self.store.save_lines(lines)
 

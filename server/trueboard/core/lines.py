@@ -1,12 +1,14 @@
-"""A team's line on the live board, and its finals. Only released scores change them."""
+"""A line on the live board, and its finals. Only released scores change them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
 from trueboard.core.metrics import Metric
 
 RankBy = Literal["best", "latest"]
+
+HOST = 0  # in place of a team's id
 
 
 class Shown(NamedTuple):
@@ -21,6 +23,7 @@ class Shown(NamedTuple):
 class Line:
     """Ids are those of submissions. A key sorts the best score first, whichever way the metric runs."""
 
+    team_id: int = HOST
     latest_id: int | None = None
     entry_id: int | None = None  # what the next release will score, where scores wait for one
     best_id: int | None = None
@@ -29,12 +32,12 @@ class Line:
     shown_score: float | None = None
     shown_low: float | None = None
     shown_high: float | None = None
-    # What the latest check of the team found:
+    # What the latest check of the line found:
     checked_id: int | None = None
     checked_score: float | None = None
     checked_low: float | None = None
     checked_high: float | None = None
-    held_up: bool | None = None  # while it is false, the team has no rank
+    held_up: bool | None = None  # while it is false, no line of the team has a rank
     marked_id: int | None = None  # the latest entry to be marked. From then on, only newer work counts.
 
     def record(self, metric: Metric, rank_by: RankBy, submission_id: int, shown: Shown) -> None:
@@ -54,7 +57,7 @@ class Line:
         self.checked_score, self.checked_low, self.checked_high = shown
 
     def mark(self, metric: Metric, others: Sequence[int], scores: Mapping[int, Shown]) -> None:
-        """The checked entry is no default final while the team has `others`."""
+        """The checked entry is no default final while the line has `others`."""
         self.marked_id = self.checked_id
         if others and self.latest_id not in others:
             self.latest_id = max(others)
@@ -62,7 +65,7 @@ class Line:
         self.best_id = _best(metric, scored) if scored else self.latest_id
 
     def rescore(self, metric: Metric, rank_by: RankBy, scores: Mapping[int, Shown]) -> None:
-        """Work the line out again from the scores of all the team's scored submissions."""
+        """Work the line out again from the scores of all its scored submissions."""
         self.best_key = None
         if newer := {at: each for at, each in scores.items() if at > (self.marked_id or 0)}:
             for submission_id in (_best(metric, newer), max(newer)):
@@ -76,6 +79,24 @@ def _best(metric: Metric, scores: Mapping[int, Shown]) -> int:
     return min(scores, key=lambda each: (metric.rank_key(scores[each].score), each))
 
 
+def owner_of(line_id: int, team_id: int) -> int:
+    """It is the same for the lines that answer for each other: a team's. Each of the host's stands alone."""
+    return -line_id if team_id == HOST else team_id
+
+
+class Checked(Protocol):
+    id: int
+    team_id: int
+    held_up: bool | None
+
+
+def marked(lines: Iterable[Checked]) -> set[int]:
+    """Their ids. A mark falls on all of a team's lines, also on one that is begun later."""
+    owners = {line.id: (owner_of(line.id, line.team_id), line.held_up) for line in lines}
+    at_fault = {owner for owner, held_up in owners.values() if held_up is False}
+    return {line_id for line_id, (owner, _) in owners.items() if owner in at_fault}
+
+
 class Choices(Protocol):
     latest_id: int | None
     best_id: int | None
@@ -84,7 +105,7 @@ class Choices(Protocol):
     admitted_id: int | None  # a late submission that the host let in
 
 
-def finals(team: Choices) -> list[int]:
-    """The submissions of which the better decides a team's final rank."""
-    chosen = (team.first_pick, team.second_pick) if team.first_pick else (team.latest_id, team.best_id)
-    return [team.admitted_id] if team.admitted_id else sorted({each for each in chosen if each})
+def finals(line: Choices) -> list[int]:
+    """The submissions of which the better decides a line's final rank."""
+    chosen = (line.first_pick, line.second_pick) if line.first_pick else (line.latest_id, line.best_id)
+    return [line.admitted_id] if line.admitted_id else sorted({each for each in chosen if each})

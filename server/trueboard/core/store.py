@@ -64,26 +64,26 @@ class Store(Protocol[_Added]):
 
     def close(self) -> None: ...
 
-    def earlier(self, team: int, digests: Sequence[bytes]) -> Iterable[tuple[bytes, Scored]]:
-        """The team's submissions that have one of these digests."""
+    def earlier(self, line_id: int, digests: Sequence[bytes]) -> Iterable[tuple[bytes, Scored]]:
+        """The line's submissions that have one of these digests."""
 
-    def add(self, team: int, new: Sequence[tuple[_Added, Scored]]) -> None:
+    def add(self, line_id: int, new: Sequence[tuple[_Added, Scored]]) -> None:
         """With their scores on the folds to come."""
 
-    def unmarked(self, team: int) -> Sequence[int]:
+    def unmarked(self, line_id: int) -> Sequence[int]:
         """The ids of its submissions that no check has marked."""
 
-    def line(self, team: int) -> Line: ...
+    def line(self, line_id: int) -> Line: ...
 
-    def save_line(self, team: int, line: Line) -> None: ...
+    def save_line(self, line_id: int, line: Line) -> None: ...
 
     def lines(self) -> dict[int, Line]:
-        """Of the teams that have submitted."""
+        """By their ids. Each has a submission."""
 
     def save_lines(self, lines: Mapping[int, Line]) -> None: ...
 
     def fold_scores(self, number: int) -> Mapping[int, Mapping[int, FoldScore]]:
-        """For the release with this number, from 1: by team, and then by submission."""
+        """For the release with this number, from 1: by line, and then by submission."""
 
     def save_verdicts(self, number: int, verdicts: Sequence[Verdict]) -> None: ...
 

@@ -1,4 +1,4 @@
-"""A holdout's named values as its board's store. It has one team: the caller."""
+"""A holdout's named values as its board's store. It has one line: the caller's."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -56,7 +56,7 @@ class HoldoutStore:
     def close(self) -> None:
         self._changes["closed"] = b"yes"
 
-    def earlier(self, team: int, digests: Sequence[bytes]) -> list[tuple[bytes, Scored]]:
+    def earlier(self, line_id: int, digests: Sequence[bytes]) -> list[tuple[bytes, Scored]]:
         found = []
         for digest, kind in product(digests, ("score", "blind")):
             if kept := self.read(f"{kind} {digest.hex()}"):
@@ -67,7 +67,7 @@ class HoldoutStore:
                 found.append((digest, scored))
         return found
 
-    def add(self, team: int, new: Sequence[tuple[Measured, Scored]]) -> None:
+    def add(self, line_id: int, new: Sequence[tuple[Measured, Scored]]) -> None:
         for sent, scored in new:
             name = f"{'blind' if scored.blind else 'score'} {sent.digest.hex()}"
             self.write(name, {"id": scored.id, "improved": scored.improved, **_fields(*scored[1:4])})
@@ -78,14 +78,14 @@ class HoldoutStore:
     def _submissions(self) -> dict[int, Any]:
         return {at: self.read(f"submission {at}") for at in range(1, self.progress.submissions + 1)}
 
-    def unmarked(self, team: int) -> list[int]:
+    def unmarked(self, line_id: int) -> list[int]:
         marked = self.read("marked", [])
         return [at for at in self._submissions() if at not in marked]
 
-    def line(self, team: int) -> Line:
+    def line(self, line_id: int) -> Line:
         return Line(**self.read("line", {}))
 
-    def save_line(self, team: int, line: Line) -> None:
+    def save_line(self, line_id: int, line: Line) -> None:
         self.write("line", vars(line))
 
     def lines(self) -> dict[int, Line]:

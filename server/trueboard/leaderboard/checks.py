@@ -8,13 +8,21 @@ from sqlalchemy import func, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
+from trueboard.core.lines import owner_of
 from trueboard.leaderboard.schemas import Check, Standing
 from trueboard.schemas import interval
 from trueboard.storage.tables import scores, submissions
 from trueboard.submissions import stored
+from trueboard.teams.schemas import Team
 
 
-def checks_by_team(backend: Backend, competition: Competition) -> Mapping[int, list[Check]]:
+def checks_of_team(backend: Backend, competition: Competition, team: Team) -> list[Check]:
+    found = checks_by_line(backend, competition)
+    own = (check for entry in team.entries for check in found.get(entry.id, []))
+    return sorted(own, key=lambda each: each.round or 0)
+
+
+def checks_by_line(backend: Backend, competition: Competition) -> Mapping[int, list[Check]]:
     ledger, mechanism = competition.ledger, competition.rules.mechanism
     if not (mechanism.has_checks and ledger.released_rounds):
         return {}
@@ -25,7 +33,7 @@ def checks_by_team(backend: Backend, competition: Competition) -> Mapping[int, l
         found = defaultdict(list)
         with backend.database.read() as connection:
             for row in connection.execute(query.order_by(scores.c.round)):
-                found[row.team_id].append(
+                found[row.line_id].append(
                     Check(
                         round=row.round,
                         submission_id=row.submission_id,
@@ -81,7 +89,10 @@ def closing_check(backend: Backend, competition: Competition, submission_id: int
 def _claims(backend: Backend, competition: Competition) -> dict[int, _Claim]:
     mechanism, own = competition.rules.mechanism, {"competition_id": competition.id}
     answered = select(
-        *(submissions.c[name] for name in ("id", "team_id", "score", "improved", "answered_before"))
+        *(
+            submissions.c[name]
+            for name in ("id", "team_id", "line_id", "score", "improved", "answered_before")
+        )
     )
     latest = (
         select(scores.c.submission_id, func.max(scores.c.round))
@@ -91,12 +102,15 @@ def _claims(backend: Backend, competition: Competition) -> dict[int, _Claim]:
     with backend.database.read() as connection:
         rows = connection.execute(answered.filter_by(**own, blind=False, late=False)).all()
         scored_at = dict(connection.execute(latest.group_by(scores.c.submission_id)).all())
-    picks, released = Counter(row.team_id for row in rows), competition.ledger.released_rounds
+    picks, released = (
+        Counter(owner_of(row.line_id, row.team_id) for row in rows),
+        competition.ledger.released_rounds,
+    )
     return {
         row.id: _Claim(
             row.score,
             mechanism.rows_behind(row.answered_before, released, scored_at.get(row.id)),
-            picks[row.team_id],
+            picks[owner_of(row.line_id, row.team_id)],
         )
         for row in rows
         if row.score is not None and row.improved is not False

@@ -85,9 +85,10 @@ def _scores(
     elif table == "final":
         names, items = list(_FINAL), final.board(backend, competition, EVERYTHING).items
     else:
-        names = list(Result.model_fields)
+        names = [name for name in Result.model_fields if name != "entry"]
         items = results.results(backend, competition, EVERYTHING, **access).items
-    names = [column for name in names for column in _PAIRS.get(name, [name])] + ["verdict"]
+    names = [column for name in names for column in _PAIRS.get(name, [name])] + ["verdict", "entry"]
+    names += [] if table == "results" else ["link", "note", "unanswered", "marked"]
     names += {f"score_{name}": None for item in items for name in getattr(item, "scores", {})}
     if any(roster_ids.values()):
         names.insert(names.index("team") + 1, "roster_id")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, and_, select
+from sqlalchemy import Row, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
@@ -14,21 +14,18 @@ from trueboard.errors import Conflict
 from trueboard.leaderboard import breakdown, live, paired
 from trueboard.leaderboard.checks import closing_check
 from trueboard.leaderboard.ranking import Place, page_of, places
-from trueboard.leaderboard.schemas import FinalStanding, Standing
+from trueboard.leaderboard.schemas import ABOUT_A_LINE, FinalStanding, Standing
 from trueboard.schemas import Page, Window
-from trueboard.storage.tables import submissions, teams
+from trueboard.storage.lines import CHOICES, IS_ITS_LINE
+from trueboard.storage.lines import lines as stored_lines
+from trueboard.storage.tables import submissions
 
-_CHOICES = [teams.c[name] for name in ("latest_id", "best_id", "first_pick", "second_pick", "admitted_id")]
 _CANDIDATES = (
-    select(teams.c.name, teams.c.baseline, *_CHOICES)
-    .add_columns(
-        *(submissions.c[name] for name in ("id", "late", "population_score", "unclipped_population_score"))
-    )
-    .join(
-        submissions,
-        and_(submissions.c.competition_id == teams.c.competition_id, submissions.c.team_id == teams.c.id),
-    )
-    .where(~teams.c.disqualified, submissions.c.id.in_(_CHOICES))
+    select(*(stored_lines.c[name] for name in ("team", "entry", "link", "note", "baseline")), *CHOICES)
+    .add_columns(*(submissions.c[name] for name in ("id", "line_id", "late", "unanswered")))
+    .add_columns(submissions.c.population_score, submissions.c.unclipped_population_score)
+    .join_from(stored_lines, submissions, IS_ITS_LINE)
+    .where(~stored_lines.c.disqualified, submissions.c.id.in_(CHOICES))
 )
 
 
@@ -47,32 +44,33 @@ def standings(backend: Backend, competition: Competition) -> Sequence[FinalStand
     return found
 
 
-def _finals_by_team(backend: Backend, competition: Competition) -> dict[str, list[Row[Any]]]:
-    def load() -> dict[str, list[Row[Any]]]:
-        found: dict[str, list[Row[Any]]] = {}
+def _finals_by_line(backend: Backend, competition: Competition) -> dict[int, list[Row[Any]]]:
+    def load() -> dict[int, list[Row[Any]]]:
+        found: dict[int, list[Row[Any]]] = {}
         with backend.database.read() as connection:
-            for row in connection.execute(_CANDIDATES.where(teams.c.competition_id == competition.id)):
+            for row in connection.execute(_CANDIDATES.where(stored_lines.c.competition_id == competition.id)):
                 if row.id in finals(row):
-                    found.setdefault(row.name, []).append(row)
+                    found.setdefault(row.line_id, []).append(row)
         return found
 
-    by_team: dict[str, list[Row[Any]]] = backend.boards.get(f"finals/{competition.ledger.version}", load)
-    return by_team
+    by_line: dict[int, list[Row[Any]]] = backend.boards.get(f"finals/{competition.ledger.version}", load)
+    return by_line
 
 
 def _rank(backend: Backend, competition: Competition) -> list[FinalStanding]:
     terms, was = (
         competition.rules.mechanism.terms,
-        {each.team: each for each in live.standings(backend, competition)},
+        {each.line_id: each for each in live.standings(backend, competition)},
     )
 
     def order(row: Row[Any]) -> tuple[float, bool, int]:
         return terms.metric.rank_key(terms.rounded(row.population_score)), not row.baseline, row.id
 
-    best = sorted((min(own, key=order) for own in _finals_by_team(backend, competition).values()), key=order)
+    best = sorted((min(own, key=order) for own in _finals_by_line(backend, competition).values()), key=order)
     ranks = places([None if row.baseline else order(row)[0] for row in best])
     return [
-        _standing(competition, row, place, was.get(row.name)) for row, place in zip(best, ranks, strict=True)
+        _standing(competition, row, place, was.get(row.line_id))
+        for row, place in zip(best, ranks, strict=True)
     ]
 
 
@@ -82,8 +80,8 @@ def _standing(
     rounded, unclipped = competition.rules.mechanism.terms.rounded, row.unclipped_population_score
     return FinalStanding(
         **place._asdict(),
-        team=row.name,
-        baseline=row.baseline,
+        **{name: getattr(row, name) for name in ABOUT_A_LINE},
+        line_id=row.line_id,
         score=rounded(row.population_score),
         unclipped_score=None if unclipped is None else rounded(unclipped),
         submission_id=row.id,
@@ -100,15 +98,18 @@ def with_verdicts(
     backend: Backend, competition: Competition, lines: Sequence[FinalStanding]
 ) -> list[FinalStanding]:
     """Copies of these lines with what the close found of each final, and of the entry on the live board."""
-    own, completed = _finals_by_team(backend, competition), []
-    for line in lines:
-        tested = {line.live_submission_id or line.submission_id, *(each.id for each in own[line.team])}
+    own, completed, teams = _finals_by_line(backend, competition), {}, {each.team for each in lines}
+    for line in (each for each in standings(backend, competition) if each.team in teams):
+        tested = {line.live_submission_id or line.submission_id, *(each.id for each in own[line.line_id])}
         closing = (closing_check(backend, competition, each) for each in sorted(tested))
         checks = [*line.checks, *filter(None, closing)]
         of_entry = {each.round: each.held_up for each in checks if each.submission_id == line.submission_id}
         held_up = False if False in of_entry.values() else of_entry.get(None)
-        completed.append(line.model_copy(update={"checks": checks, "held_up": held_up}))
-    return completed
+        completed[line.line_id] = line.model_copy(update={"checks": checks, "held_up": held_up})
+    at_fault = {each.team for each in completed.values() if each.held_up is False}
+    for line in completed.values():
+        line.marked = line.team in at_fault
+    return [completed[each.line_id] for each in lines]
 
 
 def with_statistics(

@@ -66,7 +66,8 @@ def _graded(
 ) -> Iterator[tuple[Row[Any], _Grade]]:
     key, nothing = competition.rules.metric.rank_key, Decimal() if points else None
     standings = final.with_verdicts(backend, competition, final.standings(backend, competition))
-    lines, baselines = {each.team: each for each in standings}, [each for each in standings if each.baseline]
+    lines = {each.team: each for each in reversed(standings)}  # each team's best
+    baselines = [each for each in standings if each.baseline]
     query = select(submissions.c.id, submissions.c.created_at).filter_by(competition_id=competition.id)
     everyone = PEOPLE.add_columns(teams.c.disqualified).where(members.c.competition_id == competition.id)
     with backend.database.read() as connection:
@@ -78,6 +79,7 @@ def _graded(
         # Scores are compared as the board shows them, so the last bits of a rebuilt baseline cost nothing.
         beaten = [each.team for each in baselines if key(line.score) < key(each.score)]
         matched = [each.team for each in baselines if key(line.score) <= key(each.score)]
+        held_up = False if line.marked else line.held_up
         grade = _Grade(
             status="late" if line.late else "ranked",
             score=line.score,
@@ -86,8 +88,8 @@ def _graded(
             baselines="; ".join(beaten),
             submission_id=line.submission_id,
             submitted_at=f"{moment(times[line.submission_id]):%Y-%m-%dT%H:%M:%SZ}",
-            held_up=line.held_up,
-            verdict=VERDICTS[line.held_up],
+            held_up=held_up,
+            verdict=VERDICTS[held_up],
             baselines_matched=len(matched),
             points=sum((points.get(name, Decimal()) for name in matched), Decimal()) if points else None,
         )

@@ -4,28 +4,27 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from sqlalchemy import Row, bindparam, select
+from sqlalchemy import Row, and_, bindparam, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
+from trueboard.core.lines import marked
 from trueboard.errors import Invalid
 from trueboard.leaderboard import breakdown, paired
-from trueboard.leaderboard.checks import checks_by_team
-from trueboard.leaderboard.ranking import page_of, places
-from trueboard.leaderboard.schemas import Standing
+from trueboard.leaderboard.checks import checks_by_line
+from trueboard.leaderboard.ranking import Place, page_of, places
+from trueboard.leaderboard.schemas import ABOUT_A_LINE, Check, Standing
 from trueboard.schemas import Page, Window, interval
-from trueboard.storage.tables import teams
+from trueboard.storage.lines import IS_ITS_LINE, lines
+from trueboard.storage.tables import submissions
 
 Order = Literal["live", "checked"]
 
-_SHOWN = ("id", "name", "baseline", "submissions", "shown_id", "shown_score", "shown_low", "shown_high")
-_CHECKED = ("checked_id", "checked_score", "checked_low", "checked_high", "held_up")
-_ON_THE_BOARD = (
-    teams.c.competition_id == bindparam("competition"),
-    ~teams.c.disqualified,
-    teams.c.shown_id.is_not(None),
+_LINES = (
+    select(lines, submissions.c.unanswered)
+    .join_from(lines, submissions, and_(IS_ITS_LINE, submissions.c.id == lines.c.shown_id))
+    .where(lines.c.competition_id == bindparam("competition"), ~lines.c.disqualified)
 )
-_LINES = select(*(teams.c[name] for name in (*_SHOWN, *_CHECKED))).where(*_ON_THE_BOARD)
 
 
 def board(backend: Backend, competition: Competition, window: Window, by: Order = "live") -> Page[Standing]:
@@ -40,12 +39,12 @@ def standings(backend: Backend, competition: Competition, by: Order = "live") ->
         raise Invalid("This competition has no checks, so its board cannot be ordered by checked score.")
     with backend.database.read() as connection:
         rows = connection.execute(_LINES, {"competition": competition.id}).all()
-    rank_key = competition.rules.metric.rank_key
+    rank_key, at_fault = competition.rules.metric.rank_key, marked(rows)
 
     def order(row: Row[Any]) -> tuple[bool, float, bool, int]:
-        score = row.checked_score if by == "checked" or row.held_up is False else row.shown_score
+        score = row.checked_score if by == "checked" or row.id in at_fault else row.shown_score
         return (
-            row.held_up is False,
+            row.id in at_fault,
             math.inf if score is None else rank_key(score),
             not row.baseline,
             row.shown_id,
@@ -56,53 +55,49 @@ def standings(backend: Backend, competition: Competition, by: Order = "live") ->
         key if is_team and not is_marked and key < math.inf else None
         for (is_marked, key, is_team, _), _ in ordered
     ]
-    checks = checks_by_team(backend, competition)
+    checks = checks_by_line(backend, competition)
     return [
-        Standing(rank=rank, tied=tied, checks=checks.get(row.id, []), **_fields(row))
-        for (_, row), (rank, tied) in zip(ordered, places(keys), strict=True)
+        _standing(row, place, row.id in at_fault, checks.get(row.id, []))
+        for (_, row), place in zip(ordered, places(keys), strict=True)
     ]
 
 
-def submission_shown(backend: Backend, competition: Competition, team_id: int) -> int | None:
-    """The submission on a team's line, if it has a line."""
-    query = select(teams.c.shown_id).where(*_ON_THE_BOARD, teams.c.id == team_id)
+def lines_of_team(backend: Backend, competition: Competition, team_id: int) -> Sequence[Row[Any]]:
     with backend.database.read() as connection:
-        return connection.execute(query, {"competition": competition.id}).scalar()
+        return connection.execute(
+            _LINES.where(lines.c.team_id == team_id), {"competition": competition.id}
+        ).all()
 
 
-def is_marked(backend: Backend, competition: Competition, team_id: int) -> bool:
-    query = select(teams.c.held_up).filter_by(competition_id=competition.id, id=team_id)
-    with backend.database.read() as connection:
-        return connection.scalar(query) is False
-
-
-def _fields(row: Sequence[Any]) -> dict[str, Any]:
-    _, name, baseline, count, shown_id, score, low, high, checked_id, checked, *checked_ends, held_up = row
-    return {
-        "team": name,
-        "baseline": baseline,
-        "score": score,
-        "interval": interval(low, high),
-        "submission_id": shown_id,
-        "submissions": count,
-        "checked_submission_id": checked_id,
-        "checked_score": checked,
-        "checked_interval": interval(*checked_ends),
+def _standing(row: Row[Any], place: Place, is_marked: bool, checks: list[Check]) -> Standing:
+    return Standing(
+        **place._asdict(),
+        **{name: getattr(row, name) for name in ABOUT_A_LINE},
+        line_id=row.id,
+        score=row.shown_score,
+        interval=interval(row.shown_low, row.shown_high),
+        submission_id=row.shown_id,
+        submissions=row.submissions,
+        checked_submission_id=row.checked_id,
+        checked_score=row.checked_score,
+        checked_interval=interval(row.checked_low, row.checked_high),
         # A pass says nothing of another entry.
-        "held_up": None if held_up and checked_id != shown_id else held_up,
-    }
+        held_up=None if row.held_up and row.checked_id != row.shown_id else row.held_up,
+        marked=is_marked,
+        checks=checks,
+    )
 
 
 def add_statistics(
-    backend: Backend, competition: Competition, lines: Sequence[Standing], everyone: Sequence[Standing]
+    backend: Backend, competition: Competition, wanted: Sequence[Standing], everyone: Sequence[Standing]
 ) -> None:
     """Their possible ranks among everyone, and their further scores."""
     rules = competition.rules
     rows = rules.mechanism.rows_of_board(competition.ledger.released_rounds, rules.rank_by)
-    if rows is None or not lines:
+    if rows is None or not wanted:
         return
-    breakdown.add_scores(backend, competition, rows, lines)
+    breakdown.add_scores(backend, competition, rows, wanted)
     entries = [each for each in everyone if not each.baseline]
     # A marked team's live score says nothing of where it belongs, so it could be ahead of anyone.
-    trusted = sorted(each.submission_id for each in entries if each.held_up is not False)
-    paired.add_possible_ranks(backend, competition, rows, trusted, len(entries) - len(trusted), lines)
+    trusted = sorted(each.submission_id for each in entries if not each.marked)
+    paired.add_possible_ranks(backend, competition, rows, trusted, len(entries) - len(trusted), wanted)

@@ -1,15 +1,16 @@
 """Every submission's exact scores. A function that reads one checks for itself that it may be shown."""
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import func, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.datasets.service import is_hidden_elsewhere
 from trueboard.errors import Conflict, Forbidden
-from trueboard.leaderboard.checks import checks_by_team
+from trueboard.leaderboard.checks import checks_by_line
 from trueboard.leaderboard.schemas import Result, Results
 from trueboard.schemas import Window
-from trueboard.storage.tables import scores, submissions, teams
+from trueboard.storage.lines import IS_ITS_LINE, lines
+from trueboard.storage.tables import scores, submissions
 
 
 def require_results(
@@ -36,19 +37,15 @@ def results(
     require_results(backend, competition, is_admin=is_admin, peek=peek)
     fields = [submissions.c[name] for name in Result.model_fields if name in submissions.c]
     query = (
-        select(teams.c.name.label("team"), *fields)
-        .join_from(
-            submissions,
-            teams,
-            and_(teams.c.competition_id == submissions.c.competition_id, teams.c.id == submissions.c.team_id),
-        )
+        select(lines.c.team, lines.c.entry, *fields)
+        .join_from(submissions, lines, IS_ITS_LINE)
         .where(submissions.c.competition_id == competition.id, submissions.c.id > window.after)
         .order_by(submissions.c.id)
         .limit(window.limit + 1)
     )
     with backend.database.read() as connection:
         items = {row["id"]: Result(**row) for row in connection.execute(query).mappings()}
-    for checks in checks_by_team(backend, competition).values():
+    for checks in checks_by_line(backend, competition).values():
         for check in checks:
             if item := items.get(check.submission_id):
                 item.checked_score = check.checked_score

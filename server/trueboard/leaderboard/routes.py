@@ -9,10 +9,11 @@ from trueboard.api import caching, documentation, downloads
 from trueboard.api.dependencies import TheBackend, TheWindow
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.leaderboard import exports, final, live, results, versus
-from trueboard.leaderboard.checks import checks_by_team
+from trueboard.leaderboard.checks import checks_of_team
 from trueboard.leaderboard.schemas import Check, FinalStanding, Results, Standing
 from trueboard.schemas import Page
 from trueboard.teams.dependencies import TheMember
+from trueboard.teams.service import own_team
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["boards"])
 
@@ -34,8 +35,8 @@ def leaderboard(
 
 @router.get("/team/checks")
 def own_checks(backend: TheBackend, member: TheMember, competition: TheCompetition) -> Page[Check]:
-    """What each check found of the team's entry."""
-    return Page(items=checks_by_team(backend, competition).get(member.team_id, []), next=None)
+    """What each check found of the team's entries."""
+    return Page(items=checks_of_team(backend, competition, own_team(backend, member)), next=None)
 
 
 @router.get("/final", name="final", response_model=Page[FinalStanding])

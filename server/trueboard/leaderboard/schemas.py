@@ -3,6 +3,8 @@ from pydantic import BaseModel, Field, computed_field
 from trueboard.core.metrics import Interval
 
 _HELD_UP = "True: held up. False: did not hold up. Null: cannot tell."
+ABOUT_A_LINE = ("team", "entry", "link", "note", "baseline", "unanswered")
+"""Fields of both boards that are columns of the same names."""
 
 
 class Check(BaseModel):
@@ -21,8 +23,14 @@ class BoardLine(BaseModel):
         default=None, description="Equal for teams that tie. Null for a baseline, and live for a marked team."
     )
     team: str
+    line_id: int = Field(description="The same on both boards, and among the team's `entries`.")
+    entry: str | None = Field(description="The line's name, if its team gave it one.")
+    link: str | None
+    note: str | None
     score: float
     submission_id: int
+    unanswered: int = Field(description="How many of all the hidden rows it left unanswered.")
+    marked: bool = Field(default=False, description="This entry or another of its team's did not hold up.")
     tied: bool = False
     baseline: bool = Field(default=False, description="An entry of the host's.")
     held_up: bool | None = Field(default=None, description=f"Of this entry. {_HELD_UP}")
@@ -37,6 +45,11 @@ class BoardLine(BaseModel):
     )
     checks: list[Check]
 
+    @property
+    def all_names(self) -> str:
+        """What a search looks through."""
+        return f"{self.team} {self.entry or ''}"
+
     @computed_field(description="The same as `rank`.")  # type: ignore[prop-decorator]
     @property
     def shared_rank(self) -> int | None:
@@ -46,19 +59,19 @@ class BoardLine(BaseModel):
 class Standing(BoardLine):
     """A line of the live board. It holds released scores only.
 
-    `held_up` stays false until a check has tested the team's newer work.
+    `held_up` stays false until a check has tested the line's newer work.
     Possible ranks assume no tuning on live scores.
     """
 
     interval: Interval | None
     submissions: int
-    checked_score: float | None = Field(description="The team's entry at its latest check, on fresh rows.")
+    checked_score: float | None = Field(description="The line's entry at its latest check, on fresh rows.")
     checked_interval: Interval | None
     checked_submission_id: int | None
 
 
 class FinalStanding(BoardLine):
-    """Its score is that of the better of the team's finals, on the held-back set."""
+    """Its score is that of the better of the line's finals, on the held-back set."""
 
     unclipped_score: float | None
     live_rank: int | None
@@ -74,6 +87,7 @@ class FinalStanding(BoardLine):
 class Result(BaseModel):
     id: int
     team: str
+    entry: str | None
     note: str | None
     score: float | None
     improved: bool | None

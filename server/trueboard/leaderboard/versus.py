@@ -10,14 +10,15 @@ from sqlalchemy import func, insert, select
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import HELDBACK, Part
-from trueboard.core.lines import finals
+from trueboard.core.lines import finals, marked
 from trueboard.core.statistics.versus import compare
 from trueboard.datasets.service import is_hidden_elsewhere
 from trueboard.errors import Conflict, Forbidden, Invalid, NotFound, TooMany
 from trueboard.leaderboard import final, paired
 from trueboard.schemas import LARGEST_ID
 from trueboard.storage.ledger import lock
-from trueboard.storage.tables import comparisons, submissions, teams
+from trueboard.storage.lines import IS_ITS_LINE, lines
+from trueboard.storage.tables import comparisons, submissions
 from trueboard.submissions import stored
 from trueboard.submissions.quotas import DAY
 
@@ -122,18 +123,20 @@ def _require_rows_not_hidden_elsewhere(backend: Backend, competition: Competitio
 def _require_comparable(backend: Backend, competition: Competition, part: Part, ids: tuple[int, int]) -> None:
     """No test is valid of an entry that was tuned on the very rows."""
     query = (
-        select(submissions.c.id, submissions.c.late, teams.c.held_up, teams.c.marked_id)
+        select(submissions.c.id, submissions.c.late, submissions.c.line_id, lines.c.marked_id)
+        .join_from(submissions, lines, IS_ITS_LINE)
         .where(submissions.c.competition_id == competition.id)
-        .where(teams.c.competition_id == competition.id, teams.c.id == submissions.c.team_id)
     )
+    verdicts = select(lines.c.id, lines.c.team_id, lines.c.held_up).filter_by(competition_id=competition.id)
     with backend.database.read() as connection:
         rows = connection.execute(query.where(submissions.c.id.in_(ids))).all()
+        at_fault = marked(connection.execute(verdicts))
     for row in rows:
         if row.late:
             raise Invalid(
                 f"Submission {row.id} is late. It may have been tuned on these rows, so no test of it is valid."
             )
-        if part is not HELDBACK and (row.held_up is False or row.id <= (row.marked_id or 0)):
+        if part is not HELDBACK and (row.line_id in at_fault or row.id <= (row.marked_id or 0)):
             raise Conflict(
                 f"The team of submission {row.id} had an entry that did not hold up, so the live rows say nothing "
                 "sure of it. It can be compared after the close.",
@@ -158,15 +161,15 @@ def _may_compare(
     backend: Backend, competition: Competition, submission_id: int, is_admin: bool, team_id: int | None
 ) -> bool:
     query = (
-        select(submissions.c.score, teams)
+        select(submissions.c.score, lines)
+        .join_from(submissions, lines, IS_ITS_LINE)
         .where(submissions.c.competition_id == competition.id, submissions.c.id == submission_id)
-        .where(teams.c.competition_id == competition.id, teams.c.id == submissions.c.team_id)
     )
     with backend.database.read() as connection:
         row = connection.execute(query).first()
     if row is None or is_admin:
         return row is not None
-    is_own = row.id == team_id
+    is_own = row.team_id == team_id
     if not competition.is_closed:
         is_on_the_board = not row.disqualified and submission_id in (row.shown_id, row.checked_id)
         return is_on_the_board or (is_own and row.score is not None)

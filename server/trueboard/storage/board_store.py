@@ -13,10 +13,10 @@ from trueboard.core.lines import Line, Shown
 from trueboard.core.mechanisms.base import FoldScore, Verdict
 from trueboard.core.store import Scored
 from trueboard.storage.ledger import Ledger
-from trueboard.storage.records import Incoming, Member, PublicRecord, TeamRecord
+from trueboard.storage.records import EntryRecord, Incoming, PublicRecord
 from trueboard.storage.statements import Statement
 from trueboard.storage.store import PUBLIC_COLUMNS, CompetitionRows
-from trueboard.storage.tables import mechanism_states, scores, submissions, teams
+from trueboard.storage.tables import entries, mechanism_states, scores, submissions
 
 _EARLIER = select(submissions.c.digest, *PUBLIC_COLUMNS)
 _WITH_DIGEST = Statement(_EARLIER.where(submissions.c.digest == bindparam("digest")))
@@ -31,19 +31,17 @@ class BoardStore(CompetitionRows):
         self.is_closed = ledger.is_over
         self.records: dict[int, PublicRecord] = {}
         """Of the submissions that the board has found or added, by id."""
-        self._senders: dict[int, TeamRecord] = {}
+        self._taken: dict[int, EntryRecord] = {}
 
     def close(self) -> None:
         self.progress.closed_at, self.is_closed = self.progress.now, True
 
-    def sender(self, member: Member) -> TeamRecord | None:
-        """The board then finds that team's line here, and its counts are saved with the line."""
-        if team := self.team_of(member):
-            self._senders[team.id] = team
-        return team
+    def take(self, entry: EntryRecord) -> None:
+        """The board then finds its line here, and the rest of it is saved with the line."""
+        self._taken[entry.id] = entry
 
-    def earlier(self, team: int, digests: Sequence[bytes]) -> list[tuple[bytes, Scored]]:
-        """A digest covers the competition and the team already."""
+    def earlier(self, line_id: int, digests: Sequence[bytes]) -> list[tuple[bytes, Scored]]:
+        """A digest covers the competition and the line already."""
         if len(digests) == 1 and not _WITH_DIGEST.first(self.connection, digest=digests[0]):
             return []  # the usual case, at the least cost
         found = []
@@ -53,49 +51,58 @@ class BoardStore(CompetitionRows):
             found.append((digest, Scored(*(getattr(record, name) for name in Scored._fields))))
         return found
 
-    def add(self, team: int, new: Sequence[tuple[Incoming, Scored]]) -> None:
+    def add(self, line_id: int, new: Sequence[tuple[Incoming, Scored]]) -> None:
         rows, folds, spent = [], [], self.progress.released_rounds
         for before, (sent, scored) in enumerate(new, self.progress.answered - len(new)):
             failed = sent.failed and not scored.blind  # which uses no budget, so it must learn nothing
             self.records[scored.id] = record = PublicRecord(
-                **scored._asdict(), note=sent.note, failed=failed, created_at=self.progress.now
+                **scored._asdict(), note=sent.note, failed=failed, unanswered=0, created_at=self.progress.now
             )
             turn = {"answered_before": None if scored.blind or scored.late else before}
-            rows.append({**self._own, **record._asdict(), **sent.secrets._asdict(), **turn})
+            rows.append(
+                {
+                    **self._own,
+                    **record._asdict(),
+                    **sent.secrets._asdict(),
+                    **turn,
+                    "line_id": line_id,
+                    "digest": sent.digest,
+                }
+            )
             for number, fold in enumerate([] if scored.late else sent.folds[spent:], spent + 1):
-                which = {"submission_id": scored.id, "round": number, "team_id": team}
+                which = {"submission_id": scored.id, "round": number, "line_id": line_id}
                 folds.append({**self._own, **which, **fold._asdict()})
         _ADD_SUBMISSION.run(self.connection, rows)
         if folds:
             _ADD_SCORE.run(self.connection, folds)
 
-    def unmarked(self, team: int) -> list[int]:
-        marked = select(scores.c.submission_id).filter_by(**self._own, team_id=team, held_up=False)
-        own = select(submissions.c.id).filter_by(**self._own, team_id=team)
+    def unmarked(self, line_id: int) -> list[int]:
+        marked = select(scores.c.submission_id).filter_by(**self._own, line_id=line_id, held_up=False)
+        own = select(submissions.c.id).filter_by(**self._own, line_id=line_id)
         return list(self.connection.scalars(own.where(submissions.c.id.not_in(marked))))
 
-    def line(self, team: int) -> Line:
-        return self._senders[team].line
+    def line(self, line_id: int) -> Line:
+        return self._taken[line_id].line
 
-    def save_line(self, team: int, line: Line) -> None:
-        self._senders[team].line = line
-        self.save_team(self._senders[team])
+    def save_line(self, line_id: int, line: Line) -> None:
+        self._taken[line_id].line = line
+        self.save_entry(self._taken[line_id])
 
     def lines(self) -> dict[int, Line]:
-        return {team.id: team.line for team in self.teams() if team.counts.submissions}
+        return {entry.id: entry.line for entry in self.all_entries()}
 
     def save_lines(self, lines: Mapping[int, Line]) -> None:
-        self.update(teams, {(team,): vars(line) for team, line in lines.items()}, "id")
+        self.update(entries, {(line_id,): vars(line) for line_id, line in lines.items()}, "id")
 
     def fold_scores(self, number: int) -> dict[int, dict[int, FoldScore]]:
         query = select(
-            scores.c.team_id, scores.c.submission_id, *(scores.c[name] for name in FoldScore._fields)
+            scores.c.line_id, scores.c.submission_id, *(scores.c[name] for name in FoldScore._fields)
         )
         found: dict[int, dict[int, FoldScore]] = defaultdict(dict)
-        for team_id, submission_id, *measured in self.connection.execute(
+        for line_id, submission_id, *measured in self.connection.execute(
             query.filter_by(**self._own, round=number)
         ):
-            found[team_id][submission_id] = FoldScore(*measured)
+            found[line_id][submission_id] = FoldScore(*measured)
         return found
 
     def save_verdicts(self, number: int, verdicts: Sequence[Verdict]) -> None:
@@ -109,13 +116,13 @@ class BoardStore(CompetitionRows):
         self.update(submissions, {(at,): each._asdict() for at, each in scores.items()}, "id")
 
     def state(self, owner: int) -> Array | None:
-        saved = self.connection.scalar(select(mechanism_states.c.state).filter_by(**self._own, team_id=owner))
+        saved = self.connection.scalar(select(mechanism_states.c.state).filter_by(**self._own, line_id=owner))
         return None if saved is None else np.frombuffer(zlib.decompress(saved), "<f8")
 
     def save_state(self, owner: int, state: Array) -> None:
         content = zlib.compress(state.astype("<f8").data, 1)
-        self.connection.execute(delete(mechanism_states).filter_by(**self._own, team_id=owner))
-        self.connection.execute(insert(mechanism_states), {**self._own, "team_id": owner, "state": content})
+        self.connection.execute(delete(mechanism_states).filter_by(**self._own, line_id=owner))
+        self.connection.execute(insert(mechanism_states), {**self._own, "line_id": owner, "state": content})
 
     def update(self, table: Any, rows: Mapping[Any, Mapping[str, Any]], *keys: str) -> None:
         """`rows` are by the values of `keys`. Those that set the same columns go in one statement."""

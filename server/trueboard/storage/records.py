@@ -1,7 +1,7 @@
 """What the store takes and gives. Each field has its column's name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from trueboard.core.answer_key import Evaluation
@@ -36,10 +36,18 @@ class Counts:
 class TeamRecord:
     id: int
     disqualified: bool
-    baseline: bool
     extension: float | None
     counts: Counts
-    line: Line
+
+
+@dataclass
+class EntryRecord:
+    id: int
+    name: str | None
+    link: str | None = None
+    note: str | None = None
+    submissions: int = 0
+    line: Line = field(default_factory=Line)
 
 
 class PublicRecord(NamedTuple):
@@ -55,13 +63,13 @@ class PublicRecord(NamedTuple):
     created_at: float
     late: bool
     failed: bool
+    unanswered: int
 
 
 class SecretRecord(NamedTuple):
     """The rest of a submission's row."""
 
     team_id: int
-    digest: bytes
     predictions: str | None
     test_score: float
     population_score: float
@@ -73,6 +81,7 @@ class SecretRecord(NamedTuple):
 class Incoming(NamedTuple):
     """A submission on its way to the board."""
 
+    digest: bytes
     evaluation: Evaluation
     folds: Sequence[FoldScore]
     secrets: SecretRecord
@@ -80,10 +89,6 @@ class Incoming(NamedTuple):
     failed: bool
     place: int  # in its request
     size: int  # that its team is charged for its stored predictions
-
-    @property
-    def digest(self) -> bytes:
-        return self.secrets.digest
 
 
 class KeyRecord(NamedTuple):

@@ -22,9 +22,11 @@ class Statement:
     def __init__(self, clause: ClauseElement) -> None:
         self._clause = clause
 
+    def all(self, connection: Connection, **values: Any) -> list[Any]:
+        return list(self._cursor(connection).execute(self._text(connection, values), values).fetchall())
+
     def first(self, connection: Connection, **values: Any) -> Any:
-        # Reading to the end lets go of SQLite's snapshot.
-        rows = self._cursor(connection).execute(self._text(connection, values), values).fetchall()
+        rows = self.all(connection, **values)  # reading to the end lets go of SQLite's snapshot
         return rows[0] if rows else None
 
     def run(self, connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from trueboard.core.lines import Line
-from trueboard.storage.records import Counts, KeyRecord, Member, PublicRecord, TeamRecord
+from trueboard.core.lines import HOST, Line
+from trueboard.storage.records import Counts, EntryRecord, KeyRecord, Member, PublicRecord, TeamRecord
 from trueboard.storage.statements import Statement
 from trueboard.storage.tables import (
     competitions,
+    entries,
     idempotency_keys,
     ledgers,
     members,
@@ -22,7 +23,11 @@ from trueboard.storage.tables import (
 PUBLIC_COLUMNS = [submissions.c[name] for name in PublicRecord._fields]
 
 _COUNTS, _LINE = ([field.name for field in fields(each)] for each in (Counts, Line))
-_TEAM_COLUMNS = [teams.c[name] for name in ("id", "disqualified", "baseline", "extension", *_COUNTS, *_LINE)]
+_TEAM_COLUMNS = [teams.c[name] for name in ("disqualified", "extension", *_COUNTS)]
+_ABOUT_ENTRY = ("id", "name", "link", "note", "submissions")
+_ENTRIES = select(*(entries.c[name] for name in (*_ABOUT_ENTRY, *_LINE))).where(
+    entries.c.competition_id == bindparam("competition")
+)
 
 # Each of these fits one index alone. Given a choice, a database with no statistics on a new competition
 # may pick an index that reads all of it.
@@ -41,6 +46,12 @@ _HOLDER = (
 )
 _TEAM = Statement(select(_HOLDER, *_TEAM_COLUMNS).where(*_THIS_TEAM))
 _SAVE_TEAM = Statement(update(teams).where(*_THIS_TEAM))
+_TEAMS_ENTRIES = Statement(_ENTRIES.where(entries.c.team_id == bindparam("team")))
+_SAVE_ENTRY = Statement(
+    update(entries).where(
+        entries.c.competition_id == bindparam("competition"), entries.c.id == bindparam("line")
+    )
+)
 _IN_COMPETITION = submissions.c.competition_id == bindparam("competition")
 _THIS_SUBMISSION = (_IN_COMPETITION, submissions.c.id == bindparam("submission"))
 _PREDICTIONS = Statement(select(submissions.c.predictions).where(*_THIS_SUBMISSION))
@@ -68,19 +79,35 @@ class CompetitionRows:
         self._own = {"competition_id": competition_id}
 
     def team_of(self, member: Member) -> TeamRecord | None:
-        """None if the sender no longer speaks for that team."""
+        """None if the sender no longer speaks for that team. Nothing is counted against the host."""
+        if member.team_id == HOST:
+            return TeamRecord(HOST, False, None, Counts(0, 0, 0, 0, 0))
         row = _TEAM.first(self.connection, token=member.token_hash, competition=self._id, team=member.team_id)
-        if row is None:
+        if row is None or row[0] != member.team_id:
             return None
-        team = _team(row[1:])
-        return team if row[0] == team.id or (team.baseline and member.token_hash is None) else None
+        return TeamRecord(row[0], bool(row[1]), row[2], Counts(*row[3:]))
 
     def save_team(self, team: TeamRecord) -> None:
-        which = {"competition": self._id, "team": team.id}
-        _SAVE_TEAM.run(self.connection, [{**which, **vars(team.counts), **vars(team.line)}])
+        _SAVE_TEAM.run(self.connection, [{"competition": self._id, "team": team.id, **vars(team.counts)}])
 
-    def teams(self) -> list[TeamRecord]:
-        return list(map(_team, self.connection.execute(select(*_TEAM_COLUMNS).filter_by(**self._own))))
+    def entries_of(self, team_id: int) -> list[EntryRecord]:
+        return list(map(_entry, _TEAMS_ENTRIES.all(self.connection, competition=self._id, team=team_id)))
+
+    def all_entries(self) -> list[EntryRecord]:
+        return list(map(_entry, self.connection.execute(_ENTRIES, {"competition": self._id})))
+
+    def add_entry(self, team_id: int, name: str | None) -> EntryRecord:
+        line_id = (self.connection.scalar(select(func.max(entries.c.id)).filter_by(**self._own)) or 0) + 1
+        self.connection.execute(
+            insert(entries), {**self._own, "id": line_id, "team_id": team_id, "name": name}
+        )
+        return EntryRecord(line_id, name, line=Line(team_id))
+
+    def save_entry(self, entry: EntryRecord) -> None:
+        about = {name: getattr(entry, name) for name in _ABOUT_ENTRY[1:]}
+        _SAVE_ENTRY.run(
+            self.connection, [{"competition": self._id, "line": entry.id, **about, **vars(entry.line)}]
+        )
 
     def predictions_name(self, submission_id: int) -> str | None:
         """None if its predictions were not kept."""
@@ -96,7 +123,8 @@ class CompetitionRows:
         _ADD_KEY.run(self.connection, [{**self._own, "team_id": team_id, "key": key, **row}])
 
 
-def _team(row: Sequence[Any]) -> TeamRecord:
-    line = Line(*row[4 + len(_COUNTS) :])
+def _entry(row: Sequence[Any]) -> EntryRecord:
+    line_id, name, link, note, count, *rest = row
+    line = Line(*rest)
     line.held_up = None if line.held_up is None else bool(line.held_up)  # SQLite's driver gives 0 or 1
-    return TeamRecord(row[0], bool(row[1]), bool(row[2]), row[3], Counts(*row[4 : 4 + len(_COUNTS)]), line)
+    return EntryRecord(line_id, name, link, note, count, line)

@@ -104,8 +104,6 @@ teams = Table(
     Column("name", Text, nullable=False),
     Column("name_key", Text, nullable=False),
     Column("first_name_key", Text),  # once it is renamed: a roster may still call it so
-    Column("baseline", Boolean, nullable=False, server_default=false()),  # the host's entry, with no members
-    Column("points", Double),  # for reaching this baseline
     Column("extension", Double),  # its own deadline
     Column("disqualified", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),
@@ -114,11 +112,26 @@ teams = Table(
     Column("day_submissions", Integer, nullable=False),
     Column("stored_bytes", BigInteger, nullable=False, server_default="0"),
     Column("repeat_keys", Integer, nullable=False, server_default="0"),  # idempotency keys of mere repeats
+    UniqueConstraint("competition_id", "name_key"),
+)
+
+# A line on the boards: a team's, or a baseline. Other tables call its id `line_id`.
+entries = Table(
+    "entries",
+    metadata,
+    _of_competition(),
+    _number("id"),
+    Column("team_id", Integer, nullable=False),  # 0 for the host
+    Column("name", Text),
+    Column("link", Text),
+    Column("note", Text),
+    Column("points", Double),  # for reaching this baseline
+    Column("withdrawn", Boolean, nullable=False, server_default=false()),
+    Column("submissions", Integer, nullable=False, server_default="0"),  # that were on time
     Column("latest_id", Integer),
     Column("entry_id", Integer),  # what the next release of `rounds` will score
     Column("best_id", Integer),
     Column("best_key", Double),
-    # The team's line on the live board, kept here so that the board never reads the submissions.
     Column("shown_id", Integer),
     Column("shown_score", Double),
     Column("shown_low", Double),
@@ -132,7 +145,7 @@ teams = Table(
     Column("first_pick", Integer),
     Column("second_pick", Integer),
     Column("admitted_id", Integer),  # a late submission that stands in for the finals
-    UniqueConstraint("competition_id", "name_key"),
+    Index(None, "team_id", "competition_id"),
 )
 
 # A person in a team. Competitions that share their teams have a row each, with the same token.
@@ -211,7 +224,9 @@ submissions = Table(
     _of_competition(),
     _number("id"),
     Column("team_id", Integer, nullable=False),
-    Column("digest", LargeBinary, nullable=False),  # of the competition, the team and the predictions
+    Column("line_id", Integer, nullable=False, server_default="0"),
+    Column("digest", LargeBinary, nullable=False),  # of the competition, the line and the predictions
+    Column("unanswered", Integer, nullable=False, server_default="0"),  # rows
     Column("blind", Boolean, nullable=False),
     Column("note", Text),
     Column("created_at", Double, nullable=False),
@@ -261,7 +276,7 @@ mechanism_states = Table(
     "mechanism_states",
     metadata,
     _of_competition(),
-    _number("team_id"),  # 0 for the state that all teams share
+    _number("line_id"),  # 0 for the state that all lines share
     Column("state", LargeBinary, nullable=False),  # zlib of little-endian doubles
 )
 
@@ -283,14 +298,14 @@ scores = Table(
     _of_competition(),
     _number("submission_id"),
     _number("round"),
-    Column("team_id", Integer, nullable=False),
+    Column("line_id", Integer, nullable=False),
     # Secret until that release:
     Column("loss", Double, nullable=False),
     Column("live_before", Double),
     Column("live_after", Double),
     Column("p_value", Double),
     Column("is_confirmed", Boolean),
-    # Set by that release, if this was its team's entry:
+    # Set by that release, if this was its line's entry:
     Column("score", Double),
     Column("low", Double),
     Column("high", Double),

@@ -7,10 +7,11 @@ from trueboard.backend import Backend
 from trueboard.competitions.release import Locked, releasing, require_closed
 from trueboard.competitions.rules import Rules
 from trueboard.core.errors import BudgetSpent, Closed, NeverScored
+from trueboard.core.lines import HOST
 from trueboard.errors import Conflict, Forbidden, Invalid, Unauthorized
 from trueboard.sizes import MB
-from trueboard.storage.records import Incoming, KeyRecord, TeamRecord
-from trueboard.submissions import attachments, late, quotas
+from trueboard.storage.records import EntryRecord, Incoming, KeyRecord, TeamRecord
+from trueboard.submissions import attachments, entries, late, quotas
 from trueboard.submissions.delivery import Delivery
 from trueboard.submissions.schemas import Receipt, public_fields
 
@@ -61,17 +62,19 @@ def _answer(backend: Backend, rules: Rules, delivery: Delivery) -> list[Receipt]
 
 def _submission_ids(locked: Locked, delivery: Delivery, storage_limit: int) -> list[int]:
     store, key, team = locked.store, delivery.envelope.idempotency_key, _team(locked, delivery)
+    entry = entries.entry_for(locked, team.id, delivery.envelope.entry)
     if key and (used := store.key(team.id, key)):
         if used.request_digest != delivery.digest:
             raise Conflict(
                 "This Idempotency-Key was used for another submission. Use a new key.",
                 "idempotency_key_reused",
             )
-        store.earlier(team.id, [each.digest for each in delivery.sent])
+        store.earlier(entry.id, [each.digest for each in delivery.for_line(entry.id)])
         return used.submission_ids
-    if not team.baseline:
+    if team.id != HOST:
         locked.ledger.require_started("it takes no submissions")
-    ids, has_new = _submit(locked, team, delivery, storage_limit)
+    ids, has_new = _submit(locked, team, entry, delivery, storage_limit)
+    entries.describe(locked, entry, delivery.envelope)
     if key and (has_new or team.counts.repeat_keys < _MOST_REPEAT_KEYS):
         store.add_key(team.id, key, KeyRecord(delivery.digest, ids))
         if not has_new:
@@ -81,7 +84,7 @@ def _submission_ids(locked: Locked, delivery: Delivery, storage_limit: int) -> l
 
 
 def _team(locked: Locked, delivery: Delivery) -> TeamRecord:
-    team = locked.store.sender(delivery.member)
+    team = locked.store.team_of(delivery.member)
     if team is None:
         raise Unauthorized("This token has just been replaced, or moved to another team. Ask the host.")
     if team.disqualified:
@@ -90,13 +93,13 @@ def _team(locked: Locked, delivery: Delivery) -> TeamRecord:
 
 
 def _submit(
-    locked: Locked, team: TeamRecord, delivery: Delivery, storage_limit: int
+    locked: Locked, team: TeamRecord, entry: EntryRecord, delivery: Delivery, storage_limit: int
 ) -> tuple[list[int], bool]:
     """Their ids, and whether any is new."""
-    ledger, new = locked.ledger, list[Incoming]()
+    ledger, new, is_host = locked.ledger, list[Incoming](), team.id == HOST
 
     def admit(fresh: Sequence[Incoming]) -> None:
-        if team.baseline and team.counts.submissions:
+        if is_host and entry.submissions:
             raise Conflict(
                 "A baseline of that name has other predictions. Choose another name.", "name_taken"
             )
@@ -106,15 +109,18 @@ def _submit(
             late.require_allowed(locked)
         size = sum(each.size for each in fresh)
         quotas.charge(team.counts, locked.rules, ledger, len(fresh), size, storage_limit)
+        locked.store.save_team(team)
+        entry.submissions += 0 if ledger.is_over else len(fresh)
         new.extend(fresh)
 
-    if (
-        not team.baseline
-    ):  # while another team's extension runs, it is closed to this one, with no late scores yet
+    locked.store.take(entry)
+    if not is_host:  # while another team's extension runs, it is closed to this one, with no late scores yet
         locked.store.is_closed = ledger.is_past_due(team.extension)
-    blind, takes_late = delivery.envelope.blind, ledger.late and ledger.is_over and not team.baseline
+    blind, takes_late = delivery.envelope.blind, ledger.late and ledger.is_over and not is_host
     try:
-        answers = locked.board.submit(team.id, delivery.sent, blind=blind, takes_late=takes_late, admit=admit)
+        answers = locked.board.submit(
+            entry.id, delivery.for_line(entry.id), blind=blind, takes_late=takes_late, admit=admit
+        )
     except Closed:
         cause = "The competition has closed" if ledger.is_over else "The deadline has passed"
         raise Conflict(f"{cause}, so it takes no more submissions.", "competition_closed") from None
@@ -135,6 +141,6 @@ def _submit(
         raise WouldBeTaken
     if new and delivery.pending:
         delivery.pending.keep(locked.store.connection, [each.place for each in new])
-    if new and not (team.baseline or ledger.is_over):
+    if new and not (is_host or ledger.is_over):
         locked.start_the_clock()
     return [each.id for each in answers], bool(new)

@@ -20,7 +20,8 @@ from trueboard.files.archives import beside_the_table
 from trueboard.schemas import moment
 from trueboard.sizes import LARGEST_ATTACHMENTS, MB, MOST_ATTACHMENTS, in_words
 from trueboard.storage import blobs
-from trueboard.storage.tables import attachments, teams
+from trueboard.storage.lines import lines
+from trueboard.storage.tables import attachments, submissions
 
 Attached = Mapping[str, bytes]
 """By their names."""
@@ -122,21 +123,25 @@ def of_submission(
 
 
 def of_finals(backend: Backend, competition: Competition) -> Iterator[bytes]:
-    """As a zip, with a folder for each team. One whose finals have none gets its latest, so no report is missed."""
+    """As a zip, with a folder for each team. A line whose finals have none gets its latest, so no report is missed."""
     own = {"competition_id": competition.id}
-    by_team = defaultdict(list)
+    by_line = defaultdict(list)
+    query = select(attachments, submissions.c.line_id).filter_by(**own)
+    query = query.where(
+        submissions.c.competition_id == competition.id, submissions.c.id == attachments.c.submission_id
+    )
     with backend.database.read() as connection:
-        for row in connection.execute(select(attachments).filter_by(**own)):
-            by_team[row.team_id].append(row)
-        everyone = connection.execute(select(teams).filter_by(**own)).all()
+        for row in connection.execute(query):
+            by_line[row.line_id].append(row)
+        everyone = connection.execute(select(lines).filter_by(**own)).all()
     files = {}
-    for team in (each for each in everyone if each.id in by_team):
-        sent = {row.submission_id for row in by_team[team.id]}
-        counting = sent & set(finals(team))
-        for row in by_team[team.id]:
+    for line in (each for each in everyone if each.id in by_line):
+        sent = {row.submission_id for row in by_line[line.id]}
+        counting = sent & set(finals(line))
+        for row in by_line[line.id]:
             if row.submission_id in (counting or {max(sent)}):
                 folder = f"submission {row.submission_id}" + " (not a final)" * (not counting)
-                files[f"{_safe_name(team.name)[:50]} ({team.id})/{folder}/{row.name}"] = row
+                files[f"{_safe_name(line.team)[:50]} ({line.team_id})/{folder}/{row.name}"] = row
     return _zipped(backend, files)
 
 

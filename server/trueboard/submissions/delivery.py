@@ -33,6 +33,11 @@ class Delivery:
     is_stand_in: bool
     attached: Attached
 
+    def for_line(self, line_id: int) -> list[Incoming]:
+        """With digests that no other line's can be equal to."""
+        prefix = f"{self.member.competition_id}/{line_id}/".encode()
+        return [each._replace(digest=hashlib.sha256(prefix + each.digest).digest()) for each in self.sent]
+
 
 def prepare(
     rules: Rules, member: Member, envelope: Envelope, losses: Sequence[Losses], attached: Attached
@@ -40,15 +45,13 @@ def prepare(
     pending = None
     if rules.keep_predictions:
         pending = PendingPredictions(member.competition_id, (each.evaluation.as_bytes() for each in losses))
-    # A digest stands for this submission from this team. No other team's can be equal to it.
-    sender = f"{member.competition_id}/{member.team_id}/".encode()
     sent = [
         Incoming(
+            digest=each.identity,
             evaluation=each.evaluation,
             folds=[] if envelope.blind else rules.mechanism.measure(each.evaluation),
             secrets=SecretRecord(
                 team_id=member.team_id,
-                digest=hashlib.sha256(sender + each.identity).digest(),
                 predictions=pending.name(place) if pending else None,
                 **exact_scores(rules, each.evaluation),
             ),
@@ -60,6 +63,7 @@ def prepare(
         for place, each in enumerate(losses)
     ]
     digest = hashlib.sha256(b"".join(each.identity for each in losses) + bytes([envelope.blind]))
+    digest.update((envelope.entry or "").encode())
     for name, content in sorted(attached.items()):
         digest.update(name.encode() + hashlib.sha256(content).digest())
     is_stand_in = any(each.is_stand_in for each in losses)

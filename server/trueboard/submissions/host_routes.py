@@ -14,6 +14,8 @@ from trueboard.sizes import LARGEST_BODY
 from trueboard.submissions import baselines, correcting, late, service, similar
 from trueboard.submissions.schemas import (
     Admission,
+    Baseline,
+    BaselineEdit,
     CorrectionOptions,
     CorrectionReport,
     LateEntry,
@@ -40,6 +42,26 @@ async def enter_baseline(
         return await bodies.run_heavy(
             request, lambda: baselines.enter(backend, competition, baseline, content())
         )
+
+
+@router.get("/baselines", dependencies=[needs("see_teams")])
+def list_baselines(backend: TheBackend, competition: TheCompetition) -> Page[Baseline]:
+    return Page(items=baselines.listing(backend, competition), next=None)
+
+
+@router.patch(
+    "/baselines/{baseline_id}",
+    dependencies=[needs("manage")],
+    openapi_extra=documentation.json_request(BaselineEdit),
+)
+def edit_baseline(
+    backend: TheBackend,
+    competition: TheCompetition,
+    baseline_id: Annotated[int, Path(ge=1, le=LARGEST_ID)],
+    changes: Annotated[BaselineEdit, Depends(bodies.json_body(BaselineEdit))],
+) -> Baseline:
+    """Change a baseline's words or points, or withdraw it."""
+    return baselines.edit(backend, competition, baseline_id, changes)
 
 
 @router.get("/late", dependencies=[needs("see_entries")])

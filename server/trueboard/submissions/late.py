@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, and_, select
+from sqlalchemy import Connection, Row, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.release import Locked
@@ -12,17 +12,14 @@ from trueboard.core.lines import finals
 from trueboard.datasets.store import open_competitions_hiding_rows_of
 from trueboard.errors import Conflict, NotFound
 from trueboard.schemas import Page, Window, moment
-from trueboard.storage.tables import submissions, teams
+from trueboard.storage.lines import CHOICES, IS_ITS_LINE, lines
+from trueboard.storage.tables import submissions
 from trueboard.submissions.schemas import Admission, LateEntry
 from trueboard.teams.register import locked_register
 
 _LATE = (
-    select(submissions, teams.c.name, teams.c.admitted_id)
-    .add_columns(teams.c.latest_id, teams.c.best_id, teams.c.first_pick, teams.c.second_pick)
-    .join(
-        teams,
-        and_(teams.c.competition_id == submissions.c.competition_id, teams.c.id == submissions.c.team_id),
-    )
+    select(submissions, lines.c.team, lines.c.entry, *CHOICES)
+    .join_from(submissions, lines, IS_ITS_LINE)
     .where(submissions.c.late)
     .order_by(submissions.c.id)
 )
@@ -50,7 +47,8 @@ def _described(connection: Connection, competition: Competition, rows: Sequence[
     return [
         LateEntry(
             id=row.id,
-            team=row.name,
+            team=row.team,
+            entry=row.entry,
             score=rounded(row.population_score),
             created_at=moment(row.created_at),
             admitted=row.admitted_id == row.id,
@@ -61,7 +59,7 @@ def _described(connection: Connection, competition: Competition, rows: Sequence[
 
 
 def admit(backend: Backend, competition: Competition, submission_id: int, wanted: Admission) -> LateEntry:
-    """An admitted entry takes the place of its team's finals, and of any that was admitted before."""
+    """An admitted entry takes the place of its line's finals, and of any that was admitted before."""
     query = _LATE.where(submissions.c.competition_id == competition.id, submissions.c.id == submission_id)
     with locked_register(backend, competition.id) as register:
         row = register.connection.execute(query).first()
@@ -71,10 +69,10 @@ def admit(backend: Backend, competition: Competition, submission_id: int, wanted
         if wanted.admitted and entry.is_worse and not wanted.even_if_worse:
             raise Conflict(
                 f"Submission {submission_id} scores {entry.score}, and would replace a better entry of "
-                f"{row.name!r}. To admit it all the same, set even_if_worse (--even-if-worse).",
+                f"{row.team!r}. To admit it all the same, set even_if_worse (--even-if-worse).",
                 "worse_entry",
             )
         if wanted.admitted or entry.admitted:
-            register.change_team(row.team_id, admitted_id=submission_id if wanted.admitted else None)
+            register.change_entry(row.line_id, admitted_id=submission_id if wanted.admitted else None)
             register.change_boards()
     return listing(backend, competition, Window(limit=1, after=submission_id - 1)).items[0]

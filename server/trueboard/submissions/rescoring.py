@@ -19,7 +19,7 @@ AnyRow = Row[*tuple[Any, ...]]
 
 
 class Remeasured(NamedTuple):
-    team_id: int
+    line_id: int
     columns: dict[str, float | None]  # of its row
     folds: Sequence[FoldScore]
     live_loss: float | None  # what the live board now goes by, where that is scored again
@@ -41,7 +41,7 @@ class Rescoring:
             scores.c.submission_id == submissions.c.id,
         )
         query = (
-            select(*(submissions.c[name] for name in ("id", "team_id", "blind", "late", "answered_before")))
+            select(*(submissions.c[name] for name in ("id", "line_id", "blind", "late", "answered_before")))
             .add_columns(first_fold.scalar_subquery().label("first_fold"))
             .where(submissions.c.competition_id == self._competition.id, submissions.c.id > self._last_id)
         )
@@ -60,7 +60,7 @@ class Rescoring:
         columns = exact_scores(self._competition.rules, evaluation)
         if row.blind or row.late:
             shown = {} if row.blind else {"score": mechanism.terms.score(evaluation.heldback_loss)}
-            return Remeasured(row.team_id, columns | shown, [], None)
+            return Remeasured(row.line_id, columns | shown, [], None)
         spent_then = len(mechanism.folds) if row.first_fold is None else row.first_fold - 1
         then, now = (
             mechanism.rescored(evaluation, row.answered_before, spent)
@@ -68,24 +68,24 @@ class Rescoring:
         )
         if then is not None:
             columns |= mechanism.shown(then)._asdict()
-        return Remeasured(row.team_id, columns, folds, now)
+        return Remeasured(row.line_id, columns, folds, now)
 
     def write(self, locked: Locked) -> None:
         if locked.ledger.submissions != self._last_id:
             self.catch_up()
         locked.store.update(submissions, {(at,): each.columns for at, each in self._measured.items()}, "id")
-        query = select(scores.c.submission_id, scores.c.round, scores.c.team_id, scores.c.score)
+        query = select(scores.c.submission_id, scores.c.round, scores.c.line_id, scores.c.score)
         query = query.filter_by(competition_id=self._competition.id).order_by(scores.c.round)
         changes, released = {}, []
-        for submission_id, number, team_id, score in locked.store.connection.execute(query):
+        for submission_id, number, line_id, score in locked.store.connection.execute(query):
             fold = self._measured[submission_id].folds[number - 1]
             changes[submission_id, number] = fold._asdict()
             if score is not None:
-                released.append((team_id, submission_id, fold.loss))
+                released.append((line_id, submission_id, fold.loss))
                 changes[submission_id, number] |= self._mechanism.shown(fold.loss)._asdict()
         locked.store.update(scores, changes, "submission_id", "round")
         live = [
-            (each.team_id, at, each.live_loss)
+            (each.line_id, at, each.live_loss)
             for at, each in self._measured.items()
             if each.live_loss is not None
         ]

@@ -66,7 +66,8 @@ _BATCH = {
 def _documented(content: dict[str, Any]) -> dict[str, Any]:
     fields = Envelope.model_json_schema()["properties"]
     parameters = [
-        {"name": name, "in": "query", "schema": fields[name]} for name in ("note", "blind", "order")
+        {"name": name, "in": "query", "schema": fields[name]}
+        for name in ("note", "entry", "link", "entry_note", "blind", "order")
     ]
     parameters.append({"name": "Idempotency-Key", "in": "header", "schema": fields["idempotency_key"]})
     parameters.append({"name": "slug", "in": "path", "required": True, "schema": {"type": "string"}})

@@ -1,22 +1,41 @@
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, HttpUrl, ValidationError
 
 from trueboard.core.mechanisms.folded import MOST_ROUNDS
 from trueboard.core.metrics import Interval
 from trueboard.schemas import Input, OneLine, interval, moment
 from trueboard.storage.records import PublicRecord
 from trueboard.submissions.states import State
-from trueboard.teams.schemas import Name, Points
+from trueboard.teams.schemas import Name
 
 IdempotencyKey = Annotated[str, Field(min_length=1, max_length=200), OneLine]
+
+
+def _web_address(text: str) -> str:
+    """As a browser would read it. A user name in it could pass for another site."""
+    with suppress(ValidationError):
+        if not ((address := HttpUrl(text)).username or address.password):
+            return str(address)
+    raise ValueError("must be an address that starts with http:// or https://, with no user name")
+
+
+Link = Annotated[str, Field(max_length=500), OneLine, AfterValidator(_web_address)]
+Note = Annotated[str, Field(max_length=500), OneLine]
+Points = Annotated[
+    float, Field(ge=0, le=1e6, description="What a team earns by reaching this baseline's held-back score.")
+]
 
 
 class Envelope(Input):
     """What a sender says about a submission, beside its predictions."""
 
-    note: Annotated[str, Field(max_length=500), OneLine] | None = None
+    note: Note | None = None
+    entry: Name | None = Field(default=None, description="The name of the team's line that this is for.")
+    link: Link | None = Field(default=None, description="The boards show it on that line.")
+    entry_note: Note | None = Field(default=None, description="The boards show it on that line.")
     blind: bool = Field(default=False, description="Get no score: this uses the team's quota, and no budget.")
     order: Literal["pool"] | None = Field(
         default=None, description="Predictions without ids are in pool order."
@@ -32,6 +51,7 @@ class _Answered(BaseModel):
     failed: bool = Field(
         description="A model failed on unpublished rows, and counts as the sample submission."
     )
+    unanswered: int = Field(description="How many of all the hidden rows it left unanswered.")
     blind: bool
     late: bool = Field(description="It came after the close, and its score is on the held-back set.")
     note: str | None
@@ -46,6 +66,7 @@ def public_fields(record: PublicRecord) -> dict[str, Any]:
 class Submission(_Answered):
     """All that a team may know of its submission."""
 
+    entry: str | None
     state: State
     remark: str = Field(description="The state in words. It is empty for one that simply has its score.")
     live_score: float | None = Field(description="Its score now. A check adds live rows, and so changes it.")
@@ -77,19 +98,39 @@ class Release(BaseModel):
 class NewBaseline(Input):
     name: Name
     points: Points | None = None
+    link: Link | None = None
+    note: Note | None = None
     order: Literal["pool"] | None = Field(
         default=None, description="Predictions without ids are in pool order."
     )
 
 
+class Baseline(BaseModel):
+    id: int
+    name: str
+    link: str | None
+    note: str | None
+    points: float | None
+    withdrawn: bool = Field(description="It is on no board, and carries no points.")
+
+
+class BaselineEdit(Input):
+    name: Name | None = None
+    link: Link | None = None
+    note: Note | None = None
+    points: Points | None = None
+    withdrawn: bool | None = None
+
+
 class LateEntry(BaseModel):
     id: int
     team: str
+    entry: str | None
     score: float = Field(description="Exact, on the held-back set.")
     created_at: datetime
     admitted: bool
     is_worse: bool = Field(
-        description="Its team has a better score on the final board, which it would replace."
+        description="Its line has a better score on the final board, which it would replace."
     )
 
 
@@ -103,9 +144,7 @@ class CorrectionOptions(Input):
     some_rows: bool = Field(
         default=False, description="The file lists only some ids. The others keep their labels."
     )
-    note: Annotated[str, Field(max_length=500), OneLine] | None = Field(
-        default=None, description="It is announced on the board, so name no row in it."
-    )
+    note: Note | None = Field(default=None, description="It is announced on the board, so name no row in it.")
     after: int | None = Field(
         default=None, ge=0, description="From a preview. It is refused if that is out of date."
     )

@@ -11,7 +11,7 @@ from trueboard.schemas import Page, Window
 from trueboard.sizes import LARGEST_MODEL
 from trueboard.storage.records import Member, PublicRecord
 from trueboard.storage.store import PUBLIC_COLUMNS, CompetitionRows
-from trueboard.storage.tables import scores, submissions, teams
+from trueboard.storage.tables import scores, submissions
 from trueboard.submissions import answering, attachments, model_files, quotas
 from trueboard.submissions.delivery import Losses, prepare
 from trueboard.submissions.schemas import Envelope, Receipt, Submission, public_fields
@@ -83,7 +83,7 @@ def own_submissions(
         scores.c.round == competition.ledger.released_rounds,
     )
     query = (
-        select(scores.c.live_after, submissions.c.predictions, *PUBLIC_COLUMNS)
+        select(scores.c.live_after, submissions.c.predictions, submissions.c.line_id, *PUBLIC_COLUMNS)
         .join_from(submissions, scores, latest_release, isouter=True)
         .where(submissions.c.competition_id == competition.id, submissions.c.team_id == member.team_id)
         .order_by(submissions.c.id.desc() if newest_first else submissions.c.id)
@@ -96,17 +96,18 @@ def own_submissions(
     with backend.database.read() as connection:
         rows = connection.execute(query).all()
         attached = attachments.names_by_submission(connection, competition.id, member.team_id)
-        entry_id = connection.scalar(
-            select(teams.c.entry_id).filter_by(competition_id=competition.id, id=member.team_id)
-        )
+        own = {
+            each.id: each for each in CompetitionRows(connection, competition.id).entries_of(member.team_id)
+        }
     items = []
-    for live_loss, stored_as, *public in rows:
+    for live_loss, stored_as, line_id, *public in rows:
         record = PublicRecord(*public)
-        state = state_of(record, competition, entry_id)
+        state = state_of(record, competition, own[line_id].line.entry_id)
         items.append(
             Submission(
                 **public_fields(record),
                 attachments=attached.get(record.id, []),
+                entry=own[line_id].name,
                 state=state,
                 remark=REMARKS[state],
                 live_score=record.score

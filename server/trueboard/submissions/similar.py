@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, and_, select
+from sqlalchemy import Row, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.core import likeness
 from trueboard.errors import Conflict
-from trueboard.storage.tables import submissions, teams
+from trueboard.storage.lines import IS_ITS_LINE, lines
+from trueboard.storage.tables import submissions
 from trueboard.submissions import stored
 from trueboard.submissions.schemas import Similar, SimilarGroup
 
@@ -45,7 +46,7 @@ def _group(links: Sequence[likeness.Pair], rows: Sequence[Row[Any]]) -> SimilarG
         entries.setdefault(rows[at].team_id, at)
     members, closest = [rows[at] for at in sorted(entries.values())], links[0]
     return SimilarGroup(
-        teams=[row.name for row in members],
+        teams=[row.team for row in members],
         submission_ids=[row.id for row in members],
         agreement=1 - closest.difference,
         usual_agreement=None if closest.usual_difference is None else 1 - closest.usual_difference,
@@ -56,8 +57,8 @@ def _chosen(backend: Backend, competition: Competition) -> Sequence[Row[Any]]:
     """Each team takes a turn: first with the entries that count, and then with its latest."""
     query = (
         select(*(submissions.c[name] for name in ("id", "team_id", "score", "improved")))
-        .add_columns(*(teams.c[name] for name in ("name", "baseline", *_COUNTING)))
-        .join(teams, and_(teams.c.competition_id == competition.id, teams.c.id == submissions.c.team_id))
+        .add_columns(*(lines.c[name] for name in ("team", "baseline", *_COUNTING)))
+        .join_from(submissions, lines, IS_ITS_LINE)
         .where(submissions.c.competition_id == competition.id, submissions.c.predictions.is_not(None))
     )
     with backend.database.read() as connection:

@@ -19,7 +19,7 @@ REMARKS: dict[State, str] = {
 
 
 def state_of(record: PublicRecord, competition: Competition, entry_id: int | None) -> State:
-    """`entry_id` is the team's entry for the next release, where scores wait for one."""
+    """`entry_id` is its line's entry for the next release, where scores wait for one."""
     if record.late or record.blind:
         return "late" if record.late else "blind"
     has_release = competition.ledger.released_rounds < len(competition.rules.mechanism.folds)

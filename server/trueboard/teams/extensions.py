@@ -23,8 +23,6 @@ def extend(backend: Backend, competition: Competition, actor: Actor, team_id: in
         ledger, team = register.ledger, register.team(team_id)
         ledger.require_open("no team can get more time")
         due = _require_possible(ledger, until)
-        if team.baseline:
-            raise Invalid(f"{team.name!r} is a baseline, which has no deadline.")
         if not may(actor, "manage", competition.slug):
             _require_within_assistants_limit(due, team.extension, until)
         register.change_team(team_id, extension=until)

@@ -91,8 +91,6 @@ def move(backend: Backend, competition: Competition, member_id: int, wanted: Mov
         person, team = register.person(member_id), register.team_called(wanted.team)
         if team is None and not wanted.new:
             raise _no_such_team(register, wanted.team)
-        if team and team.baseline:
-            raise Invalid(f"{team.name!r} is a baseline, which has no members.")
         team_id = team.id if team else register.add_teams([wanted.team])[0]
         change = update(members).filter_by(**register.own, id=member_id).values(team_id=team_id)
         register.connection.execute(change)
@@ -101,7 +99,7 @@ def move(backend: Backend, competition: Competition, member_id: int, wanted: Mov
 
 
 def _no_such_team(register: Register, name: str) -> Invalid:
-    names = register.connection.scalars(select(teams.c.name).filter_by(**register.own, baseline=False))
+    names = register.connection.scalars(select(teams.c.name).filter_by(**register.own))
     guess = "".join(f" Did you mean {each!r}?" for each in get_close_matches(name, list(names), 1))
     return Invalid(
         f"There is no team {name!r}, so nobody was moved.{guess} To make it, ask for a new team (--new).",

@@ -8,10 +8,11 @@ from sqlalchemy import Column, Connection, Row, Table, and_, delete, func, inser
 
 from trueboard.backend import Backend
 from trueboard.competitions.enrolment import NEW_TEAM
+from trueboard.core.lines import HOST
 from trueboard.errors import Conflict, NotFound
 from trueboard.files.cells import quoted
 from trueboard.storage.ledger import lock
-from trueboard.storage.tables import competitions, members, teams
+from trueboard.storage.tables import competitions, entries, members, teams
 from trueboard.teams import retries
 from trueboard.teams.names import as_seen
 from trueboard.teams.schemas import TeamToken
@@ -59,14 +60,14 @@ class Register:
         raise NotFound(f"There is no person {member_id}. `trueboard teams list` shows them.")
 
     def require_free(self, names: Sequence[str], besides: int = 0) -> None:
-        """A baseline with no entry holds no name: the server may have died while it was being scored."""
-        query = select(teams).filter_by(**self.own).where(teams.c.id != besides)
-        taken = []
-        for row in self.connection.execute(query.where(teams.c.name_key.in_(map(as_seen, names)))).all():
-            if row.baseline and not row.submissions:
-                self.drop_if_unused(row.id)
-            else:
-                taken.append(row.name)
+        """The boards list a baseline by its name, so no team may share it."""
+        query, keys = (
+            select(teams.c.name).filter_by(**self.own).where(teams.c.id != besides),
+            set(map(as_seen, names)),
+        )
+        baselines = self.connection.scalars(select(entries.c.name).filter_by(**self.own, team_id=HOST))
+        taken = [each for each in baselines if as_seen(each) in keys]
+        taken += self.connection.scalars(query.where(teams.c.name_key.in_(keys)))
         if taken:
             raise Conflict(
                 f"The name {quoted(taken)} is taken. Choose another. If it is yours, use its token, or ask the "
@@ -74,21 +75,24 @@ class Register:
                 "name_taken",
             )
 
-    def add_teams(self, names: Sequence[str], *, baseline: bool = False) -> list[int]:
+    def add_teams(self, names: Sequence[str]) -> list[int]:
         if not names:
             return []
         self.require_free(names)
-        shared = {**self.own, **NEW_TEAM, "baseline": baseline, "created_at": self.ledger.now}
+        shared = {**self.own, **NEW_TEAM, "created_at": self.ledger.now}
         numbered = dict(enumerate(names, self._next_id(teams, competitions.c.removed_team_id)))
         rows = [
             {**shared, "id": at, "name": name, "name_key": as_seen(name)} for at, name in numbered.items()
         ]
         self.connection.execute(insert(teams), rows)
-        self.ledger.save(self.connection, teams=self.ledger.teams + (0 if baseline else len(rows)))
+        self.ledger.save(self.connection, teams=self.ledger.teams + len(rows))
         return list(numbered)
 
     def change_team(self, team_id: int, **values: Any) -> None:
         self.connection.execute(update(teams).filter_by(**self.own, id=team_id).values(values))
+
+    def change_entry(self, line_id: int, **values: Any) -> None:
+        self.connection.execute(update(entries).filter_by(**self.own, id=line_id).values(values))
 
     def drop_if_unused(self, team_id: int) -> None:
         """A team that has sent something stays, so that no released score loses its owner."""
@@ -97,7 +101,7 @@ class Register:
             team.submissions or team.stored_bytes or team.day_submissions or self.people(team_id=team_id)
         ):
             self._remove(teams, competitions.c.removed_team_id, team_id)
-            self.ledger.save(self.connection, teams=self.ledger.teams - (not team.baseline))
+            self.ledger.save(self.connection, teams=self.ledger.teams - 1)
 
     def add_people(self, newcomers: Sequence[Newcomer], retry_key: str | None) -> list[TeamToken]:
         made, rows = [], []

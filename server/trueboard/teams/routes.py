@@ -81,7 +81,7 @@ def edit_team(
     team_id: Id,
     edit: Annotated[TeamEdit, Depends(bodies.json_body(TeamEdit))],
 ) -> Team:
-    """Rename a team, disqualify it or reinstate it, or set a baseline's points."""
+    """Rename a team, disqualify it or reinstate it."""
     return service.edit(backend, competition, team_id, edit)
 
 
@@ -201,5 +201,5 @@ def pick_finals(
     _: TheCompetition,
     finals: Annotated[Finals, Depends(bodies.json_body(Finals))],
 ) -> Team:
-    """Pick up to two submissions for the final board. An empty list restores the default."""
+    """Pick up to two submissions of an entry for the final board. An empty list restores the default."""
     return service.pick_finals(backend, member, finals.submission_ids)

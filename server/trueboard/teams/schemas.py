@@ -4,6 +4,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from trueboard.schemas import LARGEST_ID, Input, Moment, OneLine
+from trueboard.sizes import MOST_ENTRIES_PER_TEAM
 from trueboard.teams.names import as_seen
 
 _DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -16,9 +17,6 @@ def _readable(name: str) -> str:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=80), OneLine, AfterValidator(_readable)]
-Points = Annotated[
-    float, Field(ge=0, le=1e6, description="What a team earns by reaching this baseline's held-back score.")
-]
 
 
 class NewTeam(Input):
@@ -101,6 +99,17 @@ class Person(BaseModel):
     email: str | None = Field(description="For hosts and assistants alone.")
 
 
+class Entry(BaseModel):
+    """One of a team's lines."""
+
+    id: int
+    name: str | None
+    link: str | None
+    note: str | None
+    finals: list[int]
+    finals_are_default: bool
+
+
 class Team(BaseModel):
     """For the team itself and for the host."""
 
@@ -108,13 +117,14 @@ class Team(BaseModel):
     name: str
     members: list[Person]
     invited: list[str] = Field(description="Addresses whose owners may join it.")
-    baseline: bool
-    points: Points | None
+    entries: list[Entry]
     disqualified: bool
     extension: datetime | None = Field(description="Its own, later deadline.")
     created_at: datetime
     submissions: int
-    finals: list[int] = Field(description="The submissions that count for the final board.")
+    finals: list[int] = Field(
+        description="The submissions that count for the final board, of all its entries."
+    )
     finals_are_default: bool
 
     @property
@@ -127,12 +137,11 @@ class Team(BaseModel):
 class TeamEdit(Input):
     disqualified: bool | None = None
     name: Name | None = None
-    points: Points | None = None
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
         if not self.model_dump(exclude_none=True):
-            raise ValueError("Give disqualified, name or points")
+            raise ValueError("Give disqualified or name")
         return self
 
 
@@ -141,4 +150,6 @@ class Extension(Input):
 
 
 class Finals(Input):
-    submission_ids: list[Annotated[int, Field(ge=1, le=LARGEST_ID)]] = Field(max_length=2)
+    submission_ids: list[Annotated[int, Field(ge=1, le=LARGEST_ID)]] = Field(
+        max_length=2 * MOST_ENTRIES_PER_TEAM
+    )

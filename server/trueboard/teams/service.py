@@ -2,7 +2,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition, rules_of
@@ -11,15 +11,14 @@ from trueboard.errors import Invalid, Unauthorized
 from trueboard.schemas import Page, Window, moment
 from trueboard.storage.records import Member
 from trueboard.storage.store import member_with
-from trueboard.storage.tables import members, submissions, team_invitations, teams
+from trueboard.storage.tables import entries, members, submissions, team_invitations, teams
 from trueboard.teams.names import as_seen
 from trueboard.teams.register import Register, locked_register
-from trueboard.teams.schemas import Person, Team, TeamEdit
+from trueboard.teams.schemas import Entry, Person, Team, TeamEdit
 
 
 def listing(backend: Backend, competition: Competition, window: Window) -> Page[Team]:
     query = select(teams).filter_by(competition_id=competition.id).where(teams.c.id > window.after)
-    query = query.where(~teams.c.baseline | (teams.c.submissions > 0))
     with backend.database.read() as connection:
         rows = connection.execute(query.order_by(teams.c.id).limit(window.limit + 1)).all()
         return window.page(described(connection, rows), lambda last: last.id)
@@ -43,25 +42,20 @@ def edit(backend: Backend, competition: Competition, team_id: int, changes: Team
             register.change_team(team_id, name=changes.name, **keys)
         if changes.disqualified is not None:
             register.change_team(team_id, disqualified=changes.disqualified)
-        if changes.points is not None:
-            if not team.baseline:
-                raise Invalid(f"{team.name!r} is a team. Only a baseline carries points.")
-            register.change_team(team_id, points=changes.points)
         register.change_boards()
         return described(register.connection, [register.team(team_id)])[0]
 
 
 def pick_finals(backend: Backend, member: Member, submission_ids: Sequence[int]) -> Team:
-    """No picks at all restore the default."""
+    """An entry with none among them keeps its finals. No picks at all restore every entry's default."""
     if not rules_of(backend, member.competition_id).mechanism.has_final_score:
         raise Invalid(
             "A practice board has no final score, so there is nothing to pick.", reason="no_final_score"
         )
-    picks = list(dict.fromkeys(submission_ids))
-    own = select(func.count()).where(
+    query = select(submissions.c.id, submissions.c.line_id).where(
         submissions.c.competition_id == member.competition_id,
         submissions.c.team_id == member.team_id,
-        submissions.c.id.in_(picks),
+        submissions.c.id.in_(submission_ids),
     )
     with locked_register(backend, member.competition_id) as register:
         if member.arrival:
@@ -70,10 +64,16 @@ def pick_finals(backend: Backend, member: Member, submission_ids: Sequence[int])
         register.ledger.require_on_time(
             "the final submissions are fixed", register.team(member.team_id).extension
         )
-        if register.connection.scalar(own) != len(picks):
+        line_of = dict(register.connection.execute(query).all())
+        if line_of.keys() != set(submission_ids):
             raise Invalid("Pick among your own team's submissions. `trueboard submissions` lists them.")
-        first, second = [*picks, None, None][:2]
-        register.change_team(member.team_id, first_pick=first, second_pick=second)
+        own = select(entries.c.id).filter_by(**register.own, team_id=member.team_id)
+        for line_id in set(line_of.values() or register.connection.scalars(own)):
+            picks = [each for each in dict.fromkeys(submission_ids) if line_of[each] == line_id]
+            if len(picks) > 2:
+                raise Invalid(f"Pick at most two submissions of an entry. You picked {len(picks)}.")
+            first, second = [*picks, None, None][:2]
+            register.change_entry(line_id, first_pick=first, second_pick=second)
         return _for_its_members(described(register.connection, [register.team(member.team_id)])[0])
 
 
@@ -101,23 +101,29 @@ def described(connection: Connection, rows: Sequence[Row[Any]]) -> list[Team]:
         invitations.where(team_invitations.c.team_id.between(rows[0].id, rows[-1].id))
     ):
         invited[each.team_id].append(each.email)
-    return [_team(row, people[row.id], sorted(invited[row.id])) for row in rows]
+    own, query = defaultdict(list), select(entries).filter_by(competition_id=rows[0].competition_id)
+    for each in connection.execute(
+        query.where(entries.c.team_id.between(rows[0].id, rows[-1].id)).order_by(entries.c.id)
+    ):
+        own[each.team_id].append(
+            Entry(**each._mapping, finals=finals(each), finals_are_default=each.first_pick is None)
+        )
+    return [_team(row, people[row.id], sorted(invited[row.id]), own[row.id]) for row in rows]
 
 
-def _team(row: Row[Any], people: list[Person], invited: list[str]) -> Team:
+def _team(row: Row[Any], people: list[Person], invited: list[str], own: list[Entry]) -> Team:
     return Team(
         id=row.id,
         name=row.name,
         members=people,
         invited=invited,
-        baseline=row.baseline,
-        points=row.points,
+        entries=own,
         disqualified=row.disqualified,
         extension=row.extension and moment(row.extension),
         created_at=moment(row.created_at),
         submissions=row.submissions,
-        finals=finals(row),
-        finals_are_default=row.first_pick is None,
+        finals=sorted(final for each in own for final in each.finals),
+        finals_are_default=all(each.finals_are_default for each in own),
     )
 
 

@@ -9,7 +9,7 @@ from trueboard.errors import Problem
 from trueboard.leaderboard import live, results
 from trueboard.leaderboard.checks import worth_checking
 from trueboard.schemas import EVERYTHING
-from trueboard.submissions import late, releases
+from trueboard.submissions import baselines, late, releases
 from trueboard.teams import service as teams
 from trueboard.teams import staff
 from trueboard.web.auth import CompetitionVisit
@@ -32,6 +32,7 @@ def host_page(
         refusal,
         sheet=sheet_of(teams.listing(backend, competition, EVERYTHING).items, page, search, "all_names"),
         releases=releases.past_releases(backend, competition, EVERYTHING).items,
+        baselines=baselines.listing(backend, competition),
         editable=EDITABLE,
         sends_mail=bool(backend.settings.smtp_host),
         released=released,

@@ -53,10 +53,12 @@ class Snapshot:
         return "W/" + etag_of((self._competition.ledger.version, about.model_dump_json(), times_left, viewer))
 
     def context(self, page: int, search: str, team: str | None) -> dict[str, Any]:
-        """For board.html. The baselines and a team's own line are on every page."""
-        sheet = sheet_of(self._teams, page, search)
-        wanted = {each.team for each in sheet.rows} | {team}
-        lines = [each for each in self._everyone if each.baseline or each.team in wanted]
+        """For board.html. The baselines and a team's own lines are on every page."""
+        sheet = sheet_of(self._teams, page, search, "all_names")
+        wanted = {each.line_id for each in sheet.rows}
+        lines = [
+            each for each in self._everyone if each.baseline or each.line_id in wanted or each.team == team
+        ]
         self._add_statistics(lines)
         return {
             "sheet": sheet,

@@ -40,10 +40,10 @@ def _names(visit: CompetitionVisit) -> dict[int, str]:
     backend, competition = visit.backend, visit.competition
     if competition.is_closed:
         lines = final.standings(backend, competition)[: _OFFERED.limit]
-        names = {each.submission_id: each.team for each in lines if not each.late}
+        names = {each.submission_id: each.all_names.strip() for each in lines if not each.late}
     else:
         shown = page_of(live.standings(backend, competition), _OFFERED).items
-        names = {each.submission_id: each.team for each in shown if each.held_up is not False}
+        names = {each.submission_id: each.all_names.strip() for each in shown if not each.marked}
     if visit.member and visit.team:
         sent = submissions.own_submissions(
             backend, competition, visit.member, _OFFERED, newest_first=True

@@ -14,7 +14,7 @@ from trueboard.schemas import LARGEST_ID, validated
 from trueboard.sizes import LARGEST_BODY
 from trueboard.submissions import baselines, correcting, late, similar
 from trueboard.submissions import service as submissions
-from trueboard.submissions.schemas import Admission, CorrectionOptions, NewBaseline
+from trueboard.submissions.schemas import Admission, BaselineEdit, CorrectionOptions, NewBaseline
 from trueboard.web.auth import CompetitionVisit, TheCompetitionVisit, needs
 from trueboard.web.forms import Fields, Refusal, TheFields, chosen_file, text_fields
 from trueboard.web.host_page import act, host_page
@@ -31,7 +31,12 @@ async def enter_baseline(visit: TheCompetitionVisit) -> Response:
         async with bodies.form(visit.request, limit) as data:
             fields = text_fields(data)
             baseline = validated(
-                NewBaseline, {"name": fields.get("baseline", ""), "points": fields.get("points")}
+                NewBaseline,
+                {
+                    "name": fields.get("baseline", ""),
+                    "points": fields.get("points"),
+                    "link": fields.get("link"),
+                },
             )
             content = chosen_file(data, "predictions", "file of predictions").file.read
             await bodies.run_heavy(
@@ -40,6 +45,16 @@ async def enter_baseline(visit: TheCompetitionVisit) -> Response:
     except Problem as problem:
         return await run_in_threadpool(host_page, visit, Refusal("baseline", problem, fields))
     return redirect(visit.path)
+
+
+@router.post("/baselines/{baseline_id}", dependencies=[needs("manage")])
+def edit_baseline(
+    visit: TheCompetitionVisit, baseline_id: Annotated[int, Path(ge=1, le=LARGEST_ID)], fields: TheFields
+) -> Response:
+    def action() -> None:
+        baselines.edit(visit.backend, visit.competition, baseline_id, validated(BaselineEdit, dict(fields)))
+
+    return act(visit, "baselines", fields, action, "/host#baselines")
 
 
 @router.post("/late", dependencies=[needs("manage")])

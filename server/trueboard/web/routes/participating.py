@@ -9,9 +9,10 @@ from fastapi.concurrency import run_in_threadpool
 from trueboard.accounts.schemas import Addressee
 from trueboard.api import bodies
 from trueboard.competitions import terms
-from trueboard.errors import Invalid, Problem
+from trueboard.core.lines import marked
+from trueboard.errors import Problem
 from trueboard.leaderboard import final, live
-from trueboard.leaderboard.checks import checks_by_team
+from trueboard.leaderboard.checks import checks_of_team
 from trueboard.leaderboard.schemas import FinalStanding
 from trueboard.schemas import LARGEST_ID, Window, validated
 from trueboard.sizes import LARGEST_ATTACHMENTS
@@ -64,7 +65,8 @@ def _page(
     )
     # The finals are listed on every page, or saving the form would drop those on another.
     elsewhere = _own(visit, set(visit.team.finals) - {each.id for each in page.items})
-    outcome = _final_line(visit, visit.team.name)
+    outcomes = _final_lines(visit, visit.team.name)
+    shown = live.lines_of_team(backend, visit.competition, member.team_id)
     return visit.page(
         "team.html",
         refusal,
@@ -73,13 +75,12 @@ def _page(
         must_accept=terms.are_waiting_for(backend, visit.competition, visit.actor),
         older=page.next,
         repeat=repeat,
-        shown_id=live.submission_shown(backend, visit.competition, member.team_id) if repeat else None,
+        shown_ids=[each.shown_id for each in shown],
         quotas_left=submissions.quotas_left(backend, visit.competition, member),
-        outcome=outcome,
-        is_marked=live.is_marked(backend, visit.competition, member.team_id),
-        checks=outcome.checks
-        if outcome
-        else checks_by_team(backend, visit.competition).get(member.team_id, []),
+        outcomes=outcomes,
+        is_marked=bool(marked(shown)),
+        checks=[check for each in outcomes for check in each.checks]
+        or checks_of_team(backend, visit.competition, visit.team),
         receipt=next(iter(_own(visit, [sent])), None) if sent else None,
         server_url=str(visit.request.base_url).rstrip("/"),
         client_source=backend.settings.client_source,
@@ -98,11 +99,11 @@ def _own(visit: CompetitionVisit, ids: Iterable[int]) -> list[Submission]:
     ]
 
 
-def _final_line(visit: CompetitionVisit, name: str) -> FinalStanding | None:
+def _final_lines(visit: CompetitionVisit, name: str) -> list[FinalStanding]:
     backend, competition = visit.backend, visit.competition
     ranked = final.standings(backend, competition) if competition.is_closed else []
     lines = [each for each in ranked if each.team == name]
-    return final.with_verdicts(backend, competition, lines)[0] if lines else None
+    return final.with_verdicts(backend, competition, lines) if lines else []
 
 
 @router.post("/members", dependencies=[MEMBER])
@@ -184,8 +185,6 @@ async def submit(visit: TheCompetitionVisit) -> Response:
 def pick_finals(visit: TheCompetitionVisit, fields: TheFields, before: SubmissionId = 0) -> Response:
     picks = [] if "default" in fields else fields.getlist("final")
     try:
-        if len(picks) > 2:
-            raise Invalid(f"Pick at most two submissions. You picked {len(picks)}.")
         finals = validated(Finals, {"submission_ids": picks})
         teams.pick_finals(visit.backend, visit.require_member(), finals.submission_ids)
     except Problem as problem:

@@ -62,9 +62,9 @@ def results(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", pe
 def _results(visit: CompetitionVisit, page: int, q: str, exact: pictures.ExactScores | None) -> Response:
     competition = visit.competition
     everyone = final.standings(visit.backend, competition) if competition.is_closed else []
-    sheet = sheet_of([each for each in everyone if not each.baseline], page, q)
-    wanted = {each.team for each in sheet.rows}
-    lines = [each for each in everyone if each.baseline or each.team in wanted]
+    sheet = sheet_of([each for each in everyone if not each.baseline], page, q, "all_names")
+    wanted = {each.line_id for each in sheet.rows}
+    lines = [each for each in everyone if each.baseline or each.line_id in wanted]
     lines = final.with_statistics(visit.backend, competition, lines) if lines else []
     return visit.page(
         "results.html",
