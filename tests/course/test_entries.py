@@ -157,4 +157,4 @@ def test_every_student_has_one_row_of_grades(server, tmp_path):
         ["5", "e", "Fir", "disqualified", "", "", "", ""],
         ["6", "'=f", "Yew", "no entry", "", "", "", ""],
     ]
-    assert rows[1][-1] == f"{server.client(oak.token).submissions(slug)[0].created_at:%Y-%m-%dT%H:%M:%SZ}"
+    assert rows[1][9] == f"{server.client(oak.token).submissions(slug)[0].created_at:%Y-%m-%dT%H:%M:%SZ}"
