@@ -5,5 +5,5 @@ VERDICTS: dict[bool | None, str] = {True: "held up", False: "did not hold up", N
 MEANINGS: dict[bool | None, str] = {
     True: "The fresh rows rule out that the live score hid a third or more of its distance from a perfect one.",
     False: "Chance does not explain a drop so large. Tuning on live scores can cause one.",
-    None: "These rows show no clear drop, and are not enough to rule one out.",
+    None: "These rows can neither prove a drop nor rule one out.",
 }
