@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 from tests.core.coverage import coverage
 from trueboard.core.answer_key import TEST, AnswerKey
@@ -168,3 +168,42 @@ def test_a_comparison_is_no_finer_than_the_scores():
     same, other = compare(a, near, TEST, digits), compare(a, far, TEST, digits)
     assert (same.difference, same.p_value, same.interval) == (0, 1, (-0.002, 0.002))
     assert other.is_real and all(each == round(each, 3) for each in (*other[:3], *other.interval))
+
+
+def test_a_tree_whose_pure_leaves_are_seldom_wrong_does_not_beat_an_equal_model():
+    """Its few certain mistakes make up a third of its log loss, and many samples have none."""
+    rng, truth = (
+        np.random.default_rng(0),
+        0.0058 * -np.log(np.finfo(float).eps) + 0.92 * stats.entropy([0.85, 0.15]),
+    )
+    steady = optimize.brentq(lambda p: -0.8562 * np.log(p) - 0.1438 * np.log(1 - p) - truth, 0.3, 0.85)
+    missed = told_apart = placed = 0
+    for _ in range(300):
+        chance = np.where(rng.random(301) < 0.08, 1.0, 0.85)
+        labels = rng.random(301) < np.where(chance == 1, 1 - 0.0058 / 0.08, 0.85)
+        key = AnswerKey(Metric("log_loss"), labels.astype(np.uint8), np.arange(300))
+        tree, other = (key.evaluate(np.column_stack([1 - p, p])) for p in (chance, np.full(301, steady)))
+        summaries = [intervals.summarise(each, TEST) for each in (tree, other)]
+        low, high = intervals.error_bar(summaries[0], key.metric)
+        missed += not low <= truth <= high
+        told_apart += compare(tree, other, TEST).is_real
+        placed += ranks.possible_ranks(summaries, [0]) != [(1, 2)]
+    assert max(missed, told_apart, placed) <= 21
+
+
+@pytest.mark.parametrize(("size", "is_shown"), [(1, True), (50, False)])
+def test_many_rows_do_not_make_up_for_a_skewed_target_in_few_groups(size, is_shown):
+    groups = np.arange(1050) // size
+    facts, labels = RowFacts(groups=groups), stats.gamma.ppf((groups + 0.5) / (groups[-1] + 1), 2)
+    key = AnswerKey(Metric("rmse", **facts.for_metric), labels, np.arange(size, 1050), facts)
+    a, b = (key.evaluate(labels * share) for share in (0.5, 0.6))
+    assert (compare(a, b, TEST).interval is not None) == is_shown
+
+
+def test_scores_near_zero_give_an_interval_no_more_digits():
+    labels, noise = np.random.default_rng(0).normal(size=(2, 501))
+    key, centred = AnswerKey(Metric("pearson"), labels, np.arange(500)), labels - labels[:500].mean()
+    unrelated = noise - centred * (noise[:500] @ centred[:500]) / (centred[:500] @ centred[:500])
+    a, b = (key.evaluate(sign * unrelated + 1e-12 * labels) for sign in (1, -1))
+    low, high = compare(a, b, TEST, Digits(3)).interval
+    assert low == round(low, 3) < 0 < high == round(high, 3)

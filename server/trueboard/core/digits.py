@@ -24,13 +24,16 @@ class Digits(int):
         return float(self._step(score))
 
     def outward(self, ends: Interval, score: float) -> Interval:
-        """An interval that holds this one, and is no finer than the score that it goes with."""
-        step = self._step(score)
+        """An interval that holds this one. It is no finer than its score, and has no more digits."""
         low, high = (
-            None if end is None else float((Decimal(f"{end:.15g}") / step).to_integral_value(way) * step)
+            None if end is None else self._towards(Decimal(f"{end:.15g}"), way, score)
             for end, way in zip(ends, (ROUND_FLOOR, ROUND_CEILING), strict=True)
         )
         return low, high
+
+    def _towards(self, end: Decimal, way: str, score: float) -> float:
+        step = max(self._step(score), Decimal(1).scaleb(end.adjusted() + 1 - self))
+        return float((end / step).to_integral_value(way) * step)
 
     def _step(self, score: float) -> Decimal:
         place = Decimal(repr(self.round(score))).adjusted() if score else -1

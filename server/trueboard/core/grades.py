@@ -124,8 +124,8 @@ class Grades(Evaluation):
 
     def has_long_tail(self, part: Part) -> bool:
         """Only grades with no known range can. All that are known help to see their shape."""
-        is_open = self.key.metric.row_bound is None
-        return is_open and is_heavy(self.predictions[~np.isnan(self.predictions)], self.key.size(part))
+        is_open, size = self.key.metric.row_bound is None, self.key.size(part)
+        return is_open and is_heavy(self.predictions[~np.isnan(self.predictions)], size, size)
 
 
 def compare(a: Grades, b: Grades, part: Part) -> versus.Comparison:

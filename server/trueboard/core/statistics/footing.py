@@ -12,6 +12,7 @@ from trueboard.core.metrics import Metric
 
 _FEWEST = 5  # units: in all, of a task, or of a class that counts
 _ROWS_FOR_TAILS = 25  # times the square of the excess kurtosis
+_UNITS_FOR_TAILS = 15  # times the excess kurtosis, since a group's rows may all be extreme together
 
 _kept: WeakKeyDictionary[AnswerKey, dict[str, "Footing"]] = WeakKeyDictionary()
 
@@ -19,6 +20,7 @@ _kept: WeakKeyDictionary[AnswerKey, dict[str, "Footing"]] = WeakKeyDictionary()
 class Footing(NamedTuple):
     units: float  # so many equal ones would say as much (Kish's formula)
     means: int  # how many are estimated from them: one for each task
+    freedom: float  # Student's degrees of freedom
     swing: float  # the share of the score that rests on one unit
     why_none: str | None = None  # why no interval would hold
 
@@ -26,7 +28,7 @@ class Footing(NamedTuple):
 def footing(key: AnswerKey, part: Part, beside: Sequence[Part] = ()) -> Footing:
     """The rows `beside` only help to see the target's shape. Give those that may be known by then."""
     if key.metric.is_zero_one:
-        return Footing(key.size(part), 1, 1 / key.size(part))
+        return Footing(key.size(part), 1, max(key.size(part) - 1, 1), 1 / key.size(part))
     if key.metric.bound is not None:  # its mechanism may be one that protects the other rows' labels
         beside = ()
     kept, question = _kept.setdefault(key, {}), repr((part, beside))
@@ -47,13 +49,14 @@ def _work_out(key: AnswerKey, rows: Array, known: Array) -> Footing:
     units, why = float(1 / (shares @ shares)), None
     swing = float((shares**3).sum()) * units  # that of the units which carry the luck
     means = int(np.count_nonzero(of_task))
+    freedom = units - means
     if (
         units < _FEWEST * means
         or _units_of_each(key, rows, known, np.zeros(len(key.labels), int)).min() < _FEWEST
     ):
         why = f"the score rests on fewer than {_FEWEST} {metric.unit}s" + " of a task" * metric.has_tasks
     elif metric.takes == "number":
-        if any(is_heavy(each, len(rows)) for each in _deviations(key, known)):
+        if any(is_heavy(each, len(rows), len(shares)) for each in _deviations(key, known)):
             why = f"a few extreme values of the target decide the {metric.definition.title}"
     elif metric.definition.row_loss is None and (metric.is_about_one_class or _is_by_class(metric)):
         counts = np.concatenate(list(_class_counts(key, rows, known))) * (units / len(shares))
@@ -61,7 +64,9 @@ def _work_out(key: AnswerKey, rows: Array, known: Array) -> Footing:
         # Each class's own score is a little biased. Over many small classes that adds up, while luck does not.
         if counts.min() < _FEWEST or (1 / counts).sum() > 1:
             why = f"too few {metric.unit}s have the rarer classes"
-    return Footing(units, means, swing, why)
+        else:  # the spread is known only as well as the rare classes show it (Satterthwaite's formula)
+            freedom = min(freedom, float((1 / counts).sum() ** 2 / (counts**-2 / (counts - 1)).sum()))
+    return Footing(units, means, max(freedom, 1), swing, why)
 
 
 def _tasks(key: AnswerKey, rows: Array) -> Array:
@@ -107,7 +112,7 @@ def _deviations(key: AnswerKey, rows: Array) -> Iterator[Array]:
         yield np.sign(labels - middle) * np.sqrt(np.minimum(losses, metric.row_bound or np.inf))
 
 
-def is_heavy(values: Array, rows: int) -> bool:
+def is_heavy(values: Array, rows: int, units: int) -> bool:
     """A sample of a long tail often lacks its far end, and then only its skew gives it away."""
     centred = values - values.mean()
     if not (largest := np.abs(centred).max()):
@@ -116,4 +121,5 @@ def is_heavy(values: Array, rows: int) -> bool:
     squares = centred * centred
     variance = squares.mean()
     skew, kurtosis = (squares * centred).mean() / variance**1.5, (squares * squares).mean() / variance**2
-    return bool(rows < _ROWS_FOR_TAILS * max(kurtosis - 3, 2 * skew**2) ** 2)
+    excess = max(kurtosis - 3, 2 * skew**2)
+    return bool(rows < _ROWS_FOR_TAILS * excess**2 or units < _UNITS_FOR_TAILS * excess)

@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv, gammaincinv, ndtr, stdtrit
@@ -22,6 +23,17 @@ RESAMPLES = 200
 _SKETCH = 2048
 
 
+class Unseen(NamedTuple):
+    """A unit unlike any in the sample."""
+
+    rise: float  # how much it could raise the loss
+    share: float = 0.5  # of it that a comparison allows for, as in a continuity correction
+
+    @property
+    def doubt(self) -> float:
+        return self.rise * self.share
+
+
 @dataclass(frozen=True)
 class Summary:
     """A submission on one set of rows, in a size that does not grow with the rows."""
@@ -30,7 +42,7 @@ class Summary:
     footing: Footing
     standard_error: float
     worst_seen: float  # how much its worst unit raised the loss
-    unseen: float  # how much a unit unlike any of these could
+    unseen: Unseen
     sketch: Array
     """The distance between two sketches is the standard error of the difference of their losses."""
 
@@ -48,7 +60,7 @@ def summarise(evaluation: Evaluation, part: Part, ground: Footing | None = None)
     if len(values) > _SKETCH:
         # Adding rows up with random signs keeps distances to within about 2%.
         values = np.pad(values * _signs(size), (0, -size % _SKETCH)).reshape(-1, _SKETCH).sum(axis=0)
-    unseen = unseen_rise(evaluation, part, ground)
+    unseen = unseen_unit(evaluation, part, ground)
     return Summary(evaluation.loss(part), ground, standard_error, worst_seen, unseen, values)
 
 
@@ -67,19 +79,21 @@ def deviations(evaluation: Evaluation, part: Part, ground: Footing) -> Array:
     return np.clip(values * unbiased, -1e150, 1e150)  # so that their squares are finite
 
 
-def unseen_rise(evaluation: Evaluation, part: Part, ground: Footing) -> float:
-    """Where nothing limits one unit's loss, this is 0, and the target's shape must rule out a surprise."""
+def unseen_unit(evaluation: Evaluation, part: Part, ground: Footing) -> Unseen:
+    """Where nothing limits one unit's loss, its rise is 0, and the target's shape must rule out a surprise."""
     metric = evaluation.key.metric
     if loss_if_wrong := metric.definition.loss_if_wrong:
-        losses = np.minimum(
-            loss_if_wrong(evaluation.predictions[evaluation.key.rows(part)]), metric.largest_loss
-        )
-        return ground.swing * math.sqrt(np.square(losses).mean())
+        given = evaluation.predictions[evaluation.key.rows(part)]
+        losses = np.minimum(loss_if_wrong(given), metric.largest_loss)
+        # A tree's pure leaves are often wrong, at a huge cost, and a small sample may still show no such mistake.
+        if np.count_nonzero(given.min(axis=-1) == given.min()) > 1:
+            return Unseen(ground.swing * float(losses.max()), share=1)
+        return Unseen(ground.swing * math.sqrt(np.square(losses).mean()))
     if metric.takes == "number" or math.isinf(metric.largest_loss):
-        return 0.0
+        return Unseen(0.0)
     # Under a metric of order, such as AUC, a unit that a model gets wrong lands in the middle, not at the far end.
     reach = 0.5 if metric.takes == "scores" and metric.definition.row_loss is None else 1
-    return ground.swing * min(reach, metric.largest_loss - evaluation.loss(part))
+    return Unseen(ground.swing * min(reach, metric.largest_loss - evaluation.loss(part)))
 
 
 def _resampled_losses(evaluation: Evaluation, part: Part) -> Array:
@@ -100,7 +114,7 @@ def _signs(size: int) -> Array:
 
 def critical_value(ground: Footing, tail: float) -> float:
     """Student's, which allows for few units."""
-    return -float(stdtrit(max(ground.units - ground.means, 1), tail))
+    return -float(stdtrit(ground.freedom, tail))
 
 
 def error_bar(summary: Summary, metric: Metric) -> tuple[float, float] | None:
@@ -125,7 +139,7 @@ def _limits(summary: Summary, metric: Metric, tail: float) -> tuple[float, float
     if math.isinf(metric.definition.least_loss):  # with no best score, nothing says which way it is skewed
         return loss - critical * error, min(loss + critical * error, metric.largest_loss)
     low = _gamma_quantile(loss, error, -ground.swing * min(loss, 1), -critical)
-    high = _gamma_quantile(loss, error, max(summary.worst_seen, summary.unseen), critical)
+    high = _gamma_quantile(loss, error, max(summary.worst_seen, summary.unseen.rise), critical)
     return min(low, loss), min(max(high, loss), metric.largest_loss)
 
 

@@ -30,7 +30,8 @@ def possible_ranks(
         return [None] * len(wanted)
     ground, ranks = known[0].footing, dict[int, tuple[int, int]]()
     losses, sketches = np.array([each.loss for each in known]), np.array([each.sketch for each in known])
-    unseen, lengths = np.array([each.unseen for each in known]), np.einsum("ij,ij->i", sketches, sketches)
+    doubts = np.array([each.unseen.doubt for each in known])
+    lengths = np.einsum("ij,ij->i", sketches, sketches)
     critical = critical_value(ground, BETA / 2 / max(len(entries) - 1, 1))
     for start in range(0, len(asked), _AT_ONCE):
         places, own, least = zip(*asked[start : start + _AT_ONCE], strict=True)
@@ -38,8 +39,8 @@ def possible_ranks(
         gaps = np.array([each.loss for each in own])[:, None] - losses
         squares = np.einsum("ij,ij->i", mine, mine)[:, None] + lengths
         variance = np.maximum(squares - 2 * mine @ sketches.T, 0) + _CANCELLATION * squares
-        # The leader is charged half a unit that goes against it, as in a continuity correction.
-        doubt = np.where(gaps > 0, unseen, np.array([each.unseen for each in own])[:, None]) / 2
+        # The leader is charged for an unseen unit that goes against it.
+        doubt = np.where(gaps > 0, doubts, np.array([each.unseen.doubt for each in own])[:, None])
         # Measuring the spread around no difference, as McNemar's test does, keeps a few rows from deciding.
         error = np.hypot(np.hypot(np.sqrt(variance), doubt), gaps / math.sqrt(ground.units))
         needed = critical * error + np.maximum(doubt, np.array(least)[:, None])

@@ -10,7 +10,7 @@ from scipy.special import betainc, ndtri, stdtr
 from trueboard.core.answer_key import Evaluation, Part
 from trueboard.core.certificate import BETA
 from trueboard.core.digits import Digits
-from trueboard.core.statistics.intervals import Summary, critical_value, deviations, footing_of, unseen_rise
+from trueboard.core.statistics.intervals import Summary, critical_value, deviations, footing_of, unseen_unit
 
 
 class Comparison(NamedTuple):
@@ -77,15 +77,15 @@ def _by_spread(
     of_a, of_b = [each.sketch for each in resampled] or [deviations(each, part, ground) for each in (a, b)]
     apart = np.clip(slope_a * of_a - slope_b * of_b, -1e150, 1e150)
     seen = float(np.abs(apart).max()) if metric.has_influence else 0.0
-    unseen = (abs(slope) * unseen_rise(each, part, ground) for each, slope in ((a, slope_a), (b, slope_b)))
-    doubt = max(max(seen, *unseen) / 2, least)
+    sides = ((a, slope_a), (b, slope_b))
+    doubt = max(seen / 2, least, *(abs(slope) * unseen_unit(of, part, ground).doubt for of, slope in sides))
     error = math.hypot(float(np.linalg.norm(apart)), doubt)
     width = critical_value(ground, BETA / 2) * error + doubt
     span = abs(metric.score(metric.largest_loss) - metric.score(metric.definition.least_loss))
     interval = max(difference - width, -span), min(difference + width, span)
     if abs(difference) <= doubt:
         return interval, 1.0
-    return interval, 2 * float(stdtr(ground.units - ground.means, (doubt - abs(difference)) / error))
+    return interval, 2 * float(stdtr(ground.freedom, (doubt - abs(difference)) / error))
 
 
 def by_counts(raising: int, lowering: int, size: int) -> tuple[tuple[float, float], float]:
