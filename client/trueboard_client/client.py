@@ -78,14 +78,16 @@ class Client(OrganisingCalls, CourseCalls):
         """A data file, such as train.csv, as a pandas data frame indexed by id."""
         return frames.read_frame(self.file(slug, name), name, self.competition(slug))
 
-    def leaderboard(self, slug: str, *, by: Literal["live", "checked"] = "live") -> list[models.Standing]:
-        """The live board, ordered by live score or by checked score. A baseline or a marked team has no rank."""
-        pages = self._connection.pages(at(slug, "leaderboard"), by=by)
+    def leaderboard(
+        self, slug: str, *, by: Literal["live", "checked"] = "live", task: str | None = None
+    ) -> list[models.Standing]:
+        """The live board, by live score, checked score or task. A baseline or a marked team has no rank."""
+        pages = self._connection.pages(at(slug, "leaderboard"), by=by, **given({"task": task}))
         return [models.Standing(**item) for page in pages for item in page["items"]]
 
-    def final(self, slug: str) -> list[models.FinalStanding]:
+    def final(self, slug: str, *, task: str | None = None) -> list[models.FinalStanding]:
         """The final board, once the competition has closed. A baseline has no rank."""
-        pages = self._connection.pages(at(slug, "final"))
+        pages = self._connection.pages(at(slug, "final"), **given({"task": task}))
         return [models.FinalStanding(**item) for page in pages for item in page["items"]]
 
     def versus(self, slug: str, a: int, b: int) -> models.Versus:

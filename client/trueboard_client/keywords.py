@@ -51,6 +51,7 @@ class Settings(TypedDict, total=False):
     release_every: str | None
     rank_by: str | None
     also: Sequence[str] | None
+    allow_unanswered: bool | None
     keep_predictions: bool | None
     publish_results: bool | None
     starts_at: datetime | str | None

@@ -103,6 +103,7 @@ class Competition(_Model):
     average: str | None
     beta: float | None
     multilabel: bool
+    allow_unanswered: bool
     targets: list[str]
     also: list[str]
     weight_column: str | None
@@ -297,6 +298,11 @@ class Check(_Model):
     held_up: bool | None
 
 
+class TaskScore(_Model):
+    score: float
+    possible_ranks: tuple[int, int] | None
+
+
 class _Line(_Model):
     rank: int | None  # a baseline has none, nor has a marked team on the live board
     tied: bool
@@ -316,6 +322,7 @@ class _Line(_Model):
     held_up: bool | None
     checks: list[Check]
     scores: dict[str, float]
+    tasks: dict[str, TaskScore]
 
 
 class Standing(_Line):

@@ -319,6 +319,14 @@ class ScoreSettings(Input):
         Field(max_length=10),
         Setting("Other metrics", "Metrics to show beside the ranked one.", inherited=True),
     ] = Field(default=[])
+    allow_unanswered: Annotated[
+        bool,
+        Setting(
+            "Allow unanswered rows",
+            "Score a missing or empty answer as the worst one, in place of refusing the file.",
+            inherited=True,
+        ),
+    ] = False
     keep_predictions: Annotated[
         bool,
         Setting(

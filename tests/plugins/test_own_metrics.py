@@ -8,9 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.pools import solution_file
+import trueboard
+from tests.pools import refused_for, solution_file
 from tests.servers import Server, clean_environment
 from tests.web.visitors import Visitor, host_of, words
+from trueboard.core.metrics.definition import METRICS
+from trueboard.core.metrics.own import DECLARED
 from trueboard_client import ApiError
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -80,3 +83,40 @@ def test_the_operator_hears_of_a_score_past_perfect(plugged, tmp_path):
     slug = plugged.create(solution_file(tmp_path, [7] * 20), metric="percent_right")
     assert plugged.team(slug).submit(slug, [7] * 20, order="pool").score == 1
     assert "percent_right returned a score above 1" in plugged.log_path.read_text()
+
+
+def test_a_metric_refuses_what_it_cannot_read_in_its_own_words_and_at_no_cost(plugged, tmp_path):
+    settings = {"team_quota": 1, "max_submissions": 1, "allow_unanswered": True}
+    slug = plugged.create(solution_file(tmp_path, "wxyz"), metric="same_answer", **settings)
+    team, good = plugged.team(slug), {1: '{"answer": "x"}', 2: '{"answer": "y"}'}
+    for bad, said in (
+        ("z", r"id '?3'?, the metric same answer refuses this: Expecting value"),
+        ("{}", "KeyError"),
+    ):
+        with refused_for("refused_by_metric") as caught:
+            team.submit(slug, {**good, 3: bad})
+        assert re.search(said, str(caught.value))
+    receipt = team.submit(slug, good)
+    assert (receipt.id, receipt.unanswered, receipt.remaining) == (1, 2, 0)
+    plugged.admin.close_competition(slug)
+    assert not plugged.admin.results(slug).items[0].metric_failed
+
+    slug = plugged.create(solution_file(tmp_path, range(20, 30)), metric="correlation")
+    with pytest.raises(ApiError, match="every prediction is the same"):
+        plugged.team(slug).submit(slug, [1] * 10, order="pool")
+    assert plugged.team(slug).submit(slug, list(range(10)), order="pool").score == 1
+
+
+def test_a_holdout_refuses_it_too(monkeypatch):
+    def positive(prediction):
+        if prediction <= 0:
+            raise ValueError("must be above 0")
+
+    monkeypatch.setitem(METRICS, "log_gap", None)  # so that it is removed afterwards
+    monkeypatch.setitem(DECLARED, "log_gap", None)
+    del METRICS["log_gap"]
+    trueboard.metric(takes="number", name="log_gap", check=positive)(lambda a, b: abs(np.log(a / b)))
+    holdout = trueboard.Holdout(np.arange(1.0, 101), metric="log_gap")
+    with pytest.raises(trueboard.HoldoutError, match="must be above 0"):
+        holdout.score(np.zeros(100))
+    assert holdout.score(np.arange(1.0, 101)).score == 0

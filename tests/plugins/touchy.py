@@ -1,5 +1,7 @@
 """Metrics that fail on some labels."""
 
+import json
+
 import numpy as np
 
 import trueboard
@@ -21,3 +23,22 @@ def touchy_median(labels, predictions):
 @trueboard.metric(takes="number", higher_is_better=True)
 def percent_right(label, prediction):
     return 100 * (label == prediction)
+
+
+def is_json(prediction):
+    json.loads(prediction)["answer"]
+
+
+@trueboard.metric(takes="text", higher_is_better=True, check=is_json)
+def same_answer(label, prediction):
+    return json.loads(prediction)["answer"] == label
+
+
+def varies(predictions):
+    if len(set(predictions)) == 1:
+        raise ValueError("every prediction is the same")
+
+
+@trueboard.metric(takes="number", per_row=False, higher_is_better=True, check=varies)
+def correlation(labels, predictions):
+    return np.corrcoef(labels, predictions)[0, 1]

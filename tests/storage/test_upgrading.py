@@ -136,3 +136,18 @@ def differences(now, then, where=""):
     if isinstance(then, dict):
         return [each for name in then for each in differences(now.get(name), then[name], f"{where}.{name}")]
     return [] if contains(now, then) else [(where, now, then)]
+
+
+def test_a_stored_baseline_becomes_an_entry_of_the_hosts(second_database, tmp_path):
+    with InProcessServer(tmp_path, second_database, sampler=mid_play.steady_noise) as server:
+        admin = server.admin
+        [baseline] = admin.baselines("course")
+        [line] = [each for each in admin.leaderboard("course") if each.baseline]
+        assert (line.team, line.rank, line.line_id) == ("Baseline", None, baseline.id)
+        assert "Baseline" not in [each.name for each in admin.teams("course")]
+        again = second_release.Player(server).submit(
+            "course", server.admin_token, 10, "baselines?name=Baseline"
+        )
+        assert again["id"] == line.submission_id
+        admin.edit_baseline("course", baseline.id, withdrawn=True)
+        assert not any(each.baseline for each in admin.leaderboard("course"))

@@ -12,6 +12,8 @@ from trueboard_client.commands.saved import reader_client
 
 app = Typer()
 
+_Task = Annotated[str | None, Option(help="A task to order it by.")]
+
 
 @app.command("list")
 def list_competitions(
@@ -60,6 +62,7 @@ def show(
 def board(
     slug: options.Slug,
     by: Annotated[Literal["live", "checked"], Option(help="The score to order it by.")] = "live",
+    task: _Task = None,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     token: options.Token = None,
@@ -68,7 +71,7 @@ def board(
 ) -> None:
     """Show the live board."""
     client = reader_client(url, home, slug, token, admin_token)
-    standings = client.leaderboard(slug, by=by)
+    standings = client.leaderboard(slug, by=by, task=task)
     if as_json:
         return print_json({"items": standings})
     competition = client.competition(slug)
@@ -83,6 +86,7 @@ def board(
 @app.command()
 def final(
     slug: options.Slug,
+    task: _Task = None,
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
     token: options.Token = None,
@@ -91,7 +95,7 @@ def final(
 ) -> None:
     """Show the final board, once the competition has closed."""
     client = reader_client(url, home, slug, token, admin_token)
-    standings = client.final(slug)
+    standings = client.final(slug, task=task)
     if as_json:
         return print_json({"items": standings})
     return standings_tables.print_final(standings, client.competition(slug))

@@ -111,6 +111,10 @@ def describe(competition: Competition) -> None:
         f"{name} {', '.join(each) if isinstance(each, list) else each}" for name, each in values.items()
     ]:
         say(f"Scored with: {'; '.join(given)}.")
+    if competition.allow_unanswered:
+        say("A row with no answer counts as wrong.")
+    if competition.entries_per_team > 1:
+        say(f"A team may have {competition.entries_per_team} entries, which --entry names.")
     if competition.unavailable:
         say(competition.unavailable)
     budget = "no budget"

@@ -172,6 +172,10 @@ def submit(
     say(f"Submission {receipt.id} of {before.name}: {_outcome(client, slug, receipt)}")
     if receipt.attachments:
         say(f"Attached: {', '.join(receipt.attachments)}.")
+    if receipt.unanswered:
+        say(
+            f"Unanswered, and so wrong: {receipt.unanswered:,} of {client.competition(slug).pool_size:,} rows."
+        )
     if receipt.failed:
         say("The model failed on the unpublished rows, so it counts as the sample submission.")
     if not receipt.late and client.team(slug).submissions == before.submissions:

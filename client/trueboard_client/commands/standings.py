@@ -85,9 +85,13 @@ def _remarks(standings: Sequence[Standing | FinalStanding]) -> dict[str, Sequenc
     }
 
 
-def _further(standings: Sequence[Standing | FinalStanding], ranked: str) -> dict[str, list[float | None]]:
-    names = dict.fromkeys(name for each in standings for name in each.scores if name != ranked)
-    return {f"({name})": [each.scores.get(name) for each in standings] for name in names}
+def _further(standings: Sequence[Standing | FinalStanding], ranked: str) -> dict[str, list[Any]]:
+    columns: dict[str, list[Any]] = {}
+    for name in dict.fromkeys(name for each in standings for name in each.scores if name != ranked):
+        columns[f"({name})"] = [each.scores.get(name) for each in standings]
+        tasks = (each.tasks.get(name) for each in standings)
+        columns[f"({name}: ranks)"] = [_span(each.possible_ranks) if each else None for each in tasks]
+    return columns
 
 
 def _print(columns: Mapping[str, Sequence[Any]], competition: Competition) -> None:

@@ -19,7 +19,7 @@ NEW_TEAM = {"disqualified": False, "submissions": 0, "day": 0, "day_submissions"
 _INHERITED = {each.name for each in SETTINGS if each.about.inherited}
 # Those on the right were chosen to go with the earlier value of the one on the left.
 _GO_WITH = {
-    "metric": ("average", "beta", "top_k", "also", "multilabel"),
+    "metric": ("average", "beta", "top_k", "also", "multilabel", "allow_unanswered"),
     "mechanism": ("max_submissions", "rank_by", "release_every"),
     "release_times": ("release_every",),
     "synthetic": ("multilabel",),

@@ -12,6 +12,7 @@ class PublicScoring(BaseModel):
     average: Average | None = None
     beta: float | None = None
     multilabel: bool = False
+    allow_unanswered: bool = False
     targets: list[str] = Field(default=[], description="Every column to predict, if there are several.")
     also: list[str] = []
     weight_column: str | None = None
@@ -61,6 +62,7 @@ class Scoring(PublicScoring):
             has_groups=self.rows is not None,
             has_tasks=self.task_column is not None,
             has_equal_units=self.has_equal_units,
+            allows_unanswered=self.allow_unanswered,
             stand_ins=tuple(each.definition(None) for each in self.plugins if not each.is_installed),
         )
 

@@ -73,6 +73,10 @@ def withhold(settings: NewCompetition, solution: Solution, made: Mapping[str, IO
             "With models (--models), teams get only the ranked score, so leave out also.",
             reason="models_with_also",
         )
+    if settings.allow_unanswered:
+        raise Invalid(
+            "A model answers every row, so leave out allow_unanswered.", reason="conflicting_settings"
+        )
     inputs = inputs_from(made["train.csv"].read(), made[WITHHELD].read())
     solution.notes += [
         Notice("features_not_secret", _NOT_SECRET),

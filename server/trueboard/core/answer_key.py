@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from trueboard.core.accounting import RESOLUTION
 from trueboard.core.arrays import Array
+from trueboard.core.errors import Unreadable
 from trueboard.core.metrics import Metric, forms
 from trueboard.core.scorer import Blame, Scorer
 from trueboard.core.units import PLAIN, RowFacts
@@ -27,7 +28,15 @@ class Packed:
     bits: NDArray[np.uint8]
 
 
-Predictions = Array | Packed
+@dataclass(frozen=True)
+class Partial:
+    """Predictions with gaps. An `unanswered` row holds any valid value, and gets the worst loss."""
+
+    values: Array | Packed
+    unanswered: Array
+
+
+Predictions = Array | Packed | Partial
 """In pool order, as metrics/forms.py describes."""
 
 
@@ -62,18 +71,50 @@ class AnswerKey:
 
     def evaluate(self, predictions: Predictions) -> "Evaluation":
         """Predictions must be valid already. Equal ones get one digest, whatever form they come in."""
-        metric = self.metric
+        metric, unanswered = self.metric, None
+        if isinstance(predictions, Partial):
+            unanswered = predictions.unanswered if predictions.unanswered.any() else None
+            predictions = predictions.values
         if isinstance(predictions, Packed) or metric.takes_bits:
             bits = predictions.bits if isinstance(predictions, Packed) else np.packbits(predictions)
             canonical: Array = _words(bits, len(self.labels))
         else:
             canonical = forms.canonical(metric, predictions)
         if metric.is_zero_one:
-            return _CountEvaluation(self, canonical)
-        return (_MeanEvaluation if metric.is_mean else _WholeEvaluation)(self, canonical)
+            return _CountEvaluation(self, canonical, unanswered)
+        return (_MeanEvaluation if metric.is_mean else _WholeEvaluation)(self, canonical, unanswered)
+
+    def vet(self, predictions: Predictions) -> None:
+        """Let each metric refuse what it cannot read. It is shown the answers of the whole pool, and no label."""
+        metric = self.metric
+        for each in (metric, *metric.extras):
+            if vet := each.definition.vet:
+                rows, values = self._answers(predictions)
+                values = forms.for_extra(metric, each, values)
+                try:
+                    for target in values.swapaxes(0, 1) if metric.target_count > 1 else [values]:
+                        vet(each, target)
+                except Unreadable as error:
+                    row = None if error.row is None else int(rows[error.row])
+                    raise Unreadable(f"{each.definition.title} refuses this: {error}", row) from error
+
+    def _answers(self, predictions: Predictions) -> tuple[Array, Array]:
+        """The rows that are answered, and their values."""
+        rows = np.arange(len(self.labels))
+        if isinstance(predictions, Partial):
+            rows, predictions = rows[~predictions.unanswered], predictions.values
+        values = np.unpackbits(predictions.bits) if isinstance(predictions, Packed) else predictions
+        return rows, values[rows]
 
     def restore(self, content: bytes) -> Predictions:
         """The predictions that `Evaluation.as_bytes` wrote."""
+        if not self.metric.allows_unanswered:
+            return self._values(content)
+        end = len(content) - (len(self.labels) + 7) // 8
+        gaps = np.unpackbits(np.frombuffer(content[end:], np.uint8), count=len(self.labels))
+        return Partial(self._values(content[:end]), gaps.view(bool))
+
+    def _values(self, content: bytes) -> Array | Packed:
         if self.metric.takes_bits:
             return Packed(np.frombuffer(content, np.uint8))
         return forms.from_bytes(self.metric, content, len(self.labels))
@@ -125,9 +166,10 @@ class AnswerKey:
 class Evaluation(ABC):
     """One submission's exact losses. They are secret until a mechanism answers or the competition closes."""
 
-    def __init__(self, key: AnswerKey, canonical: Array) -> None:
+    def __init__(self, key: AnswerKey, canonical: Array, unanswered: Array | None = None) -> None:
         self.key = key
         self._canonical = canonical
+        self.unanswered = unanswered  # true for each such row of the pool; None if there is none
         self._losses: dict[range | None, float] = {}
         self.has_failed = (
             False  # the metric failed on a row or a set, which got the worst loss. It is secret.
@@ -136,9 +178,9 @@ class Evaluation(ABC):
     @cached_property
     def digest(self) -> bytes:
         """Covers every row of the pool: agreeing on the test rows alone would reveal them."""
-        is_text = self._canonical.dtype == object
+        is_plain = self._canonical.dtype != object and self.unanswered is None
         return hashlib.sha256(
-            self.as_bytes() if is_text else np.ascontiguousarray(self._canonical).data
+            np.ascontiguousarray(self._canonical).data if is_plain else self.as_bytes()
         ).digest()
 
     @property
@@ -151,12 +193,21 @@ class Evaluation(ABC):
     def as_bytes(self) -> bytes:
         """Stored predictions have this form, so it never changes."""
         metric = self.key.metric
-        return self._canonical.tobytes() if metric.takes_bits else forms.to_bytes(metric, self._canonical)
+        content = self._canonical.tobytes() if metric.takes_bits else forms.to_bytes(metric, self._canonical)
+        if not metric.allows_unanswered:
+            return content
+        gaps = np.zeros(len(self.key.labels), bool) if self.unanswered is None else self.unanswered
+        return content + np.packbits(gaps).tobytes()
+
+    @property
+    def unanswered_count(self) -> int:
+        return 0 if self.unanswered is None else int(np.count_nonzero(self.unanswered))
 
     def scorer(self, metric: Metric | None = None) -> Scorer:
         """For any rows, by the competition's metric or one of its `extras`."""
         key, metric = self.key, metric or self.key.metric
-        return Scorer(metric, forms.for_extra(key.metric, metric, self.predictions), key.labels, key.facts)
+        predictions = forms.for_extra(key.metric, metric, self.predictions)
+        return Scorer(metric, predictions, key.labels, key.facts, self.unanswered)
 
     @property
     def test_loss(self) -> float:
@@ -232,14 +283,16 @@ class Rival:
 class _CountEvaluation(Evaluation):
     """A 0-1 loss, kept as a bit for each row. Counting under a mask is far quicker than gathering rows."""
 
-    def __init__(self, key: AnswerKey, canonical: Array) -> None:
-        super().__init__(key, canonical)
+    def __init__(self, key: AnswerKey, canonical: Array, unanswered: Array | None = None) -> None:
+        super().__init__(key, canonical, unanswered)
         if key.metric.takes_bits and key.metric.scale == "error":
             self._wrong = canonical ^ key.label_words
         else:
             self._wrong = _words(
                 np.packbits(key.metric.row_losses(self.predictions, key.labels)), len(key.labels)
             )
+        if unanswered is not None:
+            self._wrong |= _words(np.packbits(unanswered), len(unanswered))
 
     def _loss(self, part: Part) -> float:
         key, size = self.key, self.key.size(part)
@@ -265,8 +318,8 @@ class _CountEvaluation(Evaluation):
 
 
 class _MeanEvaluation(Evaluation):
-    def __init__(self, key: AnswerKey, canonical: Array) -> None:
-        super().__init__(key, canonical)
+    def __init__(self, key: AnswerKey, canonical: Array, unanswered: Array | None = None) -> None:
+        super().__init__(key, canonical, unanswered)
         scorer, sides = self.scorer(), (key.rows(TEST), key.rows(HELDBACK))
         self._test, self._heldback = (scorer.unit_losses(rows) for rows in sides)
         self._unclipped = None

@@ -2,6 +2,14 @@ class ParameterError(ValueError):
     """Parameters that no competition can run with. The message says what to change."""
 
 
+class Unreadable(ValueError):
+    """A metric's own refusal of some predictions. It has seen no label."""
+
+    def __init__(self, message: str, row: int | None) -> None:
+        super().__init__(message)
+        self.row = row
+
+
 class BudgetSpent(Exception):
     def __init__(self, left: int, wanted: int) -> None:
         super().__init__(f"{left:,} answers are left in the budget, and this needs {wanted:,}.")

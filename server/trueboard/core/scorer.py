@@ -50,14 +50,25 @@ class _Cell(NamedTuple):
 class Scorer:
     """Where the metric fails, that row or that set gets the worst loss, and nothing is raised."""
 
-    def __init__(self, metric: Metric, predictions: Array, labels: Array, facts: RowFacts) -> None:
+    def __init__(
+        self,
+        metric: Metric,
+        predictions: Array,
+        labels: Array,
+        facts: RowFacts,
+        unanswered: Array | None = None,
+    ) -> None:
         self.metric, self.facts = metric, facts
-        self._predictions, self._labels = predictions, labels
+        if unanswered is not None and metric.row_bound is None:  # of two classes, one is the wrong answer
+            predictions, unanswered = np.where(unanswered, labels == 0, predictions).astype(np.uint8), None
+        self._predictions, self._labels, self._unanswered = predictions, labels, unanswered
         self.has_failed = False
 
     @cached_property
     def _raw_losses(self) -> Array:
         losses = self.metric.row_losses(self._predictions, self._labels).astype(np.float64, copy=False)
+        if self._unanswered is not None:
+            losses = np.where(self._unanswered, self.metric.worst_loss, losses.T).T
         if self.metric.definition.is_plugin and (failed := np.isnan(losses)).any():
             self.has_failed = True
             return np.where(failed, self.metric.worst_loss, losses)

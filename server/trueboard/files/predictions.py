@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pydantic_core import from_json
 
-from trueboard.core.answer_key import Packed, Predictions
+from trueboard.core.answer_key import Packed, Partial, Predictions
 from trueboard.core.metrics import Metric
 from trueboard.core.metrics.class_columns import OutsideZeroToOne, SumIsNotOne, for_every_class
 from trueboard.errors import InvalidFile, InvalidPredictions
@@ -139,7 +139,9 @@ class PredictionReader:
         width, each = (
             (len(shape.targets), "target") if shape.more_targets else (shape.metric.class_count, "class")
         )
-        if shape.more_targets or (shape.has_class_columns and (width > 2 or isinstance(values[0], list))):
+        if shape.more_targets or (shape.has_class_columns and (width > 2 or list in map(type, values))):
+            if shape.metric.allows_unanswered:
+                values = [[None] * width if row is None else row for row in values]
             if not all(isinstance(row, list) and len(row) == width for row in values):
                 kind = "values" if shape.metric.takes == "class" else "numbers"
                 raise InvalidFile(
@@ -170,6 +172,8 @@ class PredictionReader:
             self._require_pool_order(count := len(columns.values[0]))
             if count > len(self.shape.ids):  # the solution's rows in its order, the ignored ones too
                 columns = columns._replace(ids=row_numbers(count))
+        if self.shape.metric.allows_unanswered:
+            return _with_gaps(columns, self.shape)
         rows = None if columns.ids is None else self.shape.ids.arrange(columns.ids)
         if rows is not None and len(rows) < len(columns.values[0]):
             columns = _with_ignored_rows_replaced(columns, rows, self.shape)
@@ -190,6 +194,26 @@ def _parse_json(content: bytes) -> Any:
         raise InvalidFile(f"The body is not valid JSON: {error}.") from error
     finally:
         gc.enable()
+
+
+def _with_gaps(columns: SubmittedColumns, shape: Shape) -> Partial:
+    """A row is unanswered if it is missing, or all its cells are empty. An empty set of classes is an answer."""
+    count = len(columns.values[0])
+    places = np.arange(count) if columns.ids is None else shape.ids.places_of(columns.ids)
+    is_answer = places >= 0
+    if shape.metric.takes != "labels" or len(columns.values) > 1:
+        is_answer &= ~np.logical_and.reduce([np.asarray(pc.equal(cells, "")) for cells in columns.values])
+    if not len(answers := np.flatnonzero(is_answer)):
+        raise InvalidFile("No row has an answer.", reason="no_answers")
+    # One more row, which is filled in as an ignored one is, stands for all that are unanswered.
+    longer = [pa.chunked_array([*cells.chunks, pa.array([""], cells.type)]) for cells in columns.values]
+    filled = _with_ignored_rows_replaced(columns._replace(values=longer), answers, shape)
+    rows = np.full(len(shape.ids), count)
+    rows[places[answers]] = answers
+    values = _parse(filled, shape.metric, shape.classes).take(rows, axis=0)
+    if shape.metric.has_class_columns:  # the same, whichever columns the file has
+        values[rows == count] = 1 / shape.metric.class_count
+    return Partial(values, rows == count)
 
 
 def _with_ignored_rows_replaced(

@@ -13,7 +13,10 @@ from trueboard.files.writing import data_csv
 _CELLS_AT_ONCE = 200_000
 
 
-def predictions_csv(shape: Shape, predictions: Array) -> Iterator[bytes]:
+def predictions_csv(shape: Shape, predictions: Array, unanswered: Array | None = None) -> Iterator[bytes]:
+    ids = shape.ids.values
+    if unanswered is not None:
+        ids, predictions = ids.filter(~unanswered), predictions[~unanswered]
     classes = shape.classes.names if shape.classes else None
     prefix = "prob" if shape.metric.takes == "probabilities" else "score"
     names = [f"{prefix}_{name}" for name in classes] if classes and shape.has_class_columns else shape.targets
@@ -23,9 +26,7 @@ def predictions_csv(shape: Shape, predictions: Array) -> Iterator[bytes]:
     for start in range(0, len(predictions), step):
         values = predictions[start : start + step]
         columns = list(map(pa.array, values.T)) if shape.has_class_columns else target_columns(shape, values)
-        yield data_csv([shape.id_column, *names], [shape.ids.values[start : start + step], *columns])[
-            len(header) :
-        ]
+        yield data_csv([shape.id_column, *names], [ids[start : start + step], *columns])[len(header) :]
 
 
 def target_columns(shape: Shape, values: Array) -> list[Any]:

@@ -15,6 +15,7 @@ import numpy as np
 from trueboard.core import grades
 from trueboard.core.answer_key import AnswerKey, Evaluation, Part
 from trueboard.core.arrays import Array
+from trueboard.core.errors import Unreadable
 from trueboard.core.mechanisms.base import Mechanism
 from trueboard.core.statistics import versus
 from trueboard.holdout.answers import HoldoutError
@@ -64,7 +65,10 @@ class Labelled(Source):
 
     def identify(self, given: Any, name: str | None) -> Candidate:
         try:
-            evaluation = self.key.evaluate(read_predictions(given, self._labels, self.key.metric))
+            self.key.vet(predictions := read_predictions(given, self._labels, self.key.metric))
+            evaluation = self.key.evaluate(predictions)
+        except Unreadable as error:
+            raise HoldoutError(f"The metric {error}", "invalid_predictions") from error
         except HoldoutError as error:
             error.code = "invalid_predictions"
             raise

@@ -29,9 +29,15 @@ _CANDIDATES = (
 )
 
 
-def board(backend: Backend, competition: Competition, window: Window) -> Page[FinalStanding]:
-    page = page_of(standings(backend, competition), window)
+def board(
+    backend: Backend, competition: Competition, window: Window, task: str | None = None
+) -> Page[FinalStanding]:
+    page = page_of(in_order(backend, competition, task), window)
     return Page(items=with_statistics(backend, competition, page.items), next=page.next)
+
+
+def in_order(backend: Backend, competition: Competition, task: str | None) -> Sequence[FinalStanding]:
+    return breakdown.in_task_order(backend, competition, HELDBACK, standings(backend, competition), task)
 
 
 def standings(backend: Backend, competition: Competition) -> Sequence[FinalStanding]:

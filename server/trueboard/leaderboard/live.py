@@ -27,8 +27,13 @@ _LINES = (
 )
 
 
-def board(backend: Backend, competition: Competition, window: Window, by: Order = "live") -> Page[Standing]:
-    page = page_of(everyone := standings(backend, competition, by), window)
+def board(
+    backend: Backend, competition: Competition, window: Window, by: Order = "live", task: str | None = None
+) -> Page[Standing]:
+    everyone = standings(backend, competition, by)
+    page = page_of(
+        breakdown.in_task_order(backend, competition, rows_of(competition), everyone, task), window
+    )
     add_statistics(backend, competition, page.items, everyone)
     return page
 
@@ -88,12 +93,18 @@ def _standing(row: Row[Any], place: Place, is_marked: bool, checks: list[Check])
     )
 
 
+def rows_of(competition: Competition) -> slice | None:
+    """Those behind every line's score, if more may be told of them."""
+    return competition.rules.mechanism.rows_of_board(
+        competition.ledger.released_rounds, competition.rules.rank_by
+    )
+
+
 def add_statistics(
     backend: Backend, competition: Competition, wanted: Sequence[Standing], everyone: Sequence[Standing]
 ) -> None:
     """Their possible ranks among everyone, and their further scores."""
-    rules = competition.rules
-    rows = rules.mechanism.rows_of_board(competition.ledger.released_rounds, rules.rank_by)
+    rows = rows_of(competition)
     if rows is None or not wanted:
         return
     breakdown.add_scores(backend, competition, rows, wanted)

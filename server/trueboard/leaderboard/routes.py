@@ -17,6 +17,9 @@ from trueboard.teams.service import own_team
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["boards"])
 
+Task = Annotated[
+    str | None, Query(description="Orders the lines by this task. `rank` stays the overall one.")
+]
 Peek = Annotated[bool, Query(description="Lets the host see exact scores while the competition is open.")]
 
 
@@ -27,10 +30,11 @@ def leaderboard(
     competition: TheCompetition,
     window: TheWindow,
     by: live.Order = "live",
+    task: Task = None,
 ) -> Response:
     """The live board, from released scores. Of teams that tie, the earlier entry is listed first."""
-    key = "live", competition.ledger.version, window, by
-    return caching.as_json(request, key, lambda: live.board(backend, competition, window, by))
+    key = "live", competition.ledger.version, window, by, task
+    return caching.as_json(request, key, lambda: live.board(backend, competition, window, by, task))
 
 
 @router.get("/team/checks")
@@ -41,11 +45,11 @@ def own_checks(backend: TheBackend, member: TheMember, competition: TheCompetiti
 
 @router.get("/final", name="final", response_model=Page[FinalStanding])
 def final_board(
-    request: Request, backend: TheBackend, competition: TheCompetition, window: TheWindow
+    request: Request, backend: TheBackend, competition: TheCompetition, window: TheWindow, task: Task = None
 ) -> Response:
     """Once closed: each team's final submissions, ranked on the held-back set."""
-    key = "final", competition.ledger.version, window
-    return caching.as_json(request, key, lambda: final.board(backend, competition, window))
+    key = "final", competition.ledger.version, window, task
+    return caching.as_json(request, key, lambda: final.board(backend, competition, window, task))
 
 
 @router.get("/versus", name="versus", openapi_extra=documentation.TOKEN_IS_OPTIONAL)

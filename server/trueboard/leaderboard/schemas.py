@@ -18,6 +18,13 @@ class Check(BaseModel):
     held_up: bool | None = Field(description=_HELD_UP)
 
 
+class TaskScore(BaseModel):
+    score: float
+    possible_ranks: tuple[int, int] | None = Field(
+        default=None, description="On this task's rows alone, at 95%."
+    )
+
+
 class BoardLine(BaseModel):
     rank: int | None = Field(
         default=None, description="Equal for teams that tie. Null for a baseline, and live for a marked team."
@@ -43,6 +50,7 @@ class BoardLine(BaseModel):
     scores: dict[str, float] = Field(
         default={}, description="By metric, task and target, where the competition has several."
     )
+    tasks: dict[str, TaskScore] = Field(default={}, description="By name, where the rows have tasks.")
     checks: list[Check]
 
     @property

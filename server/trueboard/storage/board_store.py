@@ -56,7 +56,11 @@ class BoardStore(CompetitionRows):
         for before, (sent, scored) in enumerate(new, self.progress.answered - len(new)):
             failed = sent.failed and not scored.blind  # which uses no budget, so it must learn nothing
             self.records[scored.id] = record = PublicRecord(
-                **scored._asdict(), note=sent.note, failed=failed, unanswered=0, created_at=self.progress.now
+                **scored._asdict(),
+                note=sent.note,
+                failed=failed,
+                unanswered=sent.evaluation.unanswered_count,
+                created_at=self.progress.now,
             )
             turn = {"answered_before": None if scored.blind or scored.late else before}
             rows.append(

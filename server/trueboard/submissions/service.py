@@ -6,6 +6,10 @@ from sqlalchemy import and_, select
 from trueboard.backend import Backend
 from trueboard.competitions.pools import Pool, pool_of
 from trueboard.competitions.service import Competition, rules_of
+from trueboard.core.answer_key import Evaluation, Predictions
+from trueboard.core.errors import Unreadable
+from trueboard.errors import InvalidPredictions
+from trueboard.files.cells import quoted
 from trueboard.files.predictions import Format, PredictionReader, body_limit
 from trueboard.schemas import Page, Window
 from trueboard.sizes import LARGEST_MODEL
@@ -50,11 +54,24 @@ def submit(
         source = model_files.losses_of(backend, member.competition_id, rules, pool, content)
     else:
         reader = PredictionReader(pool.shape, in_order=rules.is_synthetic or envelope.order == "pool")
-        evaluations = map(pool.holdout.evaluate, reader.read(content, form, batch))
+        evaluations = [_vetted(pool, each) for each in reader.read(content, form, batch)]
         source = iter([[Losses(each, each.digest) for each in evaluations]])
     while True:
         with suppress(answering.WouldBeTaken):
             return _deliver(backend, member, next(source), envelope, attached)
+
+
+def _vetted(pool: Pool, predictions: Predictions) -> Evaluation:
+    try:
+        pool.holdout.vet(predictions)
+    except Unreadable as error:
+        where = (
+            ""
+            if error.row is None
+            else f"At the id {quoted([pool.shape.ids.values[error.row].as_py()])}, the"
+        )
+        raise InvalidPredictions(f"{where or 'The'} metric {error}", reason="refused_by_metric") from error
+    return pool.holdout.evaluate(predictions)
 
 
 def _deliver(

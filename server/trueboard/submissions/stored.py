@@ -65,4 +65,5 @@ def as_csv(
     if owner is None or team_id not in (None, owner):
         raise NotFound(f"{'There is' if team_id is None else 'Your team has'} no submission {submission_id}.")
     shape = pool_of(backend, competition.id, competition.rules).shape
-    return predictions_csv(shape, evaluation(backend, competition, submission_id).predictions)
+    found = evaluation(backend, competition, submission_id)
+    return predictions_csv(shape, found.predictions, found.unanswered)

@@ -6,7 +6,7 @@ from typing import Any
 from trueboard.api.caching import etag_of
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition, public
-from trueboard.leaderboard import live
+from trueboard.leaderboard import breakdown, live
 from trueboard.leaderboard.schemas import Standing
 from trueboard.storage.ledger import Ledger
 from trueboard.web.auth import CompetitionVisit
@@ -52,19 +52,20 @@ class Snapshot:
         viewer = visit.team and visit.team.model_dump_json(), visit.tokens
         return "W/" + etag_of((self._competition.ledger.version, about.model_dump_json(), times_left, viewer))
 
-    def context(self, page: int, search: str, team: str | None) -> dict[str, Any]:
+    def context(self, page: int, search: str, team: str | None, task: str | None = None) -> dict[str, Any]:
         """For board.html. The baselines and a team's own lines are on every page."""
-        sheet = sheet_of(self._teams, page, search, "all_names")
+        rows = live.rows_of(self._competition)
+        everyone = breakdown.in_task_order(self._backend, self._competition, rows, self._everyone, task)
+        sheet = sheet_of([each for each in everyone if not each.baseline], page, search, "all_names")
         wanted = {each.line_id for each in sheet.rows}
-        lines = [
-            each for each in self._everyone if each.baseline or each.line_id in wanted or each.team == team
-        ]
+        lines = [each for each in everyone if each.baseline or each.line_id in wanted or each.team == team]
         self._add_statistics(lines)
         return {
             "sheet": sheet,
             "rows": [each for each in lines if not each.baseline],
             "lines": lines,
             "by": self._by,
+            "task": task,
             "shared_best": self._competition.rules.mechanism.state_scope == "global",
             "leader": self._teams[0] if self._teams else None,
             "closeness": self._closeness,

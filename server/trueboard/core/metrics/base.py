@@ -37,6 +37,7 @@ class Metric(MetricOptions):
     has_groups: bool = False
     has_tasks: bool = False
     has_equal_units: bool = True  # every row, or every group, weighs the same
+    allows_unanswered: bool = False
     stand_ins: tuple[Definition, ...] = field(default=(), compare=False)  # for plug-ins that are missing
 
     def __post_init__(self) -> None:
@@ -53,6 +54,13 @@ class Metric(MetricOptions):
             )
         if self.has_weights and not definition.takes_weights:
             raise ParameterError(f"{self.name} takes no sample_weight, so leave out the weights.")
+        if self.allows_unanswered and self.row_bound is None and not self.takes_bits:
+            remedy = (
+                "State one with loss_bound (--loss-bound)" if definition.row_loss else "Use another metric"
+            )
+            raise ParameterError(
+                f"allow_unanswered needs a worst answer for one row, and {self.name} has none. {remedy}."
+            )
         self._check_average()
         self._check_targets()
         definition.check(self)

@@ -80,6 +80,8 @@ class Definition:
     by_samples: "Definition | None" = None  # its form under the average `samples`
     is_plugin: bool = False
     check: Callable[[MetricOptions], None] = lambda _: None
+    vet: Callable[[MetricOptions, Array], None] | None = None
+    """It raises `Unreadable` for predictions that it cannot score."""
 
 
 METRICS: dict[str, Definition] = {}

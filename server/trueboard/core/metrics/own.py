@@ -7,12 +7,13 @@ import re
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar, get_args
 
 import numpy as np
 
 from trueboard.core.arrays import Array
-from trueboard.core.errors import ParameterError
+from trueboard.core.errors import ParameterError, Unreadable
 from trueboard.core.metrics.definition import (
     WORST_LOSS,
     Definition,
@@ -25,6 +26,7 @@ from trueboard.core.metrics.definition import (
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROWS_AT_ONCE = 10_000  # as Python's own values, which take many times the room
+_LONGEST_MESSAGE = 500
 _log = logging.getLogger("trueboard.metrics")
 
 
@@ -35,6 +37,7 @@ def metric(
     bound: float | None = None,
     higher_is_better: bool = False,
     worst: float | None = None,
+    check: Callable[[Any], object] | None = None,
     name: str | None = None,
     title: str | None = None,
 ) -> Callable[[Function], Function]:
@@ -45,6 +48,9 @@ def metric(
 
     With `per_row=False` it takes arrays of labels and predictions, and `sample_weight` if it has that
     parameter, and returns the score. `worst` is the score of a set of rows on which it fails.
+
+    `check` gets the predictions as the function does, and no label. It raises ValueError to refuse a submission,
+    whose sender then reads its message.
     """
     if takes not in get_args(PredictionKind):
         raise ParameterError(f"takes must be one of {', '.join(get_args(PredictionKind))}.")
@@ -71,7 +77,7 @@ def metric(
             worst_loss=None if worst is None else 1 - worst if higher_is_better else worst,
             takes_weights=per_row or "sample_weight" in inspect.signature(function).parameters,
         )
-        register(facts.definition(function))
+        register(replace(facts.definition(function), vet=check and partial(_vet, facts, check)))
         DECLARED[called] = facts
         return function
 
@@ -171,6 +177,27 @@ def _on_all_rows(
     return min(max(score, -WORST_LOSS), WORST_LOSS) if math.isfinite(score) else math.nan
 
 
+def _vet(
+    declared: Declaration, check: Callable[[Any], object], metric: MetricOptions, predicted: Array
+) -> None:
+    def ask(given: object, row: int | None) -> None:
+        try:
+            check(given)
+        except ValueError as error:
+            raise Unreadable(str(error)[:_LONGEST_MESSAGE], row) from error
+        except (Exception, SystemExit) as error:  # its message was not written for participants
+            _report(metric, error)
+            raise Unreadable(f"its check raised {type(error).__name__}.", row) from error
+
+    if not declared.per_row:
+        return ask(_predictions(declared.takes, metric, predicted).copy(), None)
+    for start in range(0, len(predicted), _ROWS_AT_ONCE):
+        given = _predictions(declared.takes, metric, predicted[start : start + _ROWS_AT_ONCE])
+        for row, each in enumerate(given.tolist(), start):
+            ask(each, row)
+    return None
+
+
 def _report(metric: MetricOptions, error: BaseException | None) -> None:
     """Without its message, which may quote a label."""
     if error is not None:
@@ -189,21 +216,25 @@ def _arguments(
     takes: PredictionKind, metric: MetricOptions, predicted: Array, labels: Array
 ) -> tuple[Array, Array]:
     """The labels and the predictions, as their author thinks of them."""
-    if takes in ("number", "text"):
-        return labels, predicted
     if takes == "ranking":
-        return _objects([set(each.split()) for each in labels]), _objects(
-            [each.split() for each in predicted]
-        )
-    names = _class_names(metric)
+        true = _objects([set(each.split()) for each in labels])
+    elif takes in ("probabilities", "scores"):
+        true = (labels == metric.positive if metric.class_count == 2 else labels).astype(int)
+    else:
+        true = _predictions(takes, metric, labels)
+    return true, _predictions(takes, metric, predicted)
+
+
+def _predictions(takes: PredictionKind, metric: MetricOptions, values: Array) -> Array:
+    if takes == "ranking":
+        return _objects([each.split() for each in values])
     if takes == "labels":
-        true, given = (_objects([set(names[row].tolist()) for row in each]) for each in (labels, predicted))
-        return true, given
+        names = _class_names(metric)
+        return _objects([set(names[row].tolist()) for row in values])
     if takes == "class":
-        return names[labels], names[predicted]
-    if metric.class_count == 2:
-        return (labels == metric.positive).astype(int), predicted[:, metric.positive]
-    return labels.astype(int), predicted
+        return np.asarray(_class_names(metric)[values])
+    is_one_of_two = takes in ("probabilities", "scores") and metric.class_count == 2
+    return values[:, metric.positive] if is_one_of_two else values
 
 
 def _class_names(metric: MetricOptions) -> Array:

@@ -27,14 +27,20 @@ def home(
 
 @router.get("/competitions/{slug}")
 def live_board(
-    visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", by: live.Order = "live"
+    visit: TheCompetitionVisit,
+    page: PageNumber = 1,
+    q: Search = "",
+    by: live.Order = "live",
+    task: str | None = None,
 ) -> Response:
     may_lag = "max-stale" in visit.request.headers.get("Cache-Control", "")  # as site.js polls
     shown = live_page.snapshot(visit.backend, visit.competition, by, may_lag)
     if is_unchanged(visit.request, etag := shown.etag(visit)):
         response = Response(status_code=304)
     else:
-        response = visit.page("board.html", **shown.context(page, q, visit.team.name if visit.team else None))
+        response = visit.page(
+            "board.html", **shown.context(page, q, visit.team.name if visit.team else None, task)
+        )
     response.headers["ETag"] = etag
     return response
 

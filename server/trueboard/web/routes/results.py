@@ -38,14 +38,20 @@ Slugs = Annotated[list[str], Query(default_factory=list)]
 
 
 @router.get("/competitions/{slug}/results")
-def results(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", peek: bool = False) -> Response:
+def results(
+    visit: TheCompetitionVisit,
+    page: PageNumber = 1,
+    q: Search = "",
+    peek: bool = False,
+    task: str | None = None,
+) -> Response:
     competition = visit.competition
     try:
         exact = pictures.exact_scores(visit, competition, peek)
     except (Forbidden, Conflict):
         exact = None
     if not competition.is_closed:
-        return _results(visit, page, q, exact)
+        return _results(visit, page, q, task, exact)
     viewer = visit.actor, visit.team, exact is None, visit.phases
     key = (
         "results page",
@@ -53,15 +59,18 @@ def results(visit: TheCompetitionVisit, page: PageNumber = 1, q: Search = "", pe
         etag_of((competitions.public(competition), viewer)),
         page,
         q,
+        task,
     )
     return html(
-        worked_out_once(visit.backend, key, lambda: bytes(_results(visit, page, q, exact).body)).content
+        worked_out_once(visit.backend, key, lambda: bytes(_results(visit, page, q, task, exact).body)).content
     )
 
 
-def _results(visit: CompetitionVisit, page: int, q: str, exact: pictures.ExactScores | None) -> Response:
+def _results(
+    visit: CompetitionVisit, page: int, q: str, task: str | None, exact: pictures.ExactScores | None
+) -> Response:
     competition = visit.competition
-    everyone = final.standings(visit.backend, competition) if competition.is_closed else []
+    everyone = final.in_order(visit.backend, competition, task) if competition.is_closed else []
     sheet = sheet_of([each for each in everyone if not each.baseline], page, q, "all_names")
     wanted = {each.line_id for each in sheet.rows}
     lines = [each for each in everyone if each.baseline or each.line_id in wanted]
@@ -76,6 +85,7 @@ def _results(visit: CompetitionVisit, page: int, q: str, exact: pictures.ExactSc
         else f"the predictions are not stored: {stored.why_missing(competition)}"
         if not competition.rules.scoring.why_unavailable
         else "the server lacks the metric's plug-in",
+        task=task,
         exact=exact,
     )
 
