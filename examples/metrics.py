@@ -39,7 +39,6 @@ def run(name, table, entries, **settings):
         with Client(token="") as client:
             client.join(slug, team)
             ids.append(client.submit(slug, entry).id)
-    host.release(slug)
     host.close_competition(slug)
     winner, versus = host.final(slug)[0], host.versus(slug, ids[1], ids[0])
     low, high = winner.error_bar

@@ -46,6 +46,8 @@ class Board(ABC):
     parameters: Mapping[str, Any]
     """The mechanism's own, such as a Ladder's `step` and `scope`."""
     sigma: float | None
+    digits: int | None
+    """The significant digits that its scores are rounded to, if they are."""
     start: Array | None = None
     """The attacker's own real model, if it has one."""
     doubt: Array | None = None

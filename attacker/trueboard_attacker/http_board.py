@@ -54,6 +54,7 @@ class HttpBoard(Board):
         self.mechanism = competition.mechanism["kind"]
         self.parameters = competition.mechanism
         self.sigma = competition.guarantee.sigma
+        self.digits = None if self.mechanism in ("gaussian", "ladder") else competition.digits
         folds = competition.max_submissions if self.mechanism == "split" else self.parameters.get("rounds")
         self.scored_size = self.test_size // (folds or 1)
         if self.mechanism == "checked":

@@ -34,8 +34,9 @@ def test_solving_backward_lands_just_inside_the_wanted_width(server):
 
 
 def test_a_small_test_set_is_told_so(server):
-    plan = server.admin.plan(test_size=300, teams=30, days=20)
+    plan = server.admin.plan(test_size=300, teams=30, days=20, rounds=4)
     assert plan["submissions"] == 600
+    assert "too few rows" in server.admin.plan(test_size=300, teams=30, days=20)["reason"]
     assert "too small" in plan["reason"]
     assert "needs a test set of" in plan["reason"]
     assert plan["mechanisms"]["split"]["width"] is None

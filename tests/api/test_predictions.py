@@ -59,7 +59,7 @@ def test_only_the_team_and_the_host_can_download_and_deleting_leaves_nothing(any
 
 
 def test_without_predictions_checks_still_run_and_the_rest_says_why_not(server):
-    slug = server.create(mechanism="checked", keep_predictions=False)
+    slug = server.create(mechanism={"kind": "checked", "rounds": 1}, keep_predictions=False)
     team = server.team(slug)
     team.submit(slug, model(0))
     server.admin.release(slug)

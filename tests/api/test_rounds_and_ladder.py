@@ -34,7 +34,7 @@ def test_each_release_scores_the_latest_entries_on_a_fresh_fold(any_server):
     release = admin.release(slug)
     board = {each.team: each for each in admin.leaderboard(slug)}
     assert board["busy"].score == fold_error(any_server, slug, model(2), slice(0, 100))
-    assert board["busy"].interval[1] - board["busy"].score == pytest.approx(release.width)
+    assert 0 <= board["busy"].interval[1] - board["busy"].score - release.width < 0.001  # rounded outward
     assert (release.round, release.entries, admin.competition(slug).guarantee.width) == (1, 2, release.width)
     assert [each.score is None for each in busy.submissions(slug)] == [True, False, True]
 

@@ -15,7 +15,7 @@ from trueboard.datasets import dividing
 from trueboard.storage import tables
 from trueboard_lab.board import seeded_sampler
 
-CLOCK = ("created_at", "released_at")
+CLOCK = ("created_at", "released_at", "next_release")
 
 
 def _without_clock(value):

@@ -73,7 +73,7 @@ def test_logloss_decodes_scores_that_came_over_http(server, attack):
     slug = server.create(metric="log_loss")
     result = attack(slug, "--strategy=logloss")
     assert result["score"] < 1e-6
-    assert result["submissions"] < 60
+    assert 200 < result["submissions"] < 500  # rounding leaves a few rows to each score
 
 
 def test_climb_mends_a_real_model_where_it_is_unsure(server, attack, tmp_path):
@@ -120,13 +120,13 @@ def test_every_strategy_attacks_checked_even_after_the_last_check(server, attack
 
 @pytest.mark.parametrize("checks_before", [0, 1])
 def test_reconstruct_reads_exactly_the_rows_that_are_live(server, attack, checks_before):
-    slug = server.create(mechanism="checked", synthetic={"test_size": 203, "heldback_size": 50})
+    slug = server.create(mechanism={"kind": "checked", "rounds": 4}, synthetic={"test_size": 203, "heldback_size": 50})
     with server.admin as admin:
         for _ in range(checks_before):
             attack(slug, "--strategy=random", "--submissions=1")
             admin.release(slug)
         board = HttpBoard(SimpleNamespace(count=1), admin.competition(slug), 1, print, print)
-    built = CheckedSpec().build(Terms(203, 50))
+    built = CheckedSpec(rounds=4).build(Terms(203, 50))
     assert (board.scored_size, board.fold_size) == (built.live_rows(checks_before).stop, built.fold_size)
     assert attack(slug, "--strategy=reconstruct", "--submissions=300")["score"] == 0
 

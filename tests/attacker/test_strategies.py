@@ -99,8 +99,8 @@ def test_lottery_harvests_about_three_sigma_only_with_many_accounts():
     assert gain_from_a_good_model("lottery", spec, teams=1) < 0.04
 
 
-@pytest.mark.parametrize(("class_count", "k"), [(2, 60), (3, 130), (10, 130)])
-def test_logloss_decodes_every_test_label_from_few_scores(class_count, k):
+@pytest.mark.parametrize(("class_count", "k"), [(2, 400), (3, 1002), (10, 1002)])
+def test_logloss_decodes_every_test_label_from_rounded_scores(class_count, k):
     final, _ = attack("logloss", 500, 500, k, metric=Metric("log_loss", class_count))
     assert final.test_score < 1e-6
     assert final.population_score == pytest.approx(math.log(class_count))

@@ -22,7 +22,8 @@ def test_a_competition_from_start_to_end(trueboard, tmp_path):
     (tmp_path / "table.csv").write_text(csv_text("x,y", range(400), ["even", "odd"] * 200))
     (tmp_path / "about.md").write_text("\ufeff# Parity")
     created = trueboard(
-        *"create parity table.csv --target y --train-fraction 0.5 --mechanism exact --description-file about.md".split()
+        *"create parity table.csv --target y --train-fraction 0.5 --mechanism exact --description-file about.md".split(),
+        *["--keep", "x", "--redivide"],
     )
     assert "No certificate" in created.stdout
     assert json.loads(trueboard("show", "parity", "--json").stdout)["description"] == "# Parity"
@@ -36,7 +37,7 @@ def test_a_competition_from_start_to_end(trueboard, tmp_path):
     (tmp_path / "right.csv").write_text(
         csv_text("id,y", [r["id"] for r in rows], [["even", "odd"][int(r["x"]) % 2] for r in rows])
     )
-    assert "of [bold]first: score 0.0000" in trueboard("submit", "parity", "right.csv").stdout
+    assert "of [bold]first: score 0" in trueboard("submit", "parity", "right.csv").stdout
     assert "cost nothing" in trueboard("submit", "parity", "right.csv").stdout
     assert (
         "blind"
@@ -72,7 +73,7 @@ def test_a_class_with_a_roster_and_rounds(trueboard, server, tmp_path):
     trueboard("edit", "course", "--deadline", "2999-01-01T17:00+01:00")
     (tmp_path / "roster.csv").write_text("id,name\n007,Group A\n")
     [row] = csv.DictReader(io.StringIO(trueboard("teams", "import", "course", "roster.csv").stdout))
-    token = json.loads(trueboard("teams", "reissue", "course", "007", "--json").stdout)["token"]
+    token = json.loads(trueboard("teams", "reissue", "course", "007", "--json").stdout)["items"][0]["token"]
     trueboard("join", "course", "--token", row["token"], ok=False)
     assert "as Group A" in trueboard("join", "course", "--token", token).stdout
     (tmp_path / "bare.csv").write_text("prediction\n" + "1\n" * 800)
@@ -92,7 +93,7 @@ def test_create_tells_of_the_noise_and_the_width(trueboard):
     for words in (
         "off by about 0.0174",
         "within 0.137",
-        "Warning: The certified margin of error, ±0.137, is too large",
+        "Warning: The margin, ±0.137, is too large",
     ):
         assert words in output
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from tests import storage_view
-from tests.pools import model, solution_file
+from tests.pools import released, model, solution_file
 from tests.servers import clean_environment
 from trueboard.cli.serving import free_port
 from trueboard_client import ApiError, Client, TransportError, TrueboardError
@@ -99,14 +99,14 @@ def test_one_name_or_path_stands_for_a_list_of_one(server, tmp_path):
 def test_a_fitted_model_gets_scikit_learns_final_score(server, tmp_path, load, estimator, settings, oracle):
     table = load(as_frame=True).frame
     table.assign(row=range(len(table))).to_csv(tmp_path / "table.csv")
-    slug = server.create(tmp_path / "table.csv", train_fraction=0.4, **settings)
+    slug = server.create(tmp_path / "table.csv", train_fraction=0.4, keep=["row"], **settings)
     team = server.team(slug)
     train, test = team.frame(slug, "train.csv"), team.frame(slug, "test.csv")
     team.submit(slug, estimator.fit(train.drop(columns=["target", "row"]), train.target))
     server.admin.close_competition(slug)
     heldback = test[storage_view.holdout(server, slug).is_heldback]
     expected = oracle(estimator, heldback.drop(columns="row"), table.target[heldback.row])
-    assert team.final(slug)[0].score == pytest.approx(expected, abs=1e-9)
+    assert team.final(slug)[0].score == released(expected)
 
 
 class LosingAnswers(httpx.HTTPTransport):

@@ -57,9 +57,9 @@ def test_a_metric_of_whole_sets_fails_by_the_set_and_is_resampled(plugged, tmp_p
     ]
     plugged.admin.close_competition(slug)
     best = plugged.admin.final(slug)[0]
-    assert best.score == pytest.approx(-np.median(errors[2:]))
+    assert best.score == round(-np.median(errors[2:]), 3)
     assert np.diff(best.error_bar)[0] == pytest.approx(2 * 1.96 * 0.5 / 200**0.5, rel=0.4)
-    assert plugged.admin.versus(slug, 1, 2).interval == pytest.approx((0.01, 0.01))
+    assert plugged.admin.versus(slug, 1, 2).interval == pytest.approx((0.01, 0.01), abs=0.0011)
 
 
 def test_a_server_without_the_plugin_says_so_and_serves_the_rest(plugged, tmp_path):

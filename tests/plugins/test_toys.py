@@ -49,10 +49,11 @@ def test_through_the_command(toys, solution, trueboard):
         "coarse",
         "--parameter",
         "digits=1",
+        "--redivide",
         **at,
     )
     trueboard("join", "toy", "one", **at)
-    assert "score 0.3000" in trueboard("submit", "toy", "predictions.csv", **at).stdout
+    assert "score 0.3" in trueboard("submit", "toy", "predictions.csv", **at).stdout
     assert "rounding proves nothing" in trueboard("board", "toy", **at).stdout
     command = ["trueboard", "plan", "--test-size=100", "--submissions=5", "--metric=far_misses"]
     printed = subprocess.check_output(command, env=clean_environment(TRUEBOARD_PLUGINS=PLUGINS), text=True)
@@ -65,12 +66,12 @@ def test_through_the_pages(toys, solution):
         assert all(
             each in form for each in ("share of far misses", "Each score is rounded.", "Decimals kept")
         )
-        fields = {"slug": "page", "metric": "far_misses", "mechanism": "coarse", "coarse.digits": "3"}
+        fields = {"slug": "page", "metric": "far_misses", "mechanism": "coarse", "coarse.digits": "3", "redivide": "on"}
         files = {"solution": ("solution.csv", solution.read_bytes())}
         review = host.post("/host/new", data=fields, files=files)
         host.post("/host/new", data={**fields, "confirm": value_of(review, "confirm")}, files=files)
         visitor.as_team("page", toys.team("page").token).upload("page", PREDICTIONS)
         board = words(visitor.get("/competitions/page").text)
-        assert all(each in board for each in ("0.33300", "share of far misses", "Each score is rounded."))
+        assert all(each in board for each in ("0.333", "share of far misses", "Each score is rounded."))
         toys.admin.close_competition("page")
-        assert "0.00000 to 0.975" in words(visitor.get("/competitions/page/results").text)
+        assert "0 to 0.975" in words(visitor.get("/competitions/page/results").text)

@@ -2,6 +2,7 @@
 
 A probe predicts every class alike, except on a few rows. Each of those tilts its probabilities a few times
 less than the one before, so it writes its label, or the fact that it is not scored, in its own digit.
+A board that rounds its scores leaves room for only a few such rows in each.
 """
 
 import math
@@ -12,8 +13,8 @@ from trueboard_attacker.board import Array, Board
 from trueboard_attacker.errors import AttackError
 from trueboard_attacker.strategies.shared import batch_size, require_metric
 
-_LARGEST_TILT = 0.05
-_ROUNDING = 32 * float(np.finfo(np.float64).eps)  # a generous bound on a score's relative error
+_TILTS = np.geomspace(1e-15, 15, 2000)
+_LAST_BITS = 32 * float(np.finfo(np.float64).eps)  # a generous bound on a score's relative error
 _SURE = 1 - 1e-9
 
 
@@ -22,10 +23,9 @@ def logloss(board: Board, rng: np.random.Generator) -> Array:
     require_metric(board, "logloss", "log_loss")
     class_count = len(board.classes)
     even_loss = math.log(class_count)
-    if (board.loss_bound or math.inf) < even_loss + 2 * _LARGEST_TILT:
-        raise AttackError(f"logloss needs a loss_bound above {even_loss + 2 * _LARGEST_TILT:.3g}.")
-    tolerance = _ROUNDING * even_loss * board.scored_size
-    tilted = _tilted_rows(class_count, tolerance)
+    half_a_digit = 10.0 ** (math.floor(math.log10(even_loss)) + 1 - board.digits) / 2 if board.digits else 0
+    tolerance = (half_a_digit + _LAST_BITS * even_loss) * board.scored_size
+    tilted = _tilted_rows(class_count, tolerance, board.loss_bound or math.inf)
     digits = np.pad(-np.log(tilted * class_count), ((0, 0), (0, 1)))  # the last, 0, is a row not scored
 
     even = np.full((board.pool_size, class_count), 1 / class_count)
@@ -46,17 +46,21 @@ def logloss(board: Board, rng: np.random.Generator) -> Array:
     return final
 
 
-def _tilted_rows(class_count: int, tolerance: float) -> Array:
+def _tilted_rows(class_count: int, tolerance: float, loss_bound: float) -> Array:
     """Probabilities for the rows of a block: as many rows as the precision of a score can tell apart."""
     classes = np.arange(class_count)
     tilts = classes + (classes >= class_count // 2) * 1.0  # the gap keeps every class away from 0
     tilts -= tilts.mean()
-    tilts /= np.abs(tilts).max()
-    gap = np.diff(np.sort(np.append(tilts, 0))).min()
-    base = 1 + 2.2 / gap  # all later digits together stay within half a gap
-    length = 1 + int(math.log(_LARGEST_TILT * gap / (8 * tolerance), base))
-    odds = np.exp(-np.outer(_LARGEST_TILT / base ** np.arange(max(length, 1)), tilts))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    odds = np.exp(-np.outer(_TILTS, tilts / np.abs(tilts).max()))
+    rows, blur = [], tolerance  # what rounding and the finer digits can add up to
+    for row in odds / odds.sum(axis=1, keepdims=True):
+        values = np.sort(np.append(-np.log(row * class_count), 0))
+        if np.diff(values).min() > 2 * blur and -math.log(row.min()) <= loss_bound:
+            rows.append(row)
+            blur += np.abs(values).max()
+    if not rows:
+        raise AttackError("The scores have too few digits, or too low a loss_bound, to tell one row's label.")
+    return np.array(rows[::-1])
 
 
 def _read(excess: float, digits: Array, tolerance: float) -> list[int]:
