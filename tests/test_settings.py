@@ -38,7 +38,7 @@ rendering._templates.loader = jinja2.ChoiceLoader(
     [jinja2.DictLoader({"base.html": "{% block main %}{% endblock %}"}), rendering._templates.loader]
 )
 schemas = create_app().openapi()["components"]["schemas"]
-page = rendering.render("new.html", typed={}, changed=[], review=None, **new_competition.layout())
+page = rendering.render("new.html", typed={}, changed=[], review=None, dialogue={}, **new_competition.layout())
 print(json.dumps({
     "api": [schemas[name]["properties"]["toy_size"]["description"] for name in ("NewCompetition", "CompetitionEdit")],
     "help": CliRunner().invoke(app, ["create", "--help"]).output,
