@@ -27,6 +27,7 @@ from typer.testing import CliRunner
 from trueboard.app import create_app
 from trueboard.cli import app, creating
 from trueboard.web import new_competition, rendering
+from trueboard.web.answering import Dialogue
 from trueboard.web.forms import Fields
 
 class Host:
@@ -38,13 +39,14 @@ rendering._templates.loader = jinja2.ChoiceLoader(
     [jinja2.DictLoader({"base.html": "{% block main %}{% endblock %}"}), rendering._templates.loader]
 )
 schemas = create_app().openapi()["components"]["schemas"]
-page = rendering.render("new.html", typed={}, changed=[], review=None, dialogue={}, **new_competition.layout())
+empty = {"typed": {}, "changed": [], "review": None, "dialogue": Dialogue()}
+page = rendering.render("new.html", **empty, **new_competition.layout())
 print(json.dumps({
     "api": [schemas[name]["properties"]["toy_size"]["description"] for name in ("NewCompetition", "CompetitionEdit")],
     "help": CliRunner().invoke(app, ["create", "--help"]).output,
     "sent": CliRunner().invoke(app, ["edit", "any", "--toy-size", "3"]).output,
     "form": page.body.decode(),
-    "read": new_competition.settings_from(Fields({"slug": "any", "toy_size": "3"})).toy_size,
+    "read": new_competition.settings_from(Fields({"slug": "any", "toy_size": "3"}), Dialogue()).toy_size,
     **{path: write() for path, write in runpy.run_path(sys.argv[1])["WRITERS"].items()},
 }))
 """

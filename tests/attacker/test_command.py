@@ -73,7 +73,7 @@ def test_logloss_decodes_scores_that_came_over_http(server, attack):
     slug = server.create(metric="log_loss")
     result = attack(slug, "--strategy=logloss")
     assert result["score"] < 1e-6
-    assert 200 < result["submissions"] < 500  # rounding leaves a few rows to each score
+    assert result["submissions"] == 801  # three digits leave one row to each score
 
 
 def test_climb_mends_a_real_model_where_it_is_unsure(server, attack, tmp_path):
@@ -120,7 +120,9 @@ def test_every_strategy_attacks_checked_even_after_the_last_check(server, attack
 
 @pytest.mark.parametrize("checks_before", [0, 1])
 def test_reconstruct_reads_exactly_the_rows_that_are_live(server, attack, checks_before):
-    slug = server.create(mechanism={"kind": "checked", "rounds": 4}, synthetic={"test_size": 203, "heldback_size": 50})
+    slug = server.create(
+        mechanism={"kind": "checked", "rounds": 4}, synthetic={"test_size": 203, "heldback_size": 50}
+    )
     with server.admin as admin:
         for _ in range(checks_before):
             attack(slug, "--strategy=random", "--submissions=1")

@@ -22,8 +22,8 @@ def test_a_competition_from_start_to_end(trueboard, tmp_path):
     (tmp_path / "table.csv").write_text(csv_text("x,y", range(400), ["even", "odd"] * 200))
     (tmp_path / "about.md").write_text("\ufeff# Parity")
     created = trueboard(
-        *"create parity table.csv --target y --train-fraction 0.5 --mechanism exact --description-file about.md".split(),
-        *["--keep", "x", "--redivide"],
+        *"create parity table.csv --target y --train-fraction 0.5 --mechanism exact".split(),
+        *["--description-file", "about.md", "--keep", "x", "--redivide"],
     )
     assert "No certificate" in created.stdout
     assert json.loads(trueboard("show", "parity", "--json").stdout)["description"] == "# Parity"

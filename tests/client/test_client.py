@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from tests import storage_view
-from tests.pools import released, model, solution_file
+from tests.pools import model, released, solution_file
 from tests.servers import clean_environment
 from trueboard.cli.serving import free_port
 from trueboard_client import ApiError, Client, TransportError, TrueboardError

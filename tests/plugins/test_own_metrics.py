@@ -49,17 +49,16 @@ def test_a_failure_is_charged_costs_only_its_row_and_reaches_only_the_host(plugg
 
 
 def test_a_metric_of_whole_sets_fails_by_the_set_and_is_resampled(plugged, tmp_path):
-    solution = solution_file(tmp_path, [4242] + [0] * 201, ["Public"] * 2 + ["Private"] * 200)
+    labels = np.array([4242, *np.random.default_rng(1).integers(4000, size=201)])
+    solution = solution_file(tmp_path, labels, ["Public"] * 2 + ["Private"] * 200)
     slug, errors = plugged.create(solution, metric="touchy_median"), np.random.default_rng(0).random(202)
-    assert [plugged.team(slug).submit(slug, errors + more, order="pool").score for more in (0, 0.01)] == [
-        -9,
-        -9,
-    ]
+    for more in (0, 0.01):
+        assert plugged.team(slug).submit(slug, labels + errors + more, order="pool").score == -9
     plugged.admin.close_competition(slug)
     best = plugged.admin.final(slug)[0]
     assert best.score == round(-np.median(errors[2:]), 3)
     assert np.diff(best.error_bar)[0] == pytest.approx(2 * 1.96 * 0.5 / 200**0.5, rel=0.4)
-    assert plugged.admin.versus(slug, 1, 2).interval == pytest.approx((0.01, 0.01), abs=0.0011)
+    assert plugged.admin.versus(slug, 1, 2).interval == (0.008, 0.012)  # no finer than the scores
 
 
 def test_a_server_without_the_plugin_says_so_and_serves_the_rest(plugged, tmp_path):

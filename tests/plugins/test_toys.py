@@ -66,7 +66,13 @@ def test_through_the_pages(toys, solution):
         assert all(
             each in form for each in ("share of far misses", "Each score is rounded.", "Decimals kept")
         )
-        fields = {"slug": "page", "metric": "far_misses", "mechanism": "coarse", "coarse.digits": "3", "redivide": "on"}
+        fields = {
+            "slug": "page",
+            "metric": "far_misses",
+            "mechanism": "coarse",
+            "coarse.digits": "3",
+            "redivide": "on",
+        }
         files = {"solution": ("solution.csv", solution.read_bytes())}
         review = host.post("/host/new", data=fields, files=files)
         host.post("/host/new", data={**fields, "confirm": value_of(review, "confirm")}, files=files)
