@@ -14,7 +14,7 @@ NAMES = {
         ApiError ChangedLabel Check Client Competition Correction CorrectionReport CreatedCompetition DataFile
         FinalStanding Guarantee LateEntry ModelError ModelInput Person Receipt Release Result Results Roster Similar
         SimilarPair Standing Submission Team TeamToken TransportError TrueboardError Versus
-        Account Host Mailing Move Role
+        Account Host Mailing Move Role Announced Announcement AppliedSettings
     """,
 }
 HEAVY = {"alembic", "fastapi", "httpx", "jinja2", "psycopg", "sqlalchemy", "sqlite3", "starlette", "uvicorn"}

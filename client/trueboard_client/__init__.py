@@ -4,6 +4,9 @@ from trueboard_client.client import Client
 from trueboard_client.errors import ApiError, ModelError, TransportError, TrueboardError
 from trueboard_client.models import (
     Account,
+    Announced,
+    Announcement,
+    AppliedSettings,
     ChangedLabel,
     Check,
     Competition,
@@ -38,7 +41,10 @@ from trueboard_client.questions import HostQuestion, Reply
 
 __all__ = [
     "Account",
+    "Announced",
+    "Announcement",
     "ApiError",
+    "AppliedSettings",
     "ChangedLabel",
     "Check",
     "Client",

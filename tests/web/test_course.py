@@ -49,7 +49,7 @@ def create(host, slug, labels, teams_from=""):
     host.fill("[name=slug]", slug)
     host.set_input_files("[name=solution]", labelled(labels))
     host.select_option("[name=metric]", "accuracy")
-    host.check("[name=private]")
+    host.select_option("[name=private]", "true")
     host.get_by_text("More settings: teams and time").click()
     host.fill("[name=teams_from]", teams_from)
     host.get_by_role("button", name="Review").click()

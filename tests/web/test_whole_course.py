@@ -85,10 +85,7 @@ def create(teacher, work, **typed):
     teacher.set_input_files("[name=solution]", work.folder / "solution.csv")
     for name, value in {"slug": work.slug, "deadline": in_days(1), **typed}.items():
         field = teacher.locator(f"[name={name}]")
-        if value is True:
-            field.check()
-        else:
-            (field.select_option if name == "metric" else field.fill)(value)
+        (field.select_option if name in ("metric", "private") else field.fill)(value)
     teacher.get_by_role("button", name="Review").click()
     click(teacher, "Create the competition")
     for name, points in POINTS.items():
@@ -126,7 +123,7 @@ def test_a_private_course_with_two_assignments(server, open_page, tmp_path):
     teacher.goto("/sign-in")
     teacher.fill("[name=token]", server.admin_token)
     click(teacher, "Sign in")
-    create(teacher, first, metric="accuracy", private=True)
+    create(teacher, first, metric="accuracy", private="true")
     teacher.set_input_files("[name=file]", roster(tmp_path / "roster.csv", ["Oak", "Oak", "Elm", "Ash"]))
     click(teacher, "Make the teams")
     links = [each["link"] for each in rows_of(fetch(teacher, "Download as CSV"))]
