@@ -211,6 +211,8 @@ def test_a_marked_entry_stays_the_final_of_a_team_with_no_other(start):
     play.send(wrong_on(range(400, 490)))
     play.do("check")
     assert (play.line().held_up, play.line().latest_id, play.line().best_id) == (False, 1, 1)
+    play.send(wrong_on(range(9)), blind=True)
+    assert (play.line().held_up, play.line().latest_id, play.line().best_id) == (False, 2, 2)
 
 
 def test_a_correction_works_the_line_out_again(start):

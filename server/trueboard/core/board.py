@@ -66,9 +66,10 @@ class Board(Generic[S]):
         # A repeat that asks for no score now is sent in order to be the latest, and so a final.
         if not store.is_closed and (blind or waits) and last != line.marked_id:
             line.latest_id = last
-            if (
-                not blind
-            ):  # going back to an earlier entry is harmless, since the next release uses fresh rows
+            if line.marked_id and line.best_id == line.marked_id:  # it was a final for want of another
+                line.best_id = last
+            # Going back to an earlier entry is harmless, since the next release uses fresh rows.
+            if not blind:
                 line.entry_id = last
         self._fix_finals(line)
         if fresh or line != before:
@@ -106,9 +107,8 @@ class Board(Generic[S]):
         if released.loss is None:
             return Scored(submission_id, improved=released.improved)
         shown = self.mechanism.shown(released.loss, released.interval)
-        if (
-            released.improved is not False
-        ):  # a Ladder's repeated score may be another team's, so it never counts
+        # A Ladder's repeated score may be another team's, so it never counts.
+        if released.improved is not False:
             line.record(self._metric, self._rank_by, submission_id, shown)
         return Scored(submission_id, *shown, released.improved)
 
@@ -217,9 +217,8 @@ class Board(Generic[S]):
             line.best_key = None
         waited = {}
         for line_id, submission_id, loss in folds:
-            if (
-                self.mechanism.scores_at_once
-            ):  # a verdict stands: its test was valid for the labels of its time
+            # A verdict stands: its test was valid for the labels of its time.
+            if self.mechanism.scores_at_once:
                 lines[line_id].record_check(submission_id, shown(loss), lines[line_id].held_up)
             else:
                 lines[line_id].record(self._metric, self._rank_by, submission_id, shown(loss))
