@@ -1,10 +1,15 @@
 """`trueboard restore` forgets nothing that participants remember."""
 
+import sqlite3
+import zipfile
+from contextlib import closing
+
 import pytest
 
 from tests.commands import run_trueboard
 from tests.pools import model
 from tests.servers import InProcessServer, clean_environment
+from tests.storage import second_release
 
 TWO_CHECKS = {"kind": "checked", "rounds": 2}
 
@@ -45,3 +50,20 @@ def test_a_restored_copy_stays_closed_and_uses_no_fold_twice(kind, request, tmp_
         assert (restored.released_rounds, restored.remaining) == (1, 7)
         assert len(server.client(tokens["checked"]).submissions("checked")) == 1
         assert server.admin.competition("ended").status == "closed"
+
+
+def test_the_database_that_is_replaced_may_be_an_earlier_releases(tmp_path):
+    dump = zipfile.Path(second_release.ARCHIVE, "database.sql").read_text()
+    for name, since in (("copy.db", ""), ("trueboard.db", "UPDATE ledgers SET closed_at = 1e9;")):
+        with closing(sqlite3.connect(tmp_path / name)) as connection:
+            connection.executescript(dump + since)
+    url = f"sqlite:///{tmp_path}/trueboard.db"
+    done = run_trueboard(
+        ["restore", "copy.db", "--yes", "--database-url", url, "--home", "home"],
+        clean_environment(),
+        tmp_path,
+        "",
+    )
+    assert done.returncode == 0 and "stays closed" in done.stdout
+    with closing(sqlite3.connect(tmp_path / "trueboard.db")) as connection:
+        assert connection.execute("SELECT * FROM ledgers WHERE closed_at IS NULL").fetchall() == []

@@ -1,35 +1,44 @@
 """Carrying into a restored copy what cannot be taken back: participants remember the scores that came after it."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Row, delete, insert, select, update
+from sqlalchemy import delete, insert, text, update
 
 from trueboard.backend import Backend
 from trueboard.competitions.release import releasing
 from trueboard.competitions.service import rules_of
 from trueboard.storage.database import Database
-from trueboard.storage.tables import competitions, ledgers, mechanism_states
+from trueboard.storage.tables import ledgers, mechanism_states
 
-# Every schema has these, so the database that is replaced need not be upgraded.
-_COUNTS = (
-    "competition_id",
-    "submissions",
-    "answered",
-    "released_rounds",
-    "closed_at",
-    "deadline",
-    "usual_deadline",
-)
-_STATE = select(competitions.c.slug, *(ledgers.c[name] for name in _COUNTS)).join_from(competitions, ledgers)
-_SHARED_STATES = select(mechanism_states).filter_by(line_id=0)
+# The database that is replaced may be an earlier release's, and is not upgraded. So no newer column is named.
+_LEDGERS = text("SELECT slug, ledgers.* FROM competitions JOIN ledgers ON competition_id = id ORDER BY slug")
+_STATES = text("SELECT * FROM mechanism_states")
+
+
+class _Counts(NamedTuple):
+    slug: str
+    competition_id: str
+    submissions: int
+    answered: int
+    released_rounds: int
+    closed_at: float | None
+    deadline: float | None
+    usual_deadline: float | None
+
+
+def _counts(database: Database) -> list[_Counts]:
+    with database.read() as connection:
+        return [
+            _Counts._make(map(row.get, _Counts._fields)) for row in connection.execute(_LEDGERS).mappings()
+        ]
 
 
 class Rewind(NamedTuple):
     """A competition that has moved on since the copy was made."""
 
-    then: Row[Any] | None
-    now: Row[Any]
+    then: _Counts | None
+    now: _Counts
 
     @property
     def in_words(self) -> str:
@@ -52,11 +61,8 @@ class Rewind(NamedTuple):
 
 
 def rewinds(copy: Database, replaced: Database) -> Iterator[Rewind]:
-    with copy.read() as connection:
-        before = {row.competition_id: row for row in connection.execute(_STATE)}
-    with replaced.read() as connection:
-        after = connection.execute(_STATE.order_by(competitions.c.slug)).all()
-    for now in after:
+    before = {each.competition_id: each for each in _counts(copy)}
+    for now in _counts(replaced):
         then = before.get(now.competition_id)
         # The copy may be the later of the two.
         if then is None or (then != now and then.closed_at is None and then.submissions <= now.submissions):
@@ -66,7 +72,7 @@ def rewinds(copy: Database, replaced: Database) -> Iterator[Rewind]:
 def carry_over(backend: Backend, replaced: Database, found: list[Rewind]) -> None:
     """Into the copy, which is the `backend`'s database. Doing it again changes nothing."""
     with replaced.read() as connection:
-        states = {row.competition_id: row._asdict() for row in connection.execute(_SHARED_STATES)}
+        shared = {of: state for of, owner, state in connection.execute(_STATES) if not owner}
     for now in (each.now for each in found if each.then):
         own = {"competition_id": now.competition_id}
         with backend.database.write() as connection:  # first, or the older deadline could close it
@@ -81,6 +87,6 @@ def carry_over(backend: Backend, replaced: Database, found: list[Rewind]) -> Non
                 locked.release_fold(even_if_empty=True)
             ledger.answered = max(ledger.answered, now.answered)
             ledger.closed_at = ledger.closed_at or now.closed_at
-            if state := states.get(now.competition_id):
+            if state := shared.get(now.competition_id):
                 connection.execute(delete(mechanism_states).filter_by(**own, line_id=0))
-                connection.execute(insert(mechanism_states), state)
+                connection.execute(insert(mechanism_states).values(**own, line_id=0, state=state))
