@@ -20,7 +20,7 @@ _SPEED = [
     "models",
 ]
 _SLOW = ["conversions", "deadline", "faults"]
-_PAGE = Path(__file__).parent.parent / "docs/performance.md"
+_PAGE = Path(__file__).parent.parent / "docs/reference/performance.md"
 _VERDICTS = {True: "met", False: "MISSED", None: ""}
 
 parser = argparse.ArgumentParser(
@@ -29,7 +29,9 @@ parser = argparse.ArgumentParser(
 parser.add_argument(
     "names", nargs="*", metavar="NAME", help=f"{', '.join(_SPEED)} (the default), {' or '.join(_SLOW)}"
 )
-parser.add_argument("--write", action="store_true", help="Also put the figures into docs/performance.md.")
+parser.add_argument(
+    "--write", action="store_true", help="Also put the figures into docs/reference/performance.md."
+)
 arguments = parser.parse_args()
 names = arguments.names or _SPEED
 if unknown := set(names) - {*_SPEED, *_SLOW}:

@@ -6,7 +6,7 @@ import pytest
 from trueboard.settings import Settings
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 SOURCE = "".join(
     path.read_text() for folder in ("server", "client", "attacker") for path in ROOT.glob(f"{folder}/**/*.py")
 )
@@ -20,10 +20,10 @@ def test_every_setting_is_documented():
 
 
 def test_the_code_names_only_pages_that_exist():
-    assert {name for name in re.findall(r"docs/[\w-]+\.md", SOURCE) if not (ROOT / name).exists()} == set()
+    assert {name for name in re.findall(r"docs/[\w/-]+\.md", SOURCE) if not (ROOT / name).exists()} == set()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / name if name else page

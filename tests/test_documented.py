@@ -15,7 +15,7 @@ from trueboard.competition_settings import CompetitionEdit, NewCompetition
 from trueboard.planning.service import Question
 from trueboard_client import Client, keywords
 
-API = (ROOT / "docs/api.md").read_text()
+API = (ROOT / "docs/reference/api.md").read_text()
 WRITERS = runpy.run_path(str(ROOT / "scripts/write-commands"))["WRITERS"]
 METHODS = {name: each for name, each in inspect.getmembers(Client, inspect.isfunction) if name[0] != "_"}
 

@@ -65,7 +65,7 @@ def test_a_setting_that_is_added_in_one_place_appears_everywhere(tmp_path):
     assert "--toy-size" in found["help"] and meaning in found["help"]
     assert json.loads(found["sent"]) == {"toy_size": 3}
     assert 'name="toy_size"' in found["form"] and meaning in found["form"] and found["read"] == 3
-    assert f"| `toy_size` | a whole number | {meaning} | yes |" in found["docs/settings.md"]
+    assert f"| `toy_size` | a whole number | {meaning} | yes |" in found["docs/reference/settings.md"]
     assert found["client/trueboard_client/keywords.py"].count("toy_size: int | None") == 2
 
 

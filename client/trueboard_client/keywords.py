@@ -1,6 +1,6 @@
 """The keywords that the client passes on to the server. None means the server's default.
 
-This file is written by scripts/write-commands, from the server's declaration. docs/settings.md describes each.
+scripts/write-commands writes this file from the server's declaration. docs/reference/settings.md describes each.
 """
 
 from collections.abc import Mapping, Sequence

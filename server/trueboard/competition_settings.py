@@ -1,7 +1,7 @@
 """Every setting of a competition, declared once.
 
 The API's schema, the flags, the forms and `Holdout`'s arguments are read from here. scripts/write-commands writes
-docs/settings.md and the client's keywords from here.
+docs/reference/settings.md and the client's keywords from here.
 """
 
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self

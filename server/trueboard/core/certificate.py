@@ -1,6 +1,6 @@
 """Widths that hold against any adaptive participant, for a loss in [0, 1].
 
-docs/guarantees.md has the statements and the proof, in the same symbols: n test rows, m held-back rows and
+docs/research/guarantees.md has the statements and the proof, in the same symbols: n test rows, m held-back rows and
 k answers. Where m is None, the test set is an i.i.d. sample and the width is about the population.
 """
 

@@ -1,6 +1,6 @@
 """What an attacker would gain and how finely honest models are ranked, for a two-class error rate.
 
-These are estimates, and no guarantee rests on them. docs/planner.md gives their assumptions.
+These are estimates, and no guarantee rests on them. docs/reference/planner.md gives their assumptions.
 """
 
 import math

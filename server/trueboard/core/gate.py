@@ -1,6 +1,7 @@
-"""The gate: one bit for each candidate, which says whether it beats the champion. docs/holdout.md has the proof.
+"""The gate: one bit for each candidate, which says whether it beats the champion.
 
 It is not registered, so no server offers it: it keeps no rows back, and its answers rank nobody.
+docs/research/holdout.md has the proof.
 """
 
 import math

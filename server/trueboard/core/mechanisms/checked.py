@@ -1,7 +1,7 @@
 """Checked scores: an exact score at once on the live rows, and checks that score the board on fresh folds.
 
 Feedback comes from rows whose scores are out already, and proof from rows that nobody has heard of.
-docs/checks.md has the argument.
+docs/research/checks.md has the argument.
 """
 
 from collections.abc import Mapping, Sequence

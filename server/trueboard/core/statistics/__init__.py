@@ -1,1 +1,1 @@
-"""Tests, intervals and ranks that are made from a submission's losses. docs/checks.md has the arguments."""
+"""Tests, intervals and ranks that are made from a submission's losses. docs/research/checks.md has the arguments."""

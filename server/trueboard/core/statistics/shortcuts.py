@@ -1,7 +1,7 @@
 """How well a lazy participant does: sort the rows by one thing, and guess each label from its neighbour.
 
 For numbers the statistic is Chatterjee's ξ. For classes it is one less the ratio of neighbours' disagreement to
-strangers'. docs/publishing.md has the levels at which `create` asks.
+strangers'. docs/reference/publishing.md has the levels at which `create` asks.
 """
 
 import math
