@@ -44,7 +44,7 @@ def flags_with_one_value(command, words=()):
         yield from flags_with_one_value(inner, (*words, name))
     for each in command.params:
         if each.param_type_name == "option" and not (each.is_flag or each.multiple):
-            yield words, each.opts[0]
+            yield words, each.opts[0], each.nargs
 
 
 def test_every_flag_refuses_a_second_value(monkeypatch):
@@ -54,8 +54,8 @@ def test_every_flag_refuses_a_second_value(monkeypatch):
     # The commands are built once, and none may run.
     monkeypatch.setattr(typer.main, "get_command", lambda _: command)
     monkeypatch.setattr(command, "main", lambda *_, **__: pytest.fail("The command ran."))
-    for words, flag in flags:
-        done = run_here(main, ["trueboard", *words, flag, "1", f"{flag}=2"])
+    for words, flag, count in flags:
+        done = run_here(main, ["trueboard", *words, flag, *"1" * count, f"{flag}=2", *"2" * (count - 1)])
         assert (done.returncode, done.stderr.split(",")[0]) == (2, f"Error: {flag} is given more than once")
 
 

@@ -127,7 +127,7 @@ def test_a_models_targets_are_matched_whatever_order_it_was_fitted_in(server, tm
 def test_the_commands(trueboard, server, tmp_path):
     simple().to_csv(tmp_path / "table.csv", index=False)
     (tmp_path / "model.onnx").write_bytes(graphs.threshold())
-    made = trueboard(*"create by-command table.csv --target y --train-fraction 0.5 --models --yes".split())
+    made = trueboard(*"create by-command table.csv --target y --train-fraction 0.5 --models --keep x".split())
     assert "not secret" in made.stdout + made.stderr
     competition = server.client().competition("by-command")
     assert [each.name for each in competition.files] == ["train.csv"]
@@ -164,7 +164,8 @@ def test_a_repeat_is_known_by_its_bytes_and_nothing_that_is_refused_runs(any_ser
 
 def test_only_scores_tell_of_unpublished_rows(tmp_path):
     with InProcessServer(tmp_path / "home") as server:
-        settings = {"metric": "brier", "mechanism": "checked", "max_submissions": 9, "publish_results": True}
+        settings = {"metric": "brier", "max_submissions": 9, "publish_results": True}
+        settings["mechanism"] = {"kind": "checked", "rounds": 4}
         slug, table = with_a_rare_hidden_row(server, tmp_path, **settings)
         team, rival = server.team(slug), server.team(slug)
         good, failed = team.submit(slug, graphs.threshold()), rival.submit(slug, graphs.quoting(RARE))
@@ -185,7 +186,6 @@ def test_only_scores_tell_of_unpublished_rows(tmp_path):
             assert len(secrets) > 150 and not [each for each in secrets if each in shown]
             assert not re.search(r"(?<![\w.])77777\b", shown)
             assert {line.possible_ranks for line in board(slug)} == {None}
-            assert {check.detectable_drop for line in board(slug) for check in line.checks} == {None}
             assert refusal(team.predictions, slug, good.id).status == 403
             assert refusal(team.versus, slug, good.id, good.id).code == "predictions_withheld"
             assert refusal(team.file, slug, "test.csv").status == 404

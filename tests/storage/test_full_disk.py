@@ -11,7 +11,7 @@ from trueboard.storage import tables
 def test_a_release_that_cannot_be_written_takes_no_page_down_and_happens_later(tmp_path):
     try:
         with small_disk() as disk, InProcessServer(tmp_path, f"sqlite:///{disk / 'trueboard.db'}") as server:
-            slug = server.create(mechanism="checked", deadline="2999-01-01T00:00Z")
+            slug = server.create(mechanism={"kind": "checked", "rounds": 1}, deadline="2999-01-01T00:00Z")
             server.team(slug).submit(slug, model(0))
             storage_view.execute(server, update(tables.ledgers).values(scheduled_at=1))
             with filled(disk):

@@ -11,6 +11,7 @@ from sqlalchemy import Column, Text
 
 from tests.pools import model
 from tests.servers import Server
+from tests.storage.comparing import differences
 from tests.storage.first_schema import everything_shown
 from trueboard.errors import Conflict
 from trueboard.storage.database import Database
@@ -67,15 +68,6 @@ def test_a_migration_that_copies_a_sqlite_table_keeps_the_rows_that_refer_to_it(
     database.engine.dispose()
 
 
-def contains(now, then):
-    """A later release may add fields. It may not lose or change one."""
-    if isinstance(then, dict):
-        return all(name in now and contains(now[name], value) for name, value in then.items())
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(contains, now, then))
-    return now == pytest.approx(then, rel=1e-6) if isinstance(then, float) else now == then
-
-
 def test_a_database_of_the_first_schema_opens_whole(tmp_path):
     with closing(sqlite3.connect(tmp_path / "trueboard.db")) as connection:
         connection.executescript((HERE / "first_schema.sql").read_text())
@@ -86,7 +78,7 @@ def test_a_database_of_the_first_schema_opens_whole(tmp_path):
         for path, shown in then["shown"].items():
             for each in shown.get("items", [shown]) if path.endswith(("/team", "/teams")) else []:
                 each["members"] = [{"roster_id": each.pop("roster_id")}]  # it was a team of one
-            assert contains(now[path], shown), path
+            assert differences(now[path], shown) == [], path
 
         def team(slug):
             return Client(server.url, then["tokens"][slug])

@@ -12,12 +12,13 @@ from pathlib import Path
 
 import pytest
 from alembic import command
+from sklearn.metrics import accuracy_score, roc_auc_score
 from sqlalchemy import MetaData, insert, select
 
 from tests.pools import refused_for
 from tests.servers import InProcessServer
 from tests.storage import mid_play, second_release
-from tests.storage.test_migrations import contains
+from tests.storage.comparing import differences
 from trueboard.storage.database import Database
 from trueboard.storage.migrate import alembic_config
 from trueboard_client import ApiError
@@ -78,6 +79,22 @@ def restored(dump, revision, database_url, tmp_path):
     return database_url
 
 
+def with_ties(shown):
+    """The first release gave teams that tie a rank each."""
+    *before, live, final, results = shown
+
+    def ranked(lines):
+        scores = [each["score"] for each in lines]
+        return [{**each, "rank": scores.index(each["score"]) + 1} for each in lines]
+
+    live, final = ranked(live), ranked(final)
+    was = {each["team"]: each["rank"] for each in live}
+    for each in final:
+        if each["team"] in was:
+            each |= {"live_rank": was[each["team"]], "move": was[each["team"]] - each["rank"]}
+    return [*before, live, final, results]
+
+
 def test_a_kill_loses_nothing_and_every_mechanism_plays_on_to_the_same_scores(old_database, tmp_path):
     before = everything_in(old_database)
     assert (
@@ -89,7 +106,7 @@ def test_a_kill_loses_nothing_and_every_mechanism_plays_on_to_the_same_scores(ol
     with InProcessServer(tmp_path, old_database, sampler=mid_play.steady_noise, admin_token=None) as server:
         now = mid_play.play_on(server.client, THEN["tokens"])
         for slug, shown in THEN["shown"].items():
-            assert contains(now[slug], shown), slug
+            assert differences(now[slug], with_ties(shown)) == [], slug
         team = server.client(THEN["tokens"]["exact"][0])
         assert [each.has_predictions for each in team.submissions("exact")] == [False] * 4 + [True] * 3
         with pytest.raises(ApiError, match="made before this server kept predictions"):
@@ -127,15 +144,11 @@ def test_a_holdout_of_the_second_release_plays_on(name, tmp_path):
     (tmp_path / f"{name}.db").write_bytes(SECOND.joinpath(f"{name}.db").read_bytes())
     then = list(SECOND_THEN["holdouts"][name])
     # A score after a check is now on the first 72 live rows, where that release added the checked ones.
-    then[6:7] = {"checked": [0.902777777777778], "auc": [0.945601851851852]}.get(name, then[6:7])
+    if reference := {"checked": accuracy_score, "auc": roc_auc_score}.get(name):
+        rows = second_release.open_holdout(name, tmp_path)._key.test_rows[:72]
+        guesses = second_release.guesses(second_release.HOLDOUTS[name]["metric"], 10)
+        then[6] = reference(second_release.LABELS[rows], guesses[rows])
     assert differences(second_release.ask_on(name, tmp_path), then) == []
-
-
-def differences(now, then, where=""):
-    """Where `contains` fails, for the message."""
-    if isinstance(then, dict):
-        return [each for name in then for each in differences(now.get(name), then[name], f"{where}.{name}")]
-    return [] if contains(now, then) else [(where, now, then)]
 
 
 def test_a_stored_baseline_becomes_an_entry_of_the_hosts(second_database, tmp_path):
