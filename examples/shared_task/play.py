@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 from sklearn.datasets import load_digits
@@ -41,7 +42,7 @@ for name, team in teams.items():
 
 # The organisers do not wait for the file's dates.
 host.close_competition(first)
-host.edit_competition(second, starts_at=None)
+host.edit_competition(second, starts_at=datetime.now(UTC))
 host.announce(second, "The test data is out. Scores follow at the close.")
 for name, team in teams.items():
     print(f"{name} scores {team.submit(second, models[name]).score} in the blind phase")

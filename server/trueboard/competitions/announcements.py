@@ -22,7 +22,7 @@ def post_move(
     connection: Connection, ledger: Ledger, what: str, old: float | None, new: float | None
 ) -> None:
     if old != new:
-        change = f"is now {in_utc(new)}" if new else "is removed"
+        change = f"is now {in_utc(new)}" if new else "no longer has a set time"
         post(
             connection, ledger, "schedule", f"The {what} {change}.{f' It was {in_utc(old)}.' if old else ''}"
         )

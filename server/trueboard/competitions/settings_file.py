@@ -27,7 +27,9 @@ def settings_of(competition: service.Competition) -> dict[str, Any]:
     """As its host gave them and has changed them since. What was left to a default is left out."""
     shown = service.public(competition).model_dump(mode="json")
     settings = dict(competition.rules.given or _recovered(competition))
-    settings |= {name: shown[name] for name in ("slug", "registration", *(each.name for each in EDITABLE))}
+    settings |= {
+        name: shown[name] for name in ("slug", "registration", "private", *(each.name for each in EDITABLE))
+    }
     settings |= {name: settings[name] or 0 for name in ("daily_quota", "team_quota")}  # TOML has no null
     for name, default in (("title", competition.slug), ("description", "")):
         if settings[name] == default:
