@@ -67,6 +67,7 @@ def test_with_no_room_for_a_check_the_close_tests_each_final(server, tmp_path):
     [line] = team.final(slug)
     assert [(each.submission_id, each.held_up) for each in line.checks] == [(1, False), (2, None)]
     assert (line.submission_id, line.held_up) == (2, None)
+    assert [each.held_up for each in server.admin.results(slug).items] == [False, None]
     [row] = csv.DictReader(io.StringIO(team.export(slug, "final").decode()))
     assert (row["held_up"], row["verdict"]) == ("", "cannot tell")
 

@@ -166,3 +166,13 @@ def test_scaling_the_errors_up_or_down_gains_no_digit():
     digits = Digits.for_rows(500)
     assert [digits.round(1.23456 * scale) for scale in (1e-9, 1, 1e9)] == [1.23e-9, 1.23, 1.23e9]
     assert digits.outward((0.0012345, 0.98711), 0.5) == (0.001, 0.988)
+
+
+def test_under_r2_a_target_on_a_small_scale_counts_as_much_as_any():
+    rng, scales = np.random.default_rng(30), np.array([1, 1000])
+    labels = rng.normal(size=(600, 2)) * scales
+    predictions = labels + rng.normal(size=(600, 2)) * scales * [1, 0.3]
+    key = AnswerKey(Metric("r2", target_count=2), labels, np.arange(300))
+    assert p_value(key.evaluate(predictions.copy())) > 0.01
+    predictions[:300, 0] = labels[:300, 0]
+    assert p_value(key.evaluate(predictions)) < verdicts.level_for(50)

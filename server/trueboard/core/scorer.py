@@ -124,19 +124,25 @@ class Scorer:
         values = self.facts.unit_sums(rows, values)
         return values * len(values)
 
-    def blame(self, rows: Array) -> Blame:
-        """No single huge prediction on one unit can put the others out of order."""
+    def blame(self, rows: Array, is_relative: bool = False) -> Blame:
+        """No single huge prediction on one unit can put the others out of order.
+
+        Under a score that `is_relative` to the labels' variance, as R² is, a target's scale must not count.
+        """
         metric = self.metric
         if metric.definition.row_loss is not None:
             values = np.zeros(len(rows))
             for cell in self._cells(rows):
                 weights = np.ones(len(cell.rows)) if cell.weights is None else cell.weights
-                values[cell.places] += self._of(self._row_losses, cell) * (weights / weights.sum())
+                spread = (self._of(self._labels, cell).var() or 1) if is_relative else 1
+                values[cell.places] += self._of(self._row_losses, cell) * (weights / weights.sum() / spread)
             return Blame([self.facts.unit_sums(rows, values)])
         if name := metric.definition.blamed_as or (not metric.has_influence and _USUAL_METRICS[metric.takes]):
             depth = _USUAL_DEPTH if metric.takes == "ranking" else None
             usual = replace(metric, name=name, also=(), top_k=depth, average=None, beta=None)
-            found = Scorer(usual, self._predictions, self._labels, self.facts).blame(rows)
+            found = Scorer(usual, self._predictions, self._labels, self.facts).blame(
+                rows, is_relative=name == "mse"
+            )
             return Blame(found.values, found.either_way or metric.definition.is_plugin)
         influence = self.influence(rows)
         assert influence is not None

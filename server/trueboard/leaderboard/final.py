@@ -100,14 +100,26 @@ def _standing(
     )
 
 
+def _tested(line: FinalStanding, own: Sequence[Row[Any]]) -> set[int]:
+    return {line.live_submission_id or line.submission_id, *(each.id for each in own)}
+
+
+def tested_at_close(backend: Backend, competition: Competition) -> set[int]:
+    """Each line's finals, and its entry on the live board."""
+    if not competition.is_closed:
+        return set()
+    own = _finals_by_line(backend, competition)
+    return {each for line in standings(backend, competition) for each in _tested(line, own[line.line_id])}
+
+
 def with_verdicts(
     backend: Backend, competition: Competition, lines: Sequence[FinalStanding]
 ) -> list[FinalStanding]:
     """Copies of these lines with what the close found of each final, and of the entry on the live board."""
     own, completed, teams = _finals_by_line(backend, competition), {}, {each.team for each in lines}
     for line in (each for each in standings(backend, competition) if each.team in teams):
-        tested = {line.live_submission_id or line.submission_id, *(each.id for each in own[line.line_id])}
-        closing = (closing_check(backend, competition, each) for each in sorted(tested))
+        tested = sorted(_tested(line, own[line.line_id]))
+        closing = (closing_check(backend, competition, each) for each in tested)
         checks = [*line.checks, *filter(None, closing)]
         of_entry = {each.round: each.held_up for each in checks if each.submission_id == line.submission_id}
         held_up = False if False in of_entry.values() else of_entry.get(None)

@@ -6,7 +6,8 @@ from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.datasets.service import is_hidden_elsewhere
 from trueboard.errors import Conflict, Forbidden
-from trueboard.leaderboard.checks import checks_by_line
+from trueboard.leaderboard import final
+from trueboard.leaderboard.checks import checks_by_line, closing_check
 from trueboard.leaderboard.schemas import Result, Results
 from trueboard.schemas import Window
 from trueboard.storage.lines import IS_ITS_LINE, lines
@@ -50,6 +51,10 @@ def results(
             if item := items.get(check.submission_id):
                 item.checked_score = check.checked_score
                 item.held_up = False if item.held_up is False else check.held_up
+    for submission_id in items.keys() & final.tested_at_close(backend, competition):
+        item = items[submission_id]
+        if item.held_up is not False and (closing := closing_check(backend, competition, submission_id)):
+            item.held_up = closing.held_up
     own_gap, fold_gap = backend.boards.get(
         f"gaps/{competition.ledger.version}", lambda: _gaps(backend, competition)
     )
