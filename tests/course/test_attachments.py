@@ -117,3 +117,18 @@ def test_attachments_may_be_far_larger_than_the_table_but_not_than_the_teams_roo
         assert code_of(team.submit, slug, guesses(2, 2), attach=report) == "storage_exceeded"
         assert len(team.submissions(slug)) == 1
         assert unzipped(team.attachments(slug, 1)) == {"report.html": bytes(12 * MB)}
+
+
+def test_a_late_report_says_so_and_displaces_none_that_came_in_time(server, tmp_path, report):
+    slug, guesses = create_apart(server, tmp_path)
+    oak, elm = server.team(slug, "Oak"), server.team(slug, "Elm")
+    oak.submit(slug, guesses(5, 5), attach=report)
+    oak.submit(slug, guesses(1, 1))
+    server.admin.close_competition(slug)
+    server.admin.edit_competition(slug, late=True)
+    for team in (oak, elm):
+        team.submit(slug, guesses(0, 0), attach=report)
+    assert list(unzipped(server.admin.attachments(slug))) == [
+        "Elm (2)/submission 4 (late) (not a final)/report.html",
+        "Oak (1)/submission 1 (not a final)/report.html",
+    ]

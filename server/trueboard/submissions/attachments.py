@@ -126,7 +126,7 @@ def of_finals(backend: Backend, competition: Competition) -> Iterator[bytes]:
     """As a zip, with a folder for each team. A line whose finals have none gets its latest, so no report is missed."""
     own = {"competition_id": competition.id}
     by_line = defaultdict(list)
-    query = select(attachments, submissions.c.line_id).filter_by(**own)
+    query = select(attachments).filter_by(**own).add_columns(submissions.c.line_id, submissions.c.late)
     query = query.where(
         submissions.c.competition_id == competition.id, submissions.c.id == attachments.c.submission_id
     )
@@ -138,9 +138,11 @@ def of_finals(backend: Backend, competition: Competition) -> Iterator[bytes]:
     for line in (each for each in everyone if each.id in by_line):
         sent = {row.submission_id for row in by_line[line.id]}
         counting = sent & set(finals(line))
+        on_time = {row.submission_id for row in by_line[line.id] if not row.late}
         for row in by_line[line.id]:
-            if row.submission_id in (counting or {max(sent)}):
-                folder = f"submission {row.submission_id}" + " (not a final)" * (not counting)
+            if row.submission_id in (counting or {max(on_time or sent)}):
+                remarks = " (late)" * row.late + " (not a final)" * (not counting)
+                folder = f"submission {row.submission_id}{remarks}"
                 files[f"{_safe_name(line.team)[:50]} ({line.team_id})/{folder}/{row.name}"] = row
     return _zipped(backend, files)
 
