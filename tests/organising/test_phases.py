@@ -185,3 +185,29 @@ def test_a_co_host_never_holds_back_a_row_that_the_series_teams_probed(server, t
     after = roles(co_host.create_competition(f"{name}-3", file, teams_from=between, **options).slug)
     assert (before == Role.LIVE).any() and (after >= before).all()
     assert [len(each.datasets()) for each in (founder, co_host)] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_seated"),
+    [
+        ({}, {"private": True}, False),
+        ({}, {"invite_code": "other"}, False),
+        ({"invite_code": "code"}, {"invite_code": "other"}, False),
+        ({"invite_code": "code"}, {"private": True}, True),
+    ],
+)
+def test_joining_is_no_way_round_a_later_phases_privacy_or_code(server, tmp_path, first, second, is_seated):
+    earlier, later = two_phases(server, first, **second)
+    last = server.create(teams_from=later)
+    stranger = server.client()
+    stranger.join(earlier, "stranger", invite_code=first.get("invite_code"))
+    assert [bool(members(server, each)) for each in (later, last)] == [is_seated] * 2
+    (tmp_path / "a.csv").write_text("name,id\nAda,1\n")
+    server.admin.import_roster(earlier, tmp_path / "a.csv")
+    assert "Ada" in members(server, later)
+
+
+def test_a_faulty_file_learns_no_id_before_the_start(server):
+    slug = server.create(starts_at=in_days(1))
+    with refused_for("not_started"):
+        server.team(slug).submit(slug, {0: 1})

@@ -5,10 +5,11 @@ from sqlalchemy import and_, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.pools import Pool, pool_of
-from trueboard.competitions.service import Competition, rules_of
+from trueboard.competitions.service import Competition, find, rules_of
 from trueboard.core.answer_key import Evaluation, Predictions
 from trueboard.core.errors import Unreadable
-from trueboard.errors import InvalidPredictions
+from trueboard.core.lines import HOST
+from trueboard.errors import Invalid, InvalidPredictions
 from trueboard.files.cells import quoted
 from trueboard.files.predictions import Format, PredictionReader, body_limit
 from trueboard.schemas import Page, Window
@@ -47,6 +48,25 @@ def submit(
     envelope: Envelope,
     batch: bool = False,
     files: Sequence[tuple[str, bytes]] = (),
+) -> list[Receipt]:
+    try:
+        return _submit(backend, member, content, form, envelope, batch, files)
+    except Invalid:
+        if (
+            member.team_id != HOST
+        ):  # what is wrong with a file names hidden rows' ids, which wait for the start
+            find(backend, member.slug).ledger.require_started("it takes no submissions")
+        raise
+
+
+def _submit(
+    backend: Backend,
+    member: Member,
+    content: bytes,
+    form: Format,
+    envelope: Envelope,
+    batch: bool,
+    files: Sequence[tuple[str, bytes]],
 ) -> list[Receipt]:
     rules, pool = rules_of(backend, member.competition_id), pool_for(backend, member)
     attached = attachments.gather(files, content if form == "table" and not rules.models else b"")

@@ -15,7 +15,7 @@ from trueboard.teams.register import Register
 from trueboard.teams.schemas import TeamToken
 
 _PHASES = select(
-    competitions.c.id, competitions.c.teams_from_id, competitions.c.registration, competitions.c.invite_hash
+    *(competitions.c[name] for name in ("id", "teams_from_id", "registration", "invite_hash", "private"))
 ).order_by(competitions.c.created_at, competitions.c.slug)
 
 
@@ -31,7 +31,7 @@ class Series:
             self._registers |= {each: Register(connection, each) for each in new}
         self.own = self._registers.get(competition.id) or Register(connection, competition.id)
 
-    def others(self) -> list[Register]:
+    def others(self, for_newcomers: bool = False) -> list[Register]:
         """Those that take teams from this one, and earlier ones that let in the same people, if still on."""
         phases = {each.id: each for each in self._connection.execute(self._phases)}
         first = phases[self._id]
@@ -39,12 +39,13 @@ class Series:
             first = earlier
         reached = [first.id]
         for source in reached:
-            reached += [each.id for each in phases.values() if each.teams_from_id == source]
+            later = (each for each in phases.values() if each.teams_from_id == source)
+            reached += [each.id for each in later if not for_newcomers or _is_enough_for(first, each)]
         registers = (self._registers[each] for each in reached if each != self._id)
         return [each for each in registers if not each.ledger.is_past_due()]
 
     def seat_everywhere(self, made: Sequence[TeamToken]) -> None:
-        if made and (others := self.others()):
+        if made and (others := self.others(for_newcomers=True)):
             everyone, new = self.own.people(), {each.member_id for each in made}
             for other in others:
                 _seat(other, everyone, new)
@@ -53,6 +54,15 @@ class Series:
 def _let_in_alike(earlier: Any, later: Any) -> bool:
     ways = {(each.registration, each.invite_hash) for each in (earlier, later)}
     return len(ways) == 1 and later.registration != "roster"
+
+
+def _is_enough_for(joined: Any, later: Any) -> bool:
+    """Joining an earlier phase is no way round a later one's privacy, invite code or verified addresses."""
+    if joined.registration == "roster" or _let_in_alike(joined, later):
+        return True
+    if later.registration in ("invite", "verified"):
+        return False
+    return joined.registration == "invite" or not later.private
 
 
 def _seat(other: Register, everyone: Sequence[Row[Any]], new: set[int]) -> None:
