@@ -158,3 +158,15 @@ def test_every_student_has_one_row_of_grades(server, tmp_path):
         ["6", "'=f", "Yew", "no entry", "", "", "", ""],
     ]
     assert rows[1][9] == f"{server.client(oak.token).submissions(slug)[0].created_at:%Y-%m-%dT%H:%M:%SZ}"
+
+
+def test_an_assistant_cannot_read_the_labels_from_a_perfect_baseline(server, tmp_path):
+    slug = create(server, tmp_path)
+    oracle = server.admin.add_baseline(slug, "oracle", guesses(0, 0))
+    sent = server.team(slug).submit(slug, guesses(1, 1))
+    assistant = server.client(server.admin.add_host(slug, "sam@example.org", "assistant").token)
+    assert assistant.predictions(slug, sent.id) and server.admin.predictions(slug, oracle.id)
+    with refused_for("forbidden"):
+        assistant.predictions(slug, oracle.id)
+    page = f"/competitions/{slug}/submissions/{oracle.id}/predictions.csv"
+    assert Visitor(server).as_host(assistant.token).get(page).status_code == 403

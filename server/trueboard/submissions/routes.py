@@ -159,7 +159,8 @@ async def stored_predictions(
     """A submission's predictions as CSV, for its team and the host."""
     team_id = None if may(actor, "see_entries", competition.slug) else (await member_of(request)).team_id
     name, key = f"{competition.slug}-submission-{submission_id}.csv", (competition.id, submission_id)
-    write = partial(stored.as_csv, backend, competition, submission_id, team_id)
+    sees_labels = may(actor, "see_labels", competition.slug)
+    write = partial(stored.as_csv, backend, competition, submission_id, team_id, sees_labels)
     return await run_in_threadpool(downloads.written, request, name, key, write)
 
 

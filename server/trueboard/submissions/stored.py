@@ -8,6 +8,7 @@ from trueboard.backend import Backend
 from trueboard.competitions.pools import pool_of
 from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import AnswerKey, Evaluation
+from trueboard.core.lines import HOST
 from trueboard.errors import Conflict, Forbidden, NotFound
 from trueboard.files.stored import predictions_csv
 from trueboard.storage import predictions
@@ -54,9 +55,13 @@ def evaluation(backend: Backend, competition: Competition, submission_id: int) -
 
 
 def as_csv(
-    backend: Backend, competition: Competition, submission_id: int, team_id: int | None
+    backend: Backend,
+    competition: Competition,
+    submission_id: int,
+    team_id: int | None,
+    sees_labels: bool = False,
 ) -> Iterator[bytes]:
-    """For that team, or with None for the host."""
+    """For that team, or with None for a host or an assistant."""
     if team_id is not None:
         require_no_model(competition)
     query = select(submissions.c.team_id).filter_by(competition_id=competition.id, id=submission_id)
@@ -64,6 +69,8 @@ def as_csv(
         owner = connection.scalar(query)
     if owner is None or team_id not in (None, owner):
         raise NotFound(f"{'There is' if team_id is None else 'Your team has'} no submission {submission_id}.")
+    if owner == HOST and not sees_labels:
+        raise Forbidden("A baseline may be made from the labels, so its predictions are for the hosts.")
     shape = pool_of(backend, competition.id, competition.rules).shape
     found = evaluation(backend, competition, submission_id)
     return predictions_csv(shape, found.predictions, found.unanswered)
