@@ -8,6 +8,7 @@ from tests.accounts.test_hosts import code_of
 from tests.course.apart import create_apart
 from tests.course.test_entries import create, guesses
 from tests.web.visitors import Visitor, words
+from trueboard.cli import asking, hosting
 from trueboard.storage.tables import competitions, ledgers, teams
 
 DUE = datetime.now(UTC).replace(microsecond=0) + timedelta(days=1)
@@ -49,6 +50,12 @@ def test_only_that_team_goes_on_and_nothing_held_back_is_shown_until_it_ends(any
         )
     assert elm.submit(slug, guesses(3, 3), blind=True).id == first.id
     assert elm.team(slug).finals == [second.id]
+    mate = oak.invite(slug, "Bo")
+    assert (
+        code_of(elm.invite, slug, "Cy")
+        == code_of(elm.remove_teammate, slug, mate.member_id)
+        == "competition_closed"
+    )
     assert code_of(any_server.client().join, slug, "Yew") == "competition_closed"
     assert (code_of(elm.final, slug), code_of(elm.results, slug)) == ("competition_open", "results_private")
     receipt = oak.submit(slug, guesses(1, 2))
@@ -101,3 +108,12 @@ def test_an_assistant_gives_a_week_at_most_and_takes_none_away(trueboard, server
     trueboard("extend", slug, "oak", "none")
     let_pass(server, slug, 1.5)
     assert server.admin.competition(slug).status == "closed"
+
+
+def test_closing_names_the_extensions_that_it_would_cut_short(server, tmp_path, monkeypatch):
+    slug, asked = create(server, tmp_path, deadline=DUE), []
+    server.team(slug, "Oak"), server.team(slug, "Elm")
+    server.admin.extend(slug, 1, days(3))
+    monkeypatch.setattr(asking, "require_consent", lambda question, _: asked.append(question))
+    hosting.close(slug, url=server.url, home=tmp_path, admin_token=server.admin_token)
+    assert "Oak" in asked[0] and "Elm" not in asked[0]

@@ -1,12 +1,14 @@
 """What a host does with a running competition."""
 
 import sys
+from datetime import UTC, datetime
 from typing import Annotated
 
 from typer import Argument, Option, Typer, prompt
 
 from trueboard.cli import asking, options
 from trueboard.errors import Invalid
+from trueboard.files.cells import quoted
 from trueboard_client.commands.output import print_json, say
 from trueboard_client.commands.saved import host_client
 
@@ -64,9 +66,13 @@ def close(
     as_json: options.AsJson = False,
 ) -> None:
     """End a competition for good."""
+    client = host_client(url, home, admin_token)
     if not yes:
-        asking.require_consent(f"Close {slug}? It cannot be opened again.", "Nothing was closed.")
-    competition = host_client(url, home, admin_token).close_competition(slug)
+        now = datetime.now(UTC)
+        extended = [each.name for each in client.teams(slug) if each.extension and each.extension > now]
+        harm = f" It cuts short the extension of {quoted(extended)}." if extended else ""
+        asking.require_consent(f"Close {slug}? It cannot be opened again.{harm}", "Nothing was closed.")
+    competition = client.close_competition(slug)
     print_json(competition) if as_json else say(
         f"{slug} is closed. `trueboard final {slug}` shows the final board."
     )

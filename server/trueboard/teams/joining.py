@@ -92,7 +92,7 @@ def invite_address(
     if competition.registration != "verified":
         raise Invalid("Addresses are invited only where joining needs a verified one.")
     with locked_register(backend, competition.id) as register:
-        register.ledger.require_open("nobody can join")
+        register.ledger.require_on_time("nobody can join")
         require_token(register, member)
         _use_invitation(register, member.team_id, email)
         own = {**register.own, "team_id": member.team_id}

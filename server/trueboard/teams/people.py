@@ -31,9 +31,9 @@ def invite(
         raise Forbidden("Each member here has a verified address. Invite theirs.", "address_not_verified")
     with locked_series(backend, competition) as series:
         register = series.own
-        register.ledger.require_open("nobody can join")
         require_token(register, member)  # or a token could make another just as it is revoked
         team, people = register.team(member.team_id), register.people(team_id=member.team_id)
+        register.ledger.require_on_time("nobody can join", team.extension)
         namesakes = [each for each in people if as_seen(each.name) == as_seen(name)]
         if made := register.just_made(namesakes, retry_key):
             return made[0]
@@ -62,8 +62,8 @@ def remove_teammate(backend: Backend, competition: Competition, member: Member, 
     _require_own_choice(competition)
     with locked_series(backend, competition) as series:
         register = series.own
-        register.ledger.require_open("its teams are fixed")
         own = own_row(register, member)
+        register.ledger.require_on_time("its teams are fixed", register.team(member.team_id).extension)
         later = [each for each in register.people(team_id=member.team_id, id=member_id) if each.id > own.id]
         if not later:
             raise Forbidden("You can remove only a teammate who joined after you. Ask the host.")
