@@ -127,3 +127,12 @@ def test_a_tasks_score_is_that_of_its_rows_and_a_blind_phase_gives_none(server, 
     }
     assert {name: each.score for name, each in team.final(slug)[0].tasks.items()} == wanted
     assert pd.read_csv(io.BytesIO(team.export(slug, "final")))["score_sums"][0] == wanted["sums"]
+
+
+def test_leaving_the_same_rows_out_makes_no_copy(server, tmp_path):
+    slug, draw = practice(server, tmp_path, THREE, allow_unanswered=True), np.random.default_rng(2)
+    answers = [np.where(draw.random(SIZE) < 0.3, draw.integers(3, size=SIZE), THREE) for _ in range(12)]
+    for at, own in enumerate([*answers, answers[0]]):
+        answered = ROWS[:30] if at % 12 < 3 else ROWS
+        server.team(slug, f"t{at}").submit(slug, {row: int(own[row]) for row in answered.tolist()})
+    assert [each.teams for each in server.admin.similar(slug).items] == [["t0", "t12"]]

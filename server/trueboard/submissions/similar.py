@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Row, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
 from trueboard.core import likeness
+from trueboard.core.answer_key import Evaluation
+from trueboard.core.arrays import Array
 from trueboard.errors import Conflict
 from trueboard.storage.lines import IS_ITS_LINE, lines
 from trueboard.storage.tables import submissions
@@ -26,7 +29,7 @@ def groups(backend: Backend, competition: Competition) -> Similar:
         )
     chosen = {row.id: row for row in _chosen(backend, competition)}
     symbols = {
-        submission_id: likeness.symbols_of(evaluation.predictions)
+        submission_id: likeness.symbols_of(_without_gaps(evaluation))
         for submission_id, evaluation in stored.evaluations(backend, competition, chosen)
     }
     rows = [chosen[each] for each in sorted(symbols) if not chosen[each].baseline]
@@ -37,6 +40,16 @@ def groups(backend: Backend, competition: Competition) -> Similar:
     found = likeness.alike(entries, [symbols[each] for each in symbols if chosen[each].baseline])
     items = [_group(links, rows) for links in likeness.groups_of(found, [row.team_id for row in rows])]
     return Similar(items=items, compared=len(symbols), submissions=competition.ledger.submissions)
+
+
+def _without_gaps(evaluation: Evaluation) -> Array:
+    """Shared gaps are no agreement, so each gets one of its own answers. Only equal entries draw the same."""
+    values, gaps = evaluation.predictions, evaluation.unanswered
+    if gaps is None:
+        return values
+    rows, draw = np.arange(len(values)), np.random.default_rng(list(evaluation.digest))
+    rows[gaps] = draw.choice(rows[~gaps], evaluation.unanswered_count)
+    return np.asarray(values[rows])
 
 
 def _group(links: Sequence[likeness.Pair], rows: Sequence[Row[Any]]) -> SimilarGroup:
