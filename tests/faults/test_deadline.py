@@ -1,5 +1,6 @@
 """What arrived on time counts, however long it then waits."""
 
+import asyncio
 import http.client
 import os
 import signal
@@ -9,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from threading import Event
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import insert, update
@@ -17,6 +19,7 @@ from tests import storage_view
 from tests.faults.rush import kill_and_restart, rush
 from tests.pools import model, post
 from tests.servers import InProcessServer, Server, bearer, wait_until
+from trueboard.api import arriving
 from trueboard.storage import tables
 from trueboard.submissions import service
 from trueboard.teams import service as teams
@@ -139,6 +142,37 @@ def test_an_upload_counts_though_the_server_was_too_busy_to_read_it(server_proce
         finally:
             os.kill(server.process.pid, signal.SIGCONT)
         assert connection.getresponse().status == 201
+
+
+SENDING = {"method": "POST", "path": "/api/v1/competitions/a/submissions"}
+
+
+def test_a_sender_who_does_not_read_the_answer_does_not_hold_the_close():
+    arrivals, counts = SimpleNamespace(unanswered=set()), []
+
+    async def app(scope, receive, send):
+        counts.append(len(arrivals.unanswered))
+        await send({"type": "http.response.start", "status": 401})
+
+    async def blocked(message):
+        await asyncio.sleep(0.5)
+        counts.append(len(arrivals.unanswered))
+
+    asyncio.run(arriving.NotingArrivals(app, arrivals)(dict(SENDING), None, blocked))
+    assert counts == [1, 0]
+
+
+@pytest.mark.parametrize(("waited", "age"), [(10, 10), (3600, 30)])
+def test_a_header_that_lay_unread_excuses_a_later_body_only_so_far(monkeypatch, waited, age):
+    scope, times = dict(SENDING), iter([time.monotonic() - waited, time.monotonic()])
+    monkeypatch.setattr(arriving, "_last_byte_at", lambda _: next(times))
+
+    async def body():
+        return {"type": "http.request", "body": b"1"}
+
+    noting = arriving.NotingArrivals(lambda _, receive, __: receive(), SimpleNamespace(unanswered=set()))
+    asyncio.run(noting(scope, body, None))
+    assert scope["state"]["arrival"].age == pytest.approx(age, abs=5)
 
 
 def test_a_dead_replica_holds_the_close_only_until_its_lease_ends(server):

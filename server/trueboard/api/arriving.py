@@ -34,15 +34,22 @@ class NotingArrivals:
             with arrival.waiting_for_bytes():
                 message = await receive()
             if not message.get("more_body"):
-                arrival.was_whole_by(_last_byte_at(receive))
+                arrival.was_whole_at(_last_byte_at(receive))
             return message
+
+        def let_go() -> None:
+            # Others may be queued behind one that was noticed late, so it holds the close a while for them.
+            asyncio.get_running_loop().call_later(min(lag, 2), self._arrivals.unanswered.discard, arrival)
+
+        async def answering(message: Message) -> None:
+            let_go()  # first, since sending waits for ever on someone who does not read
+            await send(message)
 
         self._arrivals.unanswered.add(arrival)
         try:
-            return await self._app(scope, timed, send)
+            return await self._app(scope, timed, answering)
         finally:
-            # Others may be queued behind one that was noticed late, so it holds the close a while for them.
-            asyncio.get_running_loop().call_later(min(lag, 2), self._arrivals.unanswered.remove, arrival)
+            let_go()
 
 
 def _last_byte_at(receive: Receive) -> float:

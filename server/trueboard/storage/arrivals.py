@@ -22,6 +22,9 @@ _GRACE_SECONDS = 1.5
 # One team's queue of slow models must not keep the final board back for ever.
 _LONGEST_WAIT_SECONDS = 3600
 
+# A sender can make the server slow to read, by not taking an earlier answer on the same connection.
+_LONGEST_EXCUSE_SECONDS = 30
+
 _TICK_SECONDS = 0.1
 _RENEWAL_SECONDS = 2.0
 _LEASE_SECONDS = 15.0  # a process that has died holds a close no longer than this
@@ -32,7 +35,7 @@ class Arrival:
     """One upload, on the clock of `time.monotonic`.
 
     Its time is its request's start, plus however long the server had to wait for its bytes. So it is when the
-    last byte arrived, or would have arrived had the server been free to read it.
+    last byte arrived, or would have arrived had the server been free to read it, within a limit.
     """
 
     slug: str
@@ -48,8 +51,8 @@ class Arrival:
     def age(self) -> float:
         return time.monotonic() - self.time
 
-    def was_whole_by(self, latest: float) -> None:
-        self._time = min(self._time, latest)
+    def was_whole_at(self, last_byte: float) -> None:
+        self._time = min(max(self._time, last_byte - _LONGEST_EXCUSE_SECONDS), last_byte)
 
     @contextmanager
     def waiting_for_bytes(self) -> Iterator[None]:
