@@ -168,11 +168,12 @@ def test_candidates_are_told_apart_by_content():
         [1],
         (1,),
         {"a": 1, "b": 2},
+        {"b": 2, "a": 1},  # such as a prompt's examples in another order
         Prompt("a"),
         Prompt("b"),
         np.ones(2),
     ]
-    for each in [*different, {"b": 2, "a": 1}, Prompt("a"), np.ones(2)]:
+    for each in [*different, {"a": 1, "b": 2}, Prompt("a"), np.ones(2)]:
         holdout.score(each)
     assert len(holdout.history()) == len(different) and holdout.close(1).gain == 0
 

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -13,10 +14,13 @@ class _Opaque(Exception):
     """Two such objects may look alike and behave differently."""
 
 
-def fingerprint(value: Any) -> bytes | None:
-    """Of plain data: text, numbers, arrays, and collections or dataclasses of those. Anything else has none."""
+def fingerprint(value: Any, *, in_order: bool = False) -> bytes | None:
+    """Of plain data: text, numbers, arrays, and collections or dataclasses of those. Anything else has none.
+
+    With `in_order`, the order of a dictionary counts, as it does where a prompt is put together from one.
+    """
     try:
-        return hashlib.sha256(_written(value).encode()).digest()
+        return hashlib.sha256(_written(value, in_order).encode()).digest()
     except (_Opaque, RecursionError):
         return None
 
@@ -39,21 +43,21 @@ def survives_json(value: Any) -> bool:
         return False
 
 
-def _written(value: Any) -> str:
-    kind = type(value)
+def _written(value: Any, in_order: bool) -> str:
+    kind, written = type(value), partial(_written, in_order=in_order)
     if value is None or kind in (bool, int, float, str, bytes):
         return ascii(value)
     if kind is np.ndarray or isinstance(value, np.generic):
-        return f"{kind.__name__} {_written(value.tolist())}"
+        return f"{kind.__name__} {written(value.tolist())}"
     if kind is dict:
-        parts = sorted(map(_written, value.items()))
+        parts = (list if in_order else sorted)(map(written, value.items()))
     elif kind in (set, frozenset):
-        parts = sorted(map(_written, value))
+        parts = sorted(map(written, value))
     elif kind in (list, tuple) or (isinstance(value, tuple) and hasattr(kind, "_fields")):
-        parts = list(map(_written, value))
+        parts = list(map(written, value))
     elif dataclasses.is_dataclass(kind):
         fields = {each.name: getattr(value, each.name) for each in dataclasses.fields(kind)}
-        parts = [_written(fields | getattr(value, "__dict__", {}))]
+        parts = [written(fields | getattr(value, "__dict__", {}))]
     else:
         raise _Opaque
     return f"{kind.__qualname__}({','.join(parts)})"

@@ -102,7 +102,7 @@ class Graded(Source):
         self._first: Candidate | None = None
 
     def identify(self, given: Any, name: str | None) -> Candidate:
-        if digest := fingerprint(given):
+        if digest := fingerprint(given, in_order=True):
             return Candidate(digest, name, given)
         if name is None:
             raise HoldoutError(
