@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -104,6 +106,7 @@ def test_logs_give_the_tools_own_scores(compare, names, column, scores):
 
 
 _SUMS, _INSPECT = ((LOGS / name).read_bytes() for name in ("harness-sums-1.jsonl", "inspect.json"))
+_WORDS = (LOGS / "harness-words.jsonl").read_bytes()
 REFUSED = {
     "other documents": ([_SUMS, _SUMS.replace(b'"doc_hash": "1d', b'"doc_hash": "2d')], "different_items"),
     "cut short": ([_SUMS[:-50]], "invalid_file"),
@@ -111,6 +114,10 @@ REFUSED = {
     "not scored": ([(LOGS / "inspect-unscored.eval").read_bytes()], "invalid_file"),
     "a gap": ([b"id,a,b\n1,1,\n2,0,1\n"], "invalid_file"),
     "a long table": ([b"id,model,score\n1,a,1\n1,b,0\n"], "invalid_file"),
+    "a row for each metric": ([b"id,model,metric,score\n1,a,f1,1\n1,a,cost,9\n"], "invalid_file"),
+    "a log with two filters, saved again": ([_WORDS.replace(b'"doc_id": ', b'"doc_id":')], "invalid_file"),
+    "another scorer": ([_SUMS, _SUMS.replace(b'"acc"', b'"other"')], "invalid_file"),
+    "no header": ([b"q1,1\nq2,0\nq3,1\n"] * 2, "needs_id_column"),
     "a total": ([b"id,score\n1,1\n2,0\nTotal,1\n"], "invalid_file"),
     "no ids": ([b"score\n1\n0\n"] * 2, "needs_id_column"),
     "two scores": ([b"id,f1,seconds\n1,1,9\n"] * 2, "needs_score_column"),
@@ -123,6 +130,24 @@ def test_refusals(case):
     with pytest.raises(InvalidFile) as refusal:
         read_results({str(at): each for at, each in enumerate(contents)}, Columns())
     assert refusal.value.code == code
+
+
+def test_every_run_is_scored_by_the_first_ones_column():
+    files = {"main": b"id,correct\na,1\nb,1\n", "change": b"id,score,correct\na,0.2,1\nb,0.3,1\n"}
+    assert read_results(files, Columns()).scores.tolist() == [[1, 1], [1, 1]]
+
+
+def test_the_page_never_overwrites_a_run(compare):
+    TABLE["best"].to_csv("a.csv"), TABLE["close"].to_csv("b.csv")
+    before = Path("a.csv").read_bytes()
+    compare("--html", "a.csv", "b.csv", status=2)
+    assert Path("a.csv").read_bytes() == before
+
+
+def test_it_loads_no_database_library_or_optimiser():
+    script = "import sys, trueboard.cli, trueboard.core.grades, trueboard.files.results; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"sqlalchemy", "scipy.optimize"} & set(loaded)
 
 
 def _rare_loss(rng, size, chance, usual):

@@ -53,6 +53,8 @@ def compare(
     from trueboard.files.results import Columns, read_results
 
     try:
+        if html and html.exists() and html.suffix.lower() not in (".html", ".htm"):
+            raise Invalid(f"--html would overwrite {html}. Give it the page's name, such as runs.html.")
         contents = {name: path.read_bytes() for name, path in zip(_names(files), files, strict=True)}
         results = read_results(contents, Columns(id_column, score_column or (), group_column))
         _require_range(results, score_range)

@@ -9,7 +9,6 @@ from typer import Argument, Option, Typer
 from trueboard.cli import asking, options
 from trueboard.cli.teams import find_team
 from trueboard.errors import Invalid
-from trueboard.teams.names import as_seen
 from trueboard_client.commands.output import cell, print_json, print_table, say
 from trueboard_client.commands.saved import host_client
 
@@ -53,6 +52,8 @@ def baseline(
         }
         if all(each is None for each in changes.values()):
             raise Invalid("Give the baseline's file, or what to change of an earlier one, such as --points.")
+        from trueboard.teams.names import as_seen
+
         known = {as_seen(each.name): each for each in client.baselines(slug)}
         if as_seen(name) not in known:
             raise Invalid(

@@ -5,9 +5,10 @@ k answers. Where m is None, the test set is an i.i.d. sample and the width is ab
 """
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
-from scipy.optimize import minimize_scalar
 from scipy.special import log_ndtr
 
 from trueboard.core.accounting import RESOLUTION, discreteness
@@ -68,10 +69,10 @@ def gaussian_width(sigma: float, n: int, m: int | None, k: int, beta: float = BE
             y = math.exp(-(x**2) / 2 - log_tail) / math.sqrt(2 * math.pi)
             return sigma * x + sigma / y * (log_tail + log_terms) + y * v / (2 * gamma * sigma)
 
-        return float(minimize_scalar(width, bounds=(-5, 200), options={"xatol": 1e-3}).fun)
+        return float(_minimum(width, -5, 200).fun)
 
     # Every admissible (α, x) is valid, so an inexact optimum costs width and never validity.
-    best = float(minimize_scalar(best_over_x, bounds=(-20, -1e-6), options={"xatol": 1e-3}).fun)
+    best = float(_minimum(best_over_x, -20, -1e-6).fun)
     return best + 1 / (2 * n * RESOLUTION) + 1 / (2 * RESOLUTION) if math.isfinite(best) else None
 
 
@@ -84,7 +85,13 @@ def narrowest_sigma(n: int, m: int | None, k: int) -> float:
 
     low = math.log(least_sigma(n) * 1.001)
     high = low + math.log(20 * k**0.25 * math.sqrt(4 * n * variance(n, m)))
-    return math.exp(minimize_scalar(width, bounds=(low, high), options={"xatol": 1e-3}).x)
+    return math.exp(_minimum(width, low, high).x)
+
+
+def _minimum(function: Callable[[float], float], low: float, high: float) -> Any:
+    from scipy.optimize import minimize_scalar  # slow to load, and most commands need no certificate
+
+    return minimize_scalar(function, bounds=(low, high), options={"xatol": 1e-3})
 
 
 def _log_geometric_sum(d: float, k: int) -> float:

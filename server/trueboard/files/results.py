@@ -1,5 +1,6 @@
 """Runs' scores on each item: from one file for each run, or from one table with a column for each."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ from trueboard.sizes import LARGEST_BODY, MOST_ROWS
 
 _ID_NAMES = ("id", "item", "item_id", "instance_id", "sample_id")
 _SCORE_NAMES = ("score", "grade", "correct")
-_RUN_NAMES = ("run", "model", "system")
+_NOT_REPEATS = ("run", "model", "system", "candidate", "variant", "method", "metric", "scorer", "filter")
 _SUMMARY = r"(?i)^((grand )?totals?|sum|mean|average|overall):?$"
 _YES, _NO = "true|yes", "false|no"
 _SCORE = rf"(?i)^([-+−]?[.,]?\d[\d.,]*(e[-+]?\d+)?%?|{_YES}|{_NO})$"
@@ -59,10 +60,11 @@ class _File(NamedTuple):
 
 def read_results(contents: Mapping[str, bytes], columns: Columns) -> Results:
     """`contents` are by the name of the run."""
-    files = {}
+    files: dict[str, _File] = {}
     for name, content in contents.items():
+        earlier = [column for each in files.values() for column in each.scores][:1]
         try:
-            files[name] = _read(content, columns, is_alone=len(contents) == 1)
+            files[name] = _read(content, columns, earlier, is_alone=len(contents) == 1)
         except Problem as error:
             raise InvalidFile(f"{name}: {error.detail}", error.code) from error
     (first_name, first), *_ = files.items()
@@ -81,7 +83,8 @@ def read_results(contents: Mapping[str, bytes], columns: Columns) -> Results:
     )
 
 
-def _read(content: bytes, columns: Columns, is_alone: bool) -> _File:
+def _read(content: bytes, columns: Columns, earlier: list[str], is_alone: bool) -> _File:
+    """`earlier` is the column that scored the first file. Another measure here would give a false verdict."""
     given = [name for name in (columns.id, *columns.scores, columns.group) if name]
     log = read_log(content)
     table = (
@@ -90,7 +93,8 @@ def _read(content: bytes, columns: Columns, is_alone: bool) -> _File:
         else read_table(content, LARGEST_BODY, [*given, *_ID_NAMES, *_SCORE_NAMES], MOST_ROWS)
     )
     group = named_column(table, columns.group, "--group-column") if columns.group else None
-    chosen = [named_column(table, name, "--score-column") for name in columns.scores] or [1] * bool(log)
+    wanted = columns.scores or (earlier if log or table.find(*earlier) is not None else [])
+    chosen = [named_column(table, name, "--score-column") for name in wanted] or [1] * bool(log)
     if len(chosen) > 1 and not is_alone:
         raise InvalidFile("With a file for each run, give --score-column once.")
     id_column = _id_column(table, columns.id, [group, *chosen], is_alone)
@@ -101,9 +105,8 @@ def _read(content: bytes, columns: Columns, is_alone: bool) -> _File:
         raise InvalidFile(f"The last row, {str(ids[-1])!r}, sums up the others. Delete it.")
     encoded = ids.combine_chunks().dictionary_encode()
     items, has_repeats = np.asarray(encoded.indices), len(encoded.dictionary) < len(ids)
-    run = table.find(*_RUN_NAMES)
-    if has_repeats and run not in (None, id_column, group) and len(pc.unique(table.columns[run or 0])) > 1:
-        raise InvalidFile("It seems to have a row for each run and item. Give each run a column, or a file.")
+    if has_repeats and not log:
+        _require_true_repeats(table, items, [id_column, group])
     scores = {}
     for at in chosen or _score_columns(table, [id_column, group], is_alone):
         table.find(name := table.names[at])  # refuses two columns of one name
@@ -117,6 +120,17 @@ def _read(content: bytes, columns: Columns, is_alone: bool) -> _File:
     return _File(encoded.dictionary, scores, groups, log.contents if log else {}, has_repeats)
 
 
+def _require_true_repeats(table: Table, items: Array, taken: list[int | None]) -> None:
+    for name in _NOT_REPEATS:
+        if (at := table.find(name)) is not None and at not in taken:
+            kinds = np.asarray(table.columns[at].combine_chunks().dictionary_encode().indices)
+            if (kinds != kinds[np.unique(items, return_index=True)[1]][items]).any():
+                raise InvalidFile(
+                    f"It has a row for each {name} and item. Give each {name} a column or a file, "
+                    f"or delete the column {name!r} to average them."
+                )
+
+
 def _id_column(table: Table, given: str | None, taken: list[int | None], is_alone: bool) -> int | None:
     if given:
         return None if given == "none" else named_column(table, given, "--id-column")
@@ -125,6 +139,11 @@ def _id_column(table: Table, given: str | None, taken: list[int | None], is_alon
     if len(named := [at for at in table.named(besides=taken) if names_an_id(table.names[at])]) == 1:
         return named[0]
     if not named and 0 not in taken and len(table.names) > 1 and could_be_ids(table.columns[0]):
+        if not table.is_unnamed(0) and all(re.fullmatch(_SCORE, name) for name in table.names[1:]):
+            raise InvalidFile(
+                f"The first row ({table.listing}) looks like data. Add a header, or give --id-column.",
+                "needs_id_column",
+            )
         return 0
     # The columns of one table are paired already, unless some text in it could mark repeats.
     if is_alone and not named and all(_has_scores(table.columns[at]) for at in table.named(besides=taken)):
