@@ -1,6 +1,7 @@
 """What one server process holds. Nothing here is state: caches can be dropped, and replicas share the database."""
 
 import asyncio
+from collections import Counter
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -24,6 +25,7 @@ class Backend:
         self.pools: Cache[Any] = Cache(settings.pool_cache_mb * MB, lambda pool: pool.size_in_memory)
         # By competition and team, for as long as one of its uploads is being read or waiting.
         self.turns: WeakValueDictionary[tuple[str, int], asyncio.Lock] = WeakValueDictionary()
+        self.waiting_models: Counter[tuple[str, int]] = Counter()
         # Worked out for the boards.
         self.boards: Cache[Any] = Cache(200_000, lambda rows: 10 + len(rows))
         self.scores: Cache[Any] = Cache(1_000_000, lambda scores: 10 + len(scores))

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from threading import Event
@@ -21,7 +21,7 @@ from tests.pools import model, post
 from tests.servers import InProcessServer, Server, bearer, wait_until
 from trueboard.api import arriving
 from trueboard.storage import tables
-from trueboard.submissions import service
+from trueboard.submissions import service, uploads
 from trueboard.teams import service as teams
 from trueboard_client import ApiError
 
@@ -142,6 +142,22 @@ def test_an_upload_counts_though_the_server_was_too_busy_to_read_it(server_proce
         finally:
             os.kill(server.process.pid, signal.SIGCONT)
         assert connection.getresponse().status == 201
+
+
+def test_a_team_cannot_queue_many_models_to_hold_the_close(server, gate, monkeypatch):
+    slug, (_, opened) = server.create(), gate
+    headers = bearer(server.team(slug).token, Content_Type="application/octet-stream")
+    monkeypatch.setattr(uploads, "takes_models", lambda *_: asyncio.sleep(0, True))
+
+    def send(seed):
+        path = f"/competitions/{slug}/submissions?note=slow"
+        return server.http.post(path, content=model(seed), headers=headers).status_code
+
+    with ThreadPoolExecutor(6) as threads:
+        sent = [threads.submit(send, seed) for seed in range(6)]
+        wait(sent, 30, FIRST_COMPLETED)
+        opened.set()
+    assert [each.result() for each in sent].count(429) == 1 and send(6) != 429
 
 
 SENDING = {"method": "POST", "path": "/api/v1/competitions/a/submissions"}

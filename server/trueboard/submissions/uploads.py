@@ -12,12 +12,14 @@ from trueboard.api import bodies
 from trueboard.backend import Backend
 from trueboard.competitions.pools import pool_key
 from trueboard.competitions.service import rules_of
-from trueboard.errors import Invalid, TooLarge, Unsupported
+from trueboard.errors import Invalid, TooLarge, TooMany, Unsupported
 from trueboard.files.predictions import Format, body_limit
 from trueboard.sizes import LARGEST_JSON, LARGEST_MODEL
 from trueboard.storage.records import Member
 from trueboard.submissions import service
 from trueboard.submissions.schemas import Envelope, Receipt
+
+_MOST_WAITING_MODELS = 5
 
 
 @contextmanager
@@ -67,10 +69,29 @@ async def score(
     # Parsed JSON takes many times its size in memory.
     is_heavy = most_bytes > (LARGEST_JSON / 8 if form == "json" else LARGEST_JSON)
     run = bodies.run_heavy if is_heavy else bodies.run_light
-    if await takes_models(backend, member):
-        run = bodies.run_model
-    elif form == "packed" and not is_heavy:
-        return await run(request, work)
+    team = member.competition_id, member.team_id
     # A team's files are read one at a time, so that it can never take every thread or every place in the queue.
-    async with backend.turns.setdefault((member.competition_id, member.team_id), asyncio.Lock()):
+    turn = backend.turns.setdefault(team, asyncio.Lock())
+    if await takes_models(backend, member):
+        with _waiting_as_a_model(backend, team):
+            async with turn:
+                return await bodies.run_model(request, work)
+    if form == "packed" and not is_heavy:
         return await run(request, work)
+    async with turn:
+        return await run(request, work)
+
+
+@contextmanager
+def _waiting_as_a_model(backend: Backend, team: tuple[str, int]) -> Iterator[None]:
+    """The close waits for every model that is on time, so one team may not queue many slow ones."""
+    if backend.waiting_models[team] >= _MOST_WAITING_MODELS:
+        raise TooMany(
+            f"Your team has {_MOST_WAITING_MODELS} models waiting. Send this once one of them is scored.",
+            retry_after=5,
+        )
+    backend.waiting_models[team] += 1
+    try:
+        yield
+    finally:
+        backend.waiting_models[team] -= 1
