@@ -150,6 +150,20 @@ def test_it_loads_no_database_library_or_optimiser():
     assert not {"sqlalchemy", "scipy.optimize"} & set(loaded)
 
 
+def test_small_scores_are_not_passed_unseen(compare):
+    costs = 0.002 + _ITEMS[:100] % 7 * 1e-4
+    pd.DataFrame({"main": costs, "change": 10 * costs}).to_csv("costs.csv", index_label="id")
+    gate = ["costs.csv", "--fail-if-worse", "--lower-is-better"]
+    assert "--score-range" in compare(*gate, status=2)
+    compare(*gate, "--score-range", "0", "0.1", status=1)
+
+
+def test_intervals_claim_no_more_than_the_items_show():
+    assert Runs(np.full((1, 50), 5.0), PLAIN, None).interval(0) == pytest.approx((5 * 0.025 ** (1 / 50), 5))
+    few = Runs(np.array([[1.0] * 3, [0.0] * 3]), PLAIN, None).compare(0, 1)
+    assert few.p_value == pytest.approx(0.25) and few.interval[0] <= 0
+
+
 def _rare_loss(rng, size, chance, usual):
     """The second gains a little on nearly every item, and loses it all again on the rest."""
     return [np.full(size, usual), np.where(rng.random(size) < chance, 0, usual / (1 - chance))]

@@ -61,6 +61,8 @@ def compare(
         if fail_if_worse and len(results.names) < 2:
             raise Invalid("--fail-if-worse needs a first run, and another to compare with it.")
         report = _report(results, score_range, lower_is_better, fail_if_worse)
+        if fail_if_worse and not (score_range or report["worse"]):
+            _require_sight(results, report["detectable_difference"])
         rows, notes = list(_rows(report["items"])), list(_notes(report, results))
         if html:
             html.write_text(_page(report, rows, notes), encoding="utf-8")
@@ -92,6 +94,15 @@ def _require_range(results: "Results", stated: tuple[float, float] | None) -> No
     if stated and not (stated[0] <= low and high <= stated[1] and 0 < stated[1] - stated[0] < math.inf):
         raise Invalid(
             f"The scores go from {low:g} to {high:g}, and --score-range must be finite and hold them."
+        )
+
+
+def _require_sight(results: "Results", detectable: float | None) -> None:
+    """Costs of a few cents would pass whatever happened to them, since one unseen item might cost 1."""
+    if results.scores.min() >= 0 and 0 < (largest := results.scores.max()) < min(detectable or 0, 1):
+        raise Invalid(
+            f"No score is over {largest:g}, and they are taken to go from 0 to 1, so no loss could be seen. "
+            "Give --score-range."
         )
 
 

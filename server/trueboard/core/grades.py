@@ -132,6 +132,8 @@ def compare(a: Grades, b: Grades, part: Part) -> versus.Comparison:
     found = versus.compare(a, b, part, least_doubt=_doubt(a, part))
     if a.has_long_tail(part) or b.has_long_tail(part):
         return found._replace(interval=None, p_value=None, why_none=LONG_TAIL)
+    if found.interval and not found.is_real:  # the test is exact, and the interval only nearly so
+        return found._replace(interval=(min(found.interval[0], 0.0), max(found.interval[1], 0.0)))
     return found
 
 
@@ -160,8 +162,9 @@ class Runs:
             return None
         if self.metric.is_zero_one:
             return self.metric.interval(losses)
-        unseen = -math.log(BETA / 2) * summary.footing.swing  # items at the top of the range can hide too
-        return self.metric.interval((min(losses[0], summary.loss * (1 - min(unseen, 1))), losses[1]))
+        unseen = 1 - (BETA / 2) ** summary.footing.swing  # this share may hide at either end of the range
+        rest = summary.loss * (1 - unseen)
+        return self.metric.interval((min(losses[0], rest), max(losses[1], rest + unseen)))
 
     def ranks(self) -> Sequence[tuple[int, int] | None]:
         count = len(self._runs)
