@@ -27,6 +27,7 @@ LET_IN = {
         GET /api…/leaderboard; GET /api…/final; GET /api…/versus; GET /api…/leaderboard.csv; GET /api…/final.csv
         GET …; GET …/sample-submission; GET …/files/{name}; GET …/results; GET …/versus; GET …/team
         GET …/leaderboard.csv; GET …/final.csv; POST …/team/join; POST …/team/sign-out; GET /compare
+        GET /api…/phases; GET /api…/announcements; GET /api…/site.zip
     """,
     "members": """
         GET /api…/team; GET /api…/team/checks; PUT /api…/team/finals; POST /api…/team/token
@@ -64,6 +65,8 @@ LET_IN = {
         POST …/host/hosts; POST …/host/hosts/remove
         POST …/host/baselines; POST …/host/baselines/{baseline_id}; POST …/host/late; POST …/host/late/{submission_id}
         GET …/host/correct; POST …/host/correct; POST /api…/files; GET …/host/files; POST …/host/files
+        POST /api…/announcements; POST …/host/announce; PUT /api…/settings
+        GET /api…/competition.toml; GET …/host/competition.toml
     """,
     "creators": """
         POST /api/competitions; POST /api/competitions/dry-run; GET /host/new; POST /host/new

@@ -125,7 +125,7 @@ def test_the_commands_for_a_private_class(trueboard, server, roster):
     (roster.parent / "late.csv").write_text("prediction\n" + "1\n" * 800)
     assert "late" in trueboard(*"submit unit late.csv".split(), **student).stdout
     assert "Acorn" in trueboard("late", "unit").stdout
-    trueboard(*"admit unit 3".split())
+    trueboard(*"admit unit 3 --even-if-worse".split())
     assert "late" in trueboard("final", "unit", **student).stdout
     assert '"1","Ines","Acorn","late"' in trueboard(*"export unit grades".split()).stdout
     trueboard(*"create unit-2 --teams-from unit --test-size 80".split())
