@@ -75,7 +75,7 @@ def test_moodle_gets_each_address_as_it_wrote_it(server, tmp_path):
 def test_points_can_change_after_the_close(trueboard, server, tmp_path):
     slug = played(server, tmp_path, MOODLE)
     trueboard("baseline", slug, "strong", "--points", "0")
-    trueboard("teams", "disqualify", slug, "simple")
+    trueboard("baseline", slug, "simple", "--withdraw")
     assert code_of(server.admin.export, slug, "grades", gradebook="moodle") == "no_points"
     trueboard("baseline", slug, "Ada Lund", "--points", "5", ok=False)
     trueboard("baseline", slug, "strong", "--points", "nan", ok=False)
