@@ -7,7 +7,7 @@ from tests.servers import InProcessServer
 from tests.web.visitors import Visitor, host_of, value_of, words
 from trueboard.datasets import dividing
 from trueboard.storage import tables
-from trueboard.submissions import delivery, rescoring
+from trueboard.submissions import rescoring, service
 from trueboard_client import ApiError
 
 SIZE = 120
@@ -168,7 +168,7 @@ def test_whatever_races_with_it_gets_the_new_labels_on_every_replica(any_server,
             once(monkeypatch, rescoring.Rescoring, "catch_up", meanwhile)
             assert admin.correct(slug, solution_file(tmp_path, NEW)).submissions == 3
 
-        once(monkeypatch, delivery, "prepare", correct)
+        once(monkeypatch, service, "prepare", correct)
         team = replica.client(team.token)
         with replica.client(team.token) as slow:
             slow.submit(slug, np.packbits(GUESSES[3] == "b").tobytes(), order="pool")
