@@ -64,7 +64,9 @@ class Reader:
     def _note(self, typed, printed):
         self.printed += f"$ {typed}\n{printed}"
         print(f"$ {typed}\n{printed}")  # for the report of a failure
-        if (token := re.search(r"tb_team_[\w-]+", printed)) and not re.search("invite|hillside", typed):
+        if re.match("trueboard (join|teams import)", typed) and (
+            token := re.search(r"tb_team_[\w-]+", printed)
+        ):
             self.stand_ins["TOKEN"] = token[0]
         if sent := re.match(r"Submission (\d+)", printed):
             self.stand_ins |= {"ID": sent[1], "ID_A": sent[1], "ID_B": str(int(sent[1]) + 1)}
@@ -136,14 +138,18 @@ class Reader:
 
 
 @pytest.fixture(scope="module")
-def reader(tmp_path_factory):
-    """One who has followed the README, and whose server is still running."""
+def shared_reader(tmp_path_factory):
     reader = Reader(tmp_path_factory.mktemp("clone"))
-    try:
-        reader.first_steps = reader.follow("README.md")
-        yield reader
-    finally:
-        reader.stop()
+    yield reader
+    reader.stop()
+
+
+@pytest.fixture
+def reader(shared_reader):
+    """One who has followed the README, and whose server is still running."""
+    if shared_reader.server is None:
+        shared_reader.first_steps = shared_reader.follow("README.md")
+    return shared_reader
 
 
 def test_the_readme_leads_to_a_first_score(reader):
@@ -177,12 +183,7 @@ def test_a_tuning_loop_finds_its_real_gains(reader):
 
 
 def test_an_operator_restores_a_backup_and_moves_to_postgresql(tmp_path, postgres):
-    reader = Reader(
-        tmp_path,
-        PGHOST="127.0.0.1",
-        PGPORT=str(postgres.port),
-        PGUSER="trueboard",
-    )
+    reader = Reader(tmp_path, PGHOST="127.0.0.1", PGPORT=str(postgres.port), PGUSER="trueboard")
     reader.stand_ins |= {
         "createdb": str(postgres_folder() / "createdb"),
         "postgresql://USER:PASSWORD@HOST/trueboard": postgres.url("trueboard"),
@@ -199,11 +200,15 @@ def test_a_metric_of_ones_own_is_served(reader):
     assert Client(reader.url, "").competition("stock").metric == "pinball"
 
 
-def test_the_files_that_are_shown_are_scored(server):
-    blocks = [block.encode() for _, _, block in BLOCK.findall((ROOT / "docs/files.md").read_text())]
-    for block, metric, score in zip(blocks, ["accuracy", "brier"], [1, 0.025], strict=True):
-        slug = server.create(blocks[0], metric=metric, mechanism=None, test_fraction=1)
-        assert server.team(slug).submit(slug, block).score == score
+def test_the_files_that_are_shown_are_scored(server, tmp_path):
+    classes, probabilities = tmp_path / "classes.csv", tmp_path / "probabilities.csv"
+    blocks = BLOCK.findall((ROOT / "docs/files.md").read_text())
+    for path, (_, _, block) in zip([classes, probabilities], blocks, strict=True):
+        path.write_text(block)
+    for path, metric, score in [(classes, "accuracy", 1), (probabilities, "brier", 0.025)]:
+        slug = server.create(classes, metric=metric, mechanism=None, test_fraction=1)
+        assert server.team(slug).submit(slug, path).score == score
+        server.admin.delete_competition(slug)
 
 
 def test_no_page_with_code_is_left_out():

@@ -11,10 +11,11 @@ import trueboard_client
 NAMES = {
     trueboard: "Answer BudgetSpent Holdout HoldoutError metric",
     trueboard_client: """
-        ApiError ChangedLabel Check Client Competition Correction CorrectionReport CreatedCompetition DataFile
-        FinalStanding Guarantee LateEntry ModelError ModelInput Person Receipt Release Result Results Roster Similar
-        SimilarPair Standing Submission Team TeamToken TransportError TrueboardError Versus
-        Account Host Mailing Move Role Announced Announcement AppliedSettings
+        Account Announced Announcement ApiError AppliedSettings Baseline ChangedLabel Check Client Competition
+        Correction CorrectionReport CreatedCompetition DataFile Dataset DatasetCompetition Entry FinalStanding
+        Guarantee Host HostQuestion LateEntry Mailing ModelError ModelInput Move Person Receipt Release Reply Result
+        Results Role Roster Similar SimilarGroup Standing Submission TaskScore Team TeamToken TransportError
+        TrueboardError Versus
     """,
 }
 HEAVY = {"alembic", "fastapi", "httpx", "jinja2", "psycopg", "sqlalchemy", "sqlite3", "starlette", "uvicorn"}

@@ -1,4 +1,4 @@
-"""The server's settings. Each is read from TRUEBOARD_<NAME>, and docs/operating.md lists them."""
+"""The server's settings. Each is read from TRUEBOARD_<NAME>, and docs/reference/server.md lists them."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Whether one submission beats another on the same units. docs/research/checks.md has the methods."""
+"""Whether one submission beats another on the same units. docs/reference/metrics.md has the methods."""
 
 import math
 from collections.abc import Sequence
