@@ -36,7 +36,7 @@ def run() -> Iterator[Finding]:
         start = time.perf_counter()
         found = admin.similar(slug)
         seconds = time.perf_counter() - start
-        assert [each.submission_ids for each in found.items] == [(_SUBMISSIONS - 9, _SUBMISSIONS)]
+        assert [each.submission_ids for each in found.items] == [[_SUBMISSIONS - 9, _SUBMISSIONS]]
         work = f"`similar` on {_TEAMS} teams, comparing {found.compared:,} entries"
         yield Finding(work, f"{seconds:.1f} s", "under 10 s", seconds < 10)
 
