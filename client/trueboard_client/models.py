@@ -61,6 +61,7 @@ class Competition(_Model):
     loss_bound: float | None
     positive_class: str | None
     mechanism: dict[str, Any]
+    how_scored: list[str]
     max_submissions: int | None
     remaining: int | None
     rank_by: str

@@ -39,7 +39,9 @@ class Synthetic(Input):
     test_size: Annotated[
         int,
         Field(ge=1, le=MOST_ROWS),
-        Setting("Test rows", "With no file: how many synthetic rows score the live board. Default: 10,000."),
+        Setting(
+            "Live and fresh rows", "With no file: how many synthetic rows score the board. Default: 10,000."
+        ),
     ] = 10_000
     heldback_size: Annotated[
         int,

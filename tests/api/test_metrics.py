@@ -364,4 +364,4 @@ def test_a_group_written_in_two_ways_is_pointed_out(server, saved, train_fractio
 def test_the_command_lists_settings_in_plain_words(saved, trueboard):
     path = saved(id=range(40), label=np.random.default_rng(16).random(40))
     printed = trueboard("create", "plain", path, "--metric=mae", "--also=r2", "--also=mse", "--dry-run")
-    assert "Scored with: also r2, mse." in printed.stdout
+    assert "The boards also show R², MSE." in printed.stdout

@@ -37,8 +37,8 @@ def test_a_small_test_set_is_told_so(server):
     plan = server.admin.plan(test_size=300, teams=30, days=20, rounds=4)
     assert plan["submissions"] == 600
     assert "too few rows" in server.admin.plan(test_size=300, teams=30, days=20)["reason"]
-    assert "too small" in plan["reason"]
-    assert "needs a test set of" in plan["reason"]
+    assert "too few rows" in plan["reason"]
+    assert "live and fresh rows" in plan["reason"]
     assert plan["mechanisms"]["split"]["width"] is None
     assert "cannot exceed the test size" in plan["mechanisms"]["split"]["note"]
 

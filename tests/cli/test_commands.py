@@ -25,7 +25,7 @@ def test_a_competition_from_start_to_end(trueboard, tmp_path):
         *"create parity table.csv --target y --train-fraction 0.5 --mechanism exact".split(),
         *["--description-file", "about.md", "--keep", "x", "--redivide"],
     )
-    assert "No certificate" in created.stdout
+    assert "No margin" in created.stdout
     assert json.loads(trueboard("show", "parity", "--json").stdout)["description"] == "# Parity"
     token = json.loads(trueboard("join", "parity", "[bold]first", "--json").stdout)["token"]
     trueboard("join", "parity", "second")
@@ -55,7 +55,7 @@ def test_a_competition_from_start_to_end(trueboard, tmp_path):
         "[bold]first",
         "second",
     ]
-    assert "best on test (1)" in trueboard("results", "parity", "--plot", "plot.svg").stdout
+    assert "best (1)" in trueboard("results", "parity", "--plot", "plot.svg").stdout
     assert (tmp_path / "plot.svg").read_text().startswith("<?xml")
     assert trueboard("export", "parity", "final").stdout.startswith("rank,team,score")
     assert "Nothing was deleted" in trueboard("delete", "parity", stdin="yes\n", ok=False).stderr
@@ -108,7 +108,7 @@ def test_plan_needs_no_server(trueboard, tmp_path):
     from_file = trueboard(
         "plan", solution_file(tmp_path, "ab" * 500), *"--teams 10 --days 5 --width 0.1".split(), **nowhere
     ).stdout
-    assert from_file.startswith("500 test rows, 500 held back, 50 submissions.")
+    assert from_file.startswith("500 live and fresh rows, 500 held back, 50 submissions.")
     assert "Recommended: checked" in from_file
 
 

@@ -42,7 +42,7 @@ def test_split_gives_each_answer_its_own_rows():
 
 @pytest.mark.parametrize("spec", [SplitSpec(), GaussianSpec()])
 def test_a_mechanism_itself_refuses_answer_k_plus_one(spec):
-    with pytest.raises(ValueError, match=r"fold|budget"):
+    with pytest.raises(ValueError, match=r"fresh rows|budget"):
         spec.build(Terms(1000, 1000, 3)).answer([wrong_on([])] * 2, turn(2))
 
 
@@ -144,7 +144,7 @@ def test_only_a_bounded_mean_is_certified(spec, name):
 def test_what_is_not_proved_is_not_shown(spec, setting):
     guarantee = spec.build(setting).guarantee
     assert (guarantee.width, guarantee.confidence, guarantee.covers) == (None, None, None)
-    assert guarantee.note.startswith("No certificate")
+    assert guarantee.note.startswith("No margin")
 
 
 def test_a_promise_in_words_is_rounded_up():

@@ -56,7 +56,7 @@ def test_the_informal_rule_adds_epsilon_to_the_noise_and_claims_nothing():
 
 @pytest.mark.parametrize(
     ("n", "k", "sigma", "reason"),
-    [(599, 1, None, "600 test rows"), (10_000, 1000, 0.01511, "not that private")],
+    [(599, 1, None, "600 live rows"), (10_000, 1000, 0.01511, "not that private")],
 )
 def test_bassily_is_not_applicable_outside_its_conditions(n, k, sigma, reason):
     bound = bounds(n, k, sigma)["bassily"]

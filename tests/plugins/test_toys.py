@@ -57,7 +57,7 @@ def test_through_the_command(toys, solution, trueboard):
     assert "rounding proves nothing" in trueboard("board", "toy", **at).stdout
     command = ["trueboard", "plan", "--test-size=100", "--submissions=5", "--metric=far_misses"]
     printed = subprocess.check_output(command, env=clean_environment(TRUEBOARD_PLUGINS=PLUGINS), text=True)
-    assert "coarse: No certificate: rounding" in printed
+    assert "coarse: No margin: rounding" in printed
 
 
 def test_through_the_pages(toys, solution):

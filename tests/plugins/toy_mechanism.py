@@ -17,7 +17,7 @@ class CoarseSpec(Spec):
 
 
 class Coarse(Mechanism):
-    guarantee = Guarantee("No certificate: rounding proves nothing.")
+    guarantee = Guarantee("No margin: rounding proves nothing.")
 
     def answer(self, evaluations, turn):
         return [Released(round(each.test_loss, self.spec.digits)) for each in evaluations]

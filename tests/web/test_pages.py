@@ -34,7 +34,7 @@ def test_what_people_write_stays_text(server):
     ("mechanism", "budget", "heading", "has_intervals", "has_band"),
     [
         ({"kind": "gaussian"}, 10, "Certified.", True, True),
-        ({"kind": "exact"}, None, "No certificate", False, False),
+        ({"kind": "exact"}, None, "No margin", False, False),
         ({"kind": "split"}, 2000, "Too wide to say anything.", True, False),
         (
             {"kind": "ladder", "scope": "global", "step": 0.05},

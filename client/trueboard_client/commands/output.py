@@ -90,39 +90,19 @@ def interval_in_words(interval: Interval | None) -> str | None:
 
 def describe(competition: Competition) -> None:
     guarantee = competition.guarantee
-    units = "Groups" if competition.group_column else "Rows"
-    direction = "higher" if competition.higher_is_better else "lower"
-    say(
-        f"{competition.title} ({competition.slug}) is {competition.status}. Metric: {competition.metric}, "
-        f"{direction} is better."
-    )
-    say(
-        f"{units}: {competition.test_size:,} are the test set, and {competition.heldback_size:,} are "
-        "held back for the final board."
-    )
-    positive = f" The positive class is {competition.positive_class!r}." if competition.positive_class else ""
+    say(f"{competition.title} ({competition.slug}) is {competition.status}.")
     predicted = (
         f"{str(competition.targets)[1:-1]} are" if competition.targets else f"{competition.target!r} is"
     )
-    say(f"Columns: {competition.id_column!r} has the ids, and {predicted} predicted.{positive}")
-    settings = ("average", "beta", "top_k", "multilabel", "also", "weight_column", "group_column", "tasks")
-    values = {name: value for name in settings if (value := getattr(competition, name))}
-    if given := [
-        f"{name} {', '.join(each) if isinstance(each, list) else each}" for name, each in values.items()
-    ]:
-        say(f"Scored with: {'; '.join(given)}.")
-    if competition.allow_unanswered:
-        say("A row with no answer counts as wrong.")
-    if competition.entries_per_team > 1:
-        say(f"A team may have {competition.entries_per_team} entries, which --entry names.")
+    say(f"Columns: {competition.id_column!r} has the ids, and {predicted} predicted.")
+    for sentence in competition.how_scored:
+        say(sentence)
     if competition.unavailable:
         say(competition.unavailable)
-    budget = "no budget"
     if competition.remaining is not None:
-        budget = f"{competition.remaining:,} of {competition.max_submissions:,} answers left for all teams together"
-    say(
-        f"Mechanism: {competition.mechanism['kind']}, with {budget}. Teams rank by their {competition.rank_by} score."
-    )
+        say(
+            f"{competition.remaining:,} of {competition.max_submissions:,} answers left for all teams together."
+        )
     if guarantee.sigma is not None:
         say(
             f"Noise: each score is off by about {guarantee.sigma:.3g} (sigma, in {guarantee.scale}), so "
@@ -155,9 +135,6 @@ def describe(competition: Competition) -> None:
             say(
                 f"Releases that were scheduled after it will not happen: {len(cut_off)}, from {cut_off[0]} on."
             )
-    quotas = {"in all": competition.team_quota, "in a UTC day": competition.daily_quota}
-    if limits := [f"{quota:,} {when}" for when, quota in quotas.items() if quota]:
-        say(f"Submissions for each team: {' and '.join(limits)}.")
     if competition.private:
         say("It is private: only its host and its teams can see it.")
     if competition.late:

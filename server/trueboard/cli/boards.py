@@ -27,7 +27,7 @@ def results(
     admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Compare test with population scores, side by side."""
+    """Compare released with held-back scores, side by side."""
     client = reader_client(url, home, slugs[0], None, admin_token)
     runs = [(client.competition(slug), client.results(slug, peek=peek)) for slug in slugs]
     if plot:
@@ -37,7 +37,16 @@ def results(
             {"competitions": [_facts(competition) | dict(stored) for competition, stored in runs]}
         )
     print_table(
-        ["competition", "mechanism", "submission", "released", "test", "population", "max_gap", "width"],
+        [
+            "competition",
+            "mechanism",
+            "submission",
+            "released",
+            "live+fresh",
+            "held-back",
+            "max_gap",
+            "margin",
+        ],
         (row for competition, stored in runs for row in _rows(competition, stored)),
     )
     for competition, stored in runs:
@@ -46,11 +55,11 @@ def results(
                 f"\n{competition.slug}: the metric failed on {len(failed):,} submissions, such as {failed[-1]}."
             )
         if caveat := _why_width_differs(competition):
-            say(f"\n{competition.slug}: the width does not bound max_gap, since {caveat}.")
+            say(f"\n{competition.slug}: the margin does not bound max_gap, since {caveat}.")
         if stored.checked_gap is not None:
             say(f"Among checked scores, the largest gap (checked_gap) is {stored.checked_gap:.4f}.")
     return say(
-        "\nmax_gap is the furthest that any released score lay from its population score. `trueboard "
+        "\nmax_gap is the furthest that any released score lay from its held-back score. `trueboard "
         f"export {slugs[0]} results` has every row."
     )
 
@@ -82,7 +91,7 @@ def _rows(competition: Competition, stored: Results) -> list[list[Any]]:
     if not stored.items:
         return [[*start, "none", None, None, None, *end]]
     best = (max if competition.higher_is_better else min)(stored.items, key=lambda item: item.test_score)
-    shown = {best.id: ("best on test", best), stored.items[-1].id: ("last", stored.items[-1])}
+    shown = {best.id: ("best", best), stored.items[-1].id: ("last", stored.items[-1])}
     return [
         [*start, f"{why} ({item.id})", item.score, item.test_score, item.population_score, *end]
         for why, item in shown.values()

@@ -36,7 +36,7 @@ def release(
         return print_json(done)
     name = f"{'Check' if before.has_checks else 'Round'} {done.round}"
     state = "was out already, so nothing changed" if done.round <= (before.released_rounds or 0) else "is out"
-    width = f", each certified to within {rounded_up(done.width)}" if done.width else ""
+    width = f", each with a margin of {rounded_up(done.width)}" if done.width else ""
     return say(f"{name} {state}. Entries scored: {done.entries:,}{width}.")
 
 

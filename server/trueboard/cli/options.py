@@ -25,9 +25,7 @@ Solution = Annotated[
         help="CSV, .xlsx, Parquet or JSON, or a folder with one for each class. It may be zipped.",
     ),
 ]
-Sigma = Annotated[
-    float | None, Option(help="gaussian: the noise. Default: that of the narrowest certificate.")
-]
+Sigma = Annotated[float | None, Option(help="gaussian: the noise. Default: that of the smallest margin.")]
 Epsilon = Annotated[float | None, Option(help="gaussian: the privacy loss of all answers together.")]
 Delta = Annotated[float | None, Option(help="gaussian: goes with epsilon. Default: 1e-6.")]
 Rounds = Annotated[
@@ -35,7 +33,7 @@ Rounds = Annotated[
 ]
 LiveFraction = Annotated[
     float | None,
-    Option(help="checked: the share of the test set that is live at first. The default suits the size."),
+    Option(help="checked: of the rows not held back, the share that is live at first."),
 ]
 IdColumn = Annotated[str | None, Option(help="The file's id column.")]
 Target = Annotated[str | None, Option(help="The file's label column.")]

@@ -43,7 +43,7 @@ def plan(
         int | None, Option(help="With --teams: the daily quota, or one submission, a day from each.")
     ] = None,
     width: Annotated[
-        float | None, Option(help="Find the test size, or the budget, that gives this width.")
+        float | None, Option(help="Find the test size, or the budget, that gives this margin.")
     ] = None,
     sigma: options.Sigma = None,
     epsilon: options.Epsilon = None,
@@ -115,10 +115,10 @@ def _sizes_of(solution: Path, settings: dict[str, Any]) -> tuple[dict[str, Any],
 
 def _print(plan: "Plan", width: float | None, unit: str) -> None:
     say(
-        f"{plan.test_size:,} test {unit}s, {plan.heldback_size:,} held back, {plan.submissions:,} submissions.\n"
+        f"{plan.test_size:,} live and fresh {unit}s, {plan.heldback_size:,} held back, {plan.submissions:,} submissions.\n"
     )
     print_table(
-        ["mechanism", "noise", "epsilon", "delta", "certified width", "attack gain", "smallest gap ranked"],
+        ["mechanism", "noise", "epsilon", "delta", "margin", "attack gain", "smallest gap ranked"],
         (
             [kind, each.sigma, each.epsilon, each.delta, each.width, each.attack_gain, each.resolvable_gap]
             for kind, each in plan.mechanisms.items()
@@ -134,13 +134,13 @@ def _print(plan: "Plan", width: float | None, unit: str) -> None:
     for each in plan.mechanisms.values():
         say(f"{each.label}: {each.note}")
     if plan.published_bounds:
-        say("\nOther widths for gaussian, on i.i.d. data:")
+        say("\nOther margins for gaussian, on i.i.d. data:")
         print_table(
-            ["bound", "noise", "width", ""],
+            ["bound", "noise", "margin", ""],
             ([b.name, b.sigma, b.width, b.note] for b in plan.published_bounds),
         )
     if plan.needs:
-        say(f"\nFor a width of {width:g}, change one of these:")
+        say(f"\nFor a margin of {width:g}, change one of these:")
         print_table(
             ["mechanism", "test size, at least", "submissions, at most"],
             ([kind, each.test_size, each.submissions] for kind, each in plan.needs.items()),

@@ -269,12 +269,12 @@ def _options(settings: NewCompetition) -> SolutionOptions:
 def _synthetic(settings: NewCompetition, sizes: Synthetic) -> tuple[Solution, HiddenSplit]:
     if kind := _IN_WORDS.get(definition_of(settings.metric).takes):
         raise Invalid(
-            f"A synthetic pool has two classes, and {settings.metric} is for {kind}.", reason="two_classes"
+            f"Synthetic labels have two classes, and {settings.metric} is for {kind}.", reason="two_classes"
         )
     size = sizes.test_size + sizes.heldback_size
     if size > MOST_ROWS:
         raise Invalid(
-            f"A pool may have at most {MOST_ROWS:,} rows, and this one would have {size:,}.",
+            f"A competition may hide at most {MOST_ROWS:,} rows, and this one would have {size:,}.",
             reason="too_many_rows",
         )
     solution = Solution(Ids(pa.array(np.arange(size))), random_bits(size), ["-1", "1"])

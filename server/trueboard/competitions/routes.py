@@ -213,7 +213,7 @@ def close_competition(backend: TheBackend, competition: TheCompetition) -> Publi
 def sample_submission(
     request: Request, backend: TheBackend, competition: TheCompetition, actor: Anyone
 ) -> Response:
-    """A valid submission, with the ids in pool order."""
+    """A valid submission, with the id of every hidden row."""
     return downloading.sample_submission(request, backend, competition, actor)
 
 

@@ -78,6 +78,7 @@ class PublicCompetition(PublicScoring):
     loss_bound: float | None
     positive_class: str | None
     mechanism: MechanismSpec
+    how_scored: list[str] = Field(description="The rules of scoring, as plain sentences for participants.")
     max_submissions: int | None
     remaining: int | None
     rank_by: RankBy
@@ -123,7 +124,7 @@ class PublicCompetition(PublicScoring):
     inputs: list[ModelInput] | None = Field(description="The columns that a model is given.")
     guarantee: Guarantee
     width_units: str | None = Field(
-        description="The units of the width and the noise, if not the score's own."
+        description="The units of the margin (`width`) and the noise, if not the score's own."
     )
     noise_gap: float | None = Field(
         description="Noise alone parts two equal models by more one time in twenty."

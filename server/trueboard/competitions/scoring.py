@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from trueboard.core.metrics import Average, Metric
 from trueboard.core.metrics.own import Declaration
+from trueboard.files.cells import quoted
 
 
 class PublicScoring(BaseModel):
@@ -37,6 +38,19 @@ class Scoring(PublicScoring):
             **self.model_dump(include=set(PublicScoring.model_fields) - {"units"}),
             units="groups" if self.rows else "rows",
         )
+
+    def in_words(self) -> list[str]:
+        """A sentence for each setting that was given, and that the metric's name does not tell."""
+        sentences = {
+            f"Rows that share a {self.group_column!r} are a group, which is never split.": self.group_column,
+            f"Each row counts by its {self.weight_column!r}.": self.weight_column,
+            f"The score is the mean over the tasks {quoted(self.tasks)}.": self.tasks,
+            f"The score is the mean over the targets {quoted(self.targets)}.": self.targets,
+            "A row may have several classes.": self.multilabel,
+            "A row with no answer counts as wrong.": self.allow_unanswered,
+            self.split_note or "": self.split_note,
+        }
+        return [sentence for sentence, applies in sentences.items() if applies]
 
     def metric(
         self,

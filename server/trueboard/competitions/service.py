@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Row, bindparam, delete, select, true, upda
 from trueboard.backend import Backend
 from trueboard.competition_settings import SLUG, CompetitionEdit, Registration, Synthetic
 from trueboard.competitions import announcements, schedule
+from trueboard.competitions.explaining import how_scored
 from trueboard.competitions.pools import pool_key
 from trueboard.competitions.release import Locked, releasing, require_closed, wait_for_the_close
 from trueboard.competitions.rules import Rules
@@ -200,6 +201,7 @@ def public(competition: Competition) -> PublicCompetition:
         loss_bound=rules.loss_bound,
         positive_class=rules.positive_class,
         mechanism=rules.requested_mechanism,
+        how_scored=how_scored(rules, ledger.team_quota, ledger.daily_quota),
         max_submissions=rules.max_submissions,
         remaining=rules.mechanism.terms.remaining(ledger.answered),
         rank_by=rules.rank_by,

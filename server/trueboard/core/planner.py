@@ -79,7 +79,7 @@ def recommend(terms: Terms, given: Mapping[str, Any], crowd: Crowd) -> Advice:
         width, spec = min(certified, key=lambda each: each[0])
         return Advice(
             spec,
-            f"{spec.kind} scores each submission at once, certifies it to within {rounded_up(width)}, and "
+            f"{spec.kind} scores each submission at once, with a margin of {rounded_up(width)}, and "
             "at these sizes still ranks close models well.",
         )
     checked = CheckedSpec.planned(terms, given)
@@ -127,10 +127,10 @@ def size_advice(option: Option, given: Mapping[str, Any], terms: Terms, crowd: C
         return None
     wanted = USEFUL_WIDTH * bound
     needed = needs(type(option.spec), given, terms, wanted, crowd)
-    ways = [f"a test set of {needed.test_size:,} rows"] if needed.test_size else []
+    ways = [f"{needed.test_size:,} live and fresh rows"] if needed.test_size else []
     ways += [f"a budget of {needed.submissions:,} submissions"] if needed.submissions else []
-    remedy = f" A width of {wanted:g} needs {' or '.join(ways)}." if ways else ""
-    return f"The certified width is {rounded_up(width)}: this test set is too small for a sharp certificate.{remedy}"
+    remedy = f" A margin of {wanted:g} needs {' or '.join(ways)}." if ways else ""
+    return f"The margin is {rounded_up(width)}: there are too few rows for a small one.{remedy}"
 
 
 def needs(spec: type[Spec], given: Mapping[str, Any], terms: Terms, wanted: float, crowd: Crowd) -> Needs:

@@ -67,7 +67,7 @@ def _bassily(n: int, k: int, sigma: float | None) -> PublishedBound:
 
     if not applies(sigma or _MOST_SIGMA):
         too_few_rows = math.exp(-(most**2) * n / 8) >= BETA
-        cause = "that takes 600 test rows or more" if too_few_rows else "these answers are not that private"
+        cause = "that takes 600 live rows or more" if too_few_rows else "these answers are not that private"
         reason = f"Not applicable: Bassily et al. need ε ≤ 1/5 at 95% confidence, and {cause}."
         return PublishedBound("bassily", sigma, None, reason)
     if sigma is None:

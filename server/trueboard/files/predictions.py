@@ -68,7 +68,7 @@ class PredictionReader:
             return [self._table(content)]
         except TooManyRows as error:
             raise InvalidPredictions(
-                f"There are over {self._most_rows:,} rows, and the pool has only {len(self.shape.ids):,} ids. "
+                f"There are over {self._most_rows:,} rows, and only {len(self.shape.ids):,} hidden ones. "
                 "The sample submission lists them."
             ) from error
         except InvalidFile as error:

@@ -61,7 +61,7 @@ def table_with_header(content: bytes, options: SolutionOptions) -> Table:
         table = read_table(content, LARGEST_BODY, [*given, "id", "usage", *TARGET_NAMES], most_rows)
     except TooManyRows as error:
         raise TooLarge(
-            f"A pool may have at most {MOST_ROWS:,} rows, and the file has over {most_rows:,}."
+            f"A competition may hide at most {MOST_ROWS:,} rows, and the file has over {most_rows:,}."
         ) from error
     if table.find(*given, "id", "usage", *TARGET_NAMES) is None and _header_is_data(table):
         if len(table.names) > 1 or not options.numbers_the_rows:
@@ -240,6 +240,8 @@ def _usage(cells: Cells) -> NDArray[Any]:
 
 def require_pool_size(rows: int) -> None:
     if rows > MOST_ROWS:
-        raise TooLarge(f"A pool may have at most {MOST_ROWS:,} rows, and this one would have {rows:,}.")
+        raise TooLarge(
+            f"A competition may hide at most {MOST_ROWS:,} rows, and this one would have {rows:,}."
+        )
     if rows < 2:
-        raise InvalidFile("A pool needs at least two rows: one to test on and one to hold back.")
+        raise InvalidFile("A competition needs at least two hidden rows: one live, and one held back.")

@@ -93,7 +93,7 @@ def set_up(labels_or_items: Any, given: dict[str, Any]) -> Setup:
             test_size = round(size * (settings.test_fraction or 0.5))
             if not 0 < test_size < size:
                 what = "labels" if rows.items is None else "different items"
-                raise HoldoutError(f"Of {size:,} {what}, none would be in the test set, or none held back.")
+                raise HoldoutError(f"Of {size:,} {what}, none would be live, or none held back.")
             terms = Terms(test_size, size - test_size, budget)
         terms = replace(terms, metric=rows.metric, is_solo=True)
         chosen, spec = spec.model_fields_set, spec.fitted(terms)

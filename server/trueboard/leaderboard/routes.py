@@ -47,7 +47,7 @@ def own_checks(backend: TheBackend, member: TheMember, competition: TheCompetiti
 def final_board(
     request: Request, backend: TheBackend, competition: TheCompetition, window: TheWindow, task: Task = None
 ) -> Response:
-    """Once closed: each team's final submissions, ranked on the held-back set."""
+    """Once closed: each team's final submissions, ranked on the held-back rows."""
     key = "final", competition.ledger.version, window, task
     return caching.as_json(request, key, lambda: final.board(backend, competition, window, task))
 

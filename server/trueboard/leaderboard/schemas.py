@@ -10,11 +10,11 @@ ABOUT_A_LINE = ("team", "entry", "link", "note", "baseline", "unanswered")
 class Check(BaseModel):
     """What one check found of one entry."""
 
-    round: int | None = Field(description="Null for the close, whose fresh rows are the held-back set.")
+    round: int | None = Field(description="Null for the close, whose fresh rows are the held-back ones.")
     submission_id: int
     live_score: float
     checked_score: float
-    interval: Interval | None = Field(description="Certified for the held-back score.")
+    interval: Interval | None = Field(description="Where the held-back score is proved to lie.")
     held_up: bool | None = Field(description=_HELD_UP)
 
 
@@ -113,8 +113,6 @@ class Result(BaseModel):
 
 class Results(BaseModel):
     max_gap: float | None = Field(description="The largest |score − population_score| of any released score.")
-    checked_gap: float | None = Field(
-        description="The same for checked scores, which the certificate covers."
-    )
+    checked_gap: float | None = Field(description="The same for checked scores, which the margin covers.")
     items: list[Result]
     next: str | None

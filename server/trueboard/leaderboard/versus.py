@@ -151,7 +151,7 @@ def _open_rows(competition: Competition) -> Part:
     if rows is None:
         until = "a release or the close" if competition.rules.mechanism.folds else "the close"
         raise Conflict(
-            f"A comparison would tell more of the test set than the scores do, so it waits for {until}.",
+            f"A comparison would tell more of the hidden labels than the scores do, so it waits for {until}.",
             "competition_open",
         )
     return rows

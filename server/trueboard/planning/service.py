@@ -39,7 +39,7 @@ class Question(Input):
     delta: float | None = Field(default=None, ge=1e-30, lt=1)
     rounds: int | None = Field(default=None, ge=1, le=MOST_ROUNDS)
     live_fraction: float | None = Field(default=None, gt=0, lt=1)
-    width: float | None = Field(default=None, gt=0, description="A wanted width, to solve backward from.")
+    width: float | None = Field(default=None, gt=0, description="A wanted margin, to solve backward from.")
     metric: MetricName = DEFAULT_METRIC
     class_count: int = Field(default=2, ge=2, le=MOST_CLASSES)
     loss_bound: float | None = Field(default=None, ge=1e-9, le=1e100)
@@ -69,9 +69,9 @@ class Plan(BaseModel):
     recommended: str
     reason: str
     needs: dict[str, planner.Needs] | None = Field(
-        description="For each mechanism, what gives the wanted width."
+        description="For each mechanism, what gives the wanted margin."
     )
-    published_bounds: list[PublishedBound] = Field(description="Other widths for gaussian, on i.i.d. data.")
+    published_bounds: list[PublishedBound] = Field(description="Other margins for gaussian, on i.i.d. data.")
 
 
 def plan(question: Question, metric: Metric | None = None) -> Plan:
@@ -116,7 +116,7 @@ def _plan(question: Question, metric: Metric) -> Plan:
     reason = [advice.reason, caveat]
     sizes = [size, *(each.test_size or 0 for each in (needs or {}).values())]
     if caveat or max(sizes) * (1 + terms.heldback_size / size) > MOST_ROWS:
-        reason.append(f"A pool may have at most {MOST_ROWS:,} rows, held-back ones included.")
+        reason.append(f"A competition may hide at most {MOST_ROWS:,} rows, held-back ones included.")
     return Plan(
         test_size=terms.test_size,
         heldback_size=terms.heldback_size,
@@ -133,14 +133,12 @@ def _plan(question: Question, metric: Metric) -> Plan:
 
 def _size_for_width(question: Question, terms: Terms) -> int:
     if question.width is None:
-        raise Invalid("Give test_size (--test-size), or a wanted width.")
+        raise Invalid("Give test_size (--test-size), or a wanted margin (--width).")
     if question.heldback_size:
-        raise Invalid(
-            "Solving for the test size takes a held-back set as large. Give both sizes, or neither."
-        )
+        raise Invalid("Solving for the test size takes as many held-back rows. Give both sizes, or neither.")
     size = planner.needs(GaussianSpec, {}, terms, question.width, planner.Crowd(question.teams)).test_size
     if size is None:
-        raise Invalid(terms.why_uncertified or "No test set is large enough for that width.")
+        raise Invalid(terms.why_uncertified or "No number of rows is enough for that margin.")
     return size
 
 

@@ -25,7 +25,7 @@ def correct(
     """Sending the same file again finds nothing to change."""
     rules, version = competition.rules, competition.ledger.corrections
     if rules.is_synthetic:
-        raise Invalid("A synthetic pool's labels are random, so none of them can be wrong.")
+        raise Invalid("Synthetic labels are random, so none of them can be wrong.")
     rules.require_plugins()
     pool = pools.pool_of(backend, competition.id, rules, version)
     table = read_correction(backend, competition, pool, content, options.some_rows)

@@ -199,7 +199,7 @@ def release_round(
     wanted: Annotated[ReleaseRequest, Depends(bodies.json_body(ReleaseRequest))],
     idempotency_key: Annotated[IdempotencyKey | None, Header()] = None,
 ) -> Release:
-    """Run a check, or a release of `rounds`: score every team's entry on the next fold."""
+    """Run a check, or a release of `rounds`: score every team's entry on fresh rows."""
     return releases.release_round(backend, competition, wanted.round, idempotency_key)
 
 

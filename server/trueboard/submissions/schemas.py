@@ -38,7 +38,7 @@ class Envelope(Input):
     entry_note: Note | None = Field(default=None, description="The boards show it on that line.")
     blind: bool = Field(default=False, description="Get no score: this uses the team's quota, and no budget.")
     order: Literal["pool"] | None = Field(
-        default=None, description="Predictions without ids are in pool order."
+        default=None, description="Predictions without ids are in the sample's order."
     )
     idempotency_key: IdempotencyKey | None = None
 
@@ -53,7 +53,7 @@ class _Answered(BaseModel):
     )
     unanswered: int = Field(description="How many of all the hidden rows it left unanswered.")
     blind: bool
-    late: bool = Field(description="It came after the close, and its score is on the held-back set.")
+    late: bool = Field(description="It came after the close, and its score is on the held-back rows.")
     note: str | None
     created_at: datetime
 
@@ -101,7 +101,7 @@ class NewBaseline(Input):
     link: Link | None = None
     note: Note | None = None
     order: Literal["pool"] | None = Field(
-        default=None, description="Predictions without ids are in pool order."
+        default=None, description="Predictions without ids are in the sample's order."
     )
 
 
@@ -126,7 +126,7 @@ class LateEntry(BaseModel):
     id: int
     team: str
     entry: str | None
-    score: float = Field(description="Exact, on the held-back set.")
+    score: float = Field(description="Exact, on the held-back rows.")
     created_at: datetime
     admitted: bool
     is_worse: bool = Field(

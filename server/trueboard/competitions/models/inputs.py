@@ -48,7 +48,7 @@ def inputs_from(train_csv: bytes, pool_csv: bytes) -> Inputs:
         for name, cells, text in zip(names, unpublished, is_text, strict=True)
         if not text and _as_numbers(cells)[1]
     ]
-    note = f"Only numbers are in train.csv under {quoted(odd)}, but the pool has text there. Models get NaN for it."
+    note = f"Only numbers are in train.csv under {quoted(odd)}, but hidden rows have text. Models get NaN for it."
     return Inputs(
         [
             ModelInput(name=name, type="text" if text else "number")

@@ -62,10 +62,10 @@ class Terms:
     def why_uncertified(self) -> str | None:
         """What rules out a certificate whatever the mechanism."""
         if self.metric.bound is None:
-            return f"No certificate: {self.metric.why_unbounded}."
+            return f"No margin: {self.metric.why_unbounded}."
         if not self.random_split:
             return (
-                "No certificate: the host chose the split, so the test rows need not resemble the held-back "
+                "No margin: the host chose the split, so the live rows need not resemble the held-back "
                 "rows. Creating the competition with resplit (--resplit) gets one."
             )
         return None
@@ -297,7 +297,7 @@ class Mechanism(ABC):
         limit = (
             "this holds only for scores that were first released after the latest correction"
             if self.rescores
-            else "each score is certified against the labels of its own time"
+            else "each score's margin is for the labels of its own time"
         )
         note = f"{guarantee.note} Labels have been corrected, so {limit}."
         return guarantee if guarantee.width is None else replace(guarantee, note=note)

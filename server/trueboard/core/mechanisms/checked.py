@@ -42,8 +42,8 @@ class CheckedSpec(FoldedSpec):
         default=None,
         gt=0,
         lt=1,
-        title="Share of the test set that is live at first",
-        description="Empty: from 0.4 for a large test set to 0.6 for a small one.",
+        title="Share that is live at first",
+        description="Of the rows that are not held back. Empty: from 0.4 for many rows to 0.6 for few.",
     )
     summary = (
         "Each submission gets an exact score at once, and checks test the board's entries on fresh rows."
@@ -169,7 +169,7 @@ class Checked(Folded):
     def _how(self) -> str:
         checks = "One check" if len(self.folds) == 1 else f"Each of {len(self.folds)} checks"
         return (
-            "Live scores are exact and come at once, so they can be overfitted and have no certificate. "
+            "Live scores are exact and come at once, so they can be overfitted and have no margin. "
             f"They start on {self._first_live:,} {self.terms.metric.unit}s. "
             f"{checks} scores every team's entry on "
             f"{self.fold_size:,} fresh {self.terms.metric.unit}s."

@@ -12,7 +12,7 @@ from trueboard.core.mechanisms.registry import register
 @register
 class ExactSpec(Spec):
     kind: Literal["exact"] = "exact"
-    summary = "Each score is the exact score on the test set."
+    summary = "Each score is the exact score on the live rows."
 
     def build(self, terms: Terms) -> "Exact":
         return Exact(self, terms)
@@ -31,18 +31,16 @@ class Exact(Mechanism):
 
     def after_correction(self, guarantee: Guarantee) -> Guarantee:
         """The width counts on one exact score for each submission, and a correction gives a second."""
-        note = (
-            "No certificate: the labels have been corrected, which gave out more exact scores than it allows."
-        )
+        note = "No margin: the labels have been corrected, which gave out more exact scores than it allows."
         return guarantee if guarantee.width is None else Guarantee(note)
 
     def _guarantee(self) -> Guarantee:
         terms = self.terms
         if not terms.metric.is_zero_one:
-            return Guarantee("No certificate: one exact real-valued score can reveal many test labels.")
+            return Guarantee("No margin: one exact real-valued score can reveal many labels.")
         if terms.budget is not None:
             width = exact_width(terms.test_size, terms.heldback_size, terms.budget)
             if width < 1:
                 reason = terms.why_uncertified
                 return Guarantee(reason) if reason else self._certify(width, self._promise(width))
-        return Guarantee("No certificate: this many exact scores let a participant overfit the test set.")
+        return Guarantee("No margin: this many exact scores let a participant overfit the live rows.")

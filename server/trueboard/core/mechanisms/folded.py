@@ -70,12 +70,12 @@ class Folded(Mechanism):
         width = self.release_width(most_entries or _USUAL_ENTRIES)
         if width is None:
             return Guarantee(
-                f"{self._how} {self.terms.why_uncertified or 'No certificate: there is no fold.'}"
+                f"{self._how} {self.terms.why_uncertified or 'No margin: there are no fresh rows.'}"
             )
         if most_entries:
             return self._certify(width, f"{self._how} {self._promise(width, self.score_word)}", self.covers)
         return Guarantee(
-            f"{self._how} The certified margin of error grows with the number of entries in a {self.release_noun}. "
+            f"{self._how} The margin grows with the number of entries in a {self.release_noun}. "
             f"With {_USUAL_ENTRIES} entries, it is ±{rounded_up(width)} at {CONFIDENCE:.0%} confidence.",
             covers=self.covers if self.has_checks else None,
             scale=self.terms.metric.scale,

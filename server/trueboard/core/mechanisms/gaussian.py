@@ -29,7 +29,7 @@ class GaussianSpec(Spec):
     )
     epsilon: float | None = Field(default=None, ge=1e-6, le=1e6, title="Privacy loss of all answers together")
     delta: float = Field(default=accounting.DEFAULT_DELTA, ge=1e-30, lt=1, title="Chance that epsilon fails")
-    summary = "Each score is the test score plus random noise."
+    summary = "Each score is the score on the live rows plus random noise."
     needs_budget = True
     protects_labels = True
     narrows_with_size = True
@@ -48,7 +48,7 @@ class Gaussian(Mechanism):
             raise ParameterError(
                 f"gaussian must know how far one {terms.metric.unit} can move a score, "
                 f"and {terms.metric.why_unbounded}. "
-                "The mechanisms checked, exact, split and rounds take this metric, with no certificate."
+                "The mechanisms checked, exact, split and rounds take this metric, with no margin."
             )
         self._answers = terms.required_budget("gaussian")
         self.sigma = _choose_sigma(spec, terms, self._answers, bound)
@@ -96,7 +96,7 @@ class Gaussian(Mechanism):
             certified = Guarantee(reason)
         elif width is None:
             least = rounded_up(certificate.least_sigma(n) * self._bound)
-            certified = Guarantee(f"No certificate: its proof needs sigma above {least} at this test size.")
+            certified = Guarantee(f"No margin: its proof needs sigma above {least} with this many live rows.")
         else:
             certified = self._certify(width * self._bound, self._promise(width * self._bound))
         return replace(

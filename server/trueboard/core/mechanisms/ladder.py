@@ -99,13 +99,13 @@ class Ladder(Mechanism):
     def _guarantee(self) -> Guarantee:
         terms = self.terms
         if self.state_scope == "team":
-            return Guarantee("No certificate: many accounts defeat a Ladder for each team.")
+            return Guarantee("No margin: many accounts defeat a Ladder for each team.")
         if self.step is None:
-            return Guarantee("No certificate: none is proved for the parameter-free Ladder. Give it a step.")
+            return Guarantee("No margin: none is proved for the parameter-free Ladder. Give it a step.")
         if reason := terms.why_uncertified:
             return Guarantee(reason)
         if terms.budget is None:
-            return Guarantee("No certificate: the Ladder's bound needs a budget (max_submissions).")
+            return Guarantee("No margin: the Ladder's bound needs a budget (max_submissions).")
         step = self.step / self._bound
         width = self._bound * ladder_width(
             terms.test_size, terms.heldback_size, terms.budget, step * (1 + 1e-9)

@@ -15,7 +15,7 @@ from trueboard.core.mechanisms.registry import register
 @register
 class SplitSpec(Spec):
     kind: Literal["split"] = "split"
-    summary = "Each submission is scored on test rows of its own."
+    summary = "Each submission is scored on fresh rows of its own."
     needs_budget = True
     narrows_with_size = True
 
@@ -33,7 +33,7 @@ class Split(Mechanism):
         self.fold_size = terms.test_size // self._count
         if self.fold_size == 0:
             raise ParameterError(
-                f"split gives each submission its own test rows, so max_submissions ({self._count:,}) "
+                f"split gives each submission its own fresh rows, so max_submissions ({self._count:,}) "
                 f"cannot exceed the test size ({terms.test_size:,})."
             )
         if reason := terms.why_uncertified:
@@ -46,7 +46,7 @@ class Split(Mechanism):
 
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
         if turn.answered + len(evaluations) > self._count:
-            raise ValueError("No fresh fold is left.")
+            raise ValueError("No fresh rows are left.")
         answers = []
         for fold, evaluation in enumerate(evaluations, turn.answered):
             loss = evaluation.loss(self._fold(fold))
