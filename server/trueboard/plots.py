@@ -82,7 +82,7 @@ def comparison(
 def agreement(
     panel: Panel, band: Callable[[float], Sequence[float | None]] | None, theme: Theme = "light"
 ) -> bytes:
-    """Released against population score. Give a `band` around a score only if every released one is certified."""
+    """Released against held-back score. Give a `band` around a score only if the margin covers every one."""
     released, population = panel.column("score"), panel.column("population_score")
     with _figure(4.8, 3.9, theme) as (figure, palette):
         axes = figure.subplots()
@@ -92,22 +92,20 @@ def agreement(
         axes.plot(line, line, color=palette.faint, linewidth=1, linestyle="--", label="equal")
         if band is not None:
             low, high = np.array([band(each) for each in line], np.float64).reshape(-1, 2).T
-            axes.fill_between(
-                line, low, high, color=palette.population, alpha=0.14, lw=0, label="certified band"
-            )
-        axes.set(xlabel=f"population {panel.metric}", ylabel=f"released {panel.metric}")
+            axes.fill_between(line, low, high, color=palette.population, alpha=0.14, lw=0, label="the margin")
+        axes.set(xlabel=f"held-back {panel.metric}", ylabel=f"released {panel.metric}")
         axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         _legend(figure, axes, 3)
         return _saved(figure, "svg")
 
 
 def history(panel: Panel, theme: Theme = "light") -> bytes:
-    """Released and population scores across the order of submission."""
+    """Released and held-back scores across the order of submission."""
     order = np.arange(1.0, len(panel.results) + 1)
     with _figure(4.8, 3.9, theme) as (figure, palette):
         axes = figure.subplots()
         _dots(axes, order, panel.column("score"), palette.test, "released")
-        _dots(axes, order, panel.column("population_score"), palette.population, "population", marker="D")
+        _dots(axes, order, panel.column("population_score"), palette.population, "held back", marker="D")
         _count_submissions(axes)
         axes.set_ylabel(panel.metric)
         _legend(figure, axes, 2)

@@ -23,7 +23,7 @@ def reach(page, target):
     """Press Tab until the target has the focus."""
     expect(target).to_be_visible()
     page.wait_for_load_state()
-    for _ in range(80):
+    for _ in range(150):
         if target.evaluate("each => each === document.activeElement"):
             return
         page.keyboard.press("Tab")
@@ -66,7 +66,7 @@ def sign_in_as_host(page, server):
 
 def join(page, slug, name):
     page.goto(f"/competitions/{slug}")
-    go(page, "link", "Take part")
+    go(page, "link", "Join, and submit")
     type_in(page, "name", name)
     go(page, "button", "Join")
     token = page.locator("#token").inner_text()

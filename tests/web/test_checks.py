@@ -39,7 +39,7 @@ def test_a_check_as_the_host_and_the_teams_see_it(server_process, open_page, tmp
     join(team, slug, "memoriser")
     fitted = guesses(5, fitted=2000)
     submit(team, tmp_path, fitted, "fitted")
-    expect(team.get_by_role("status")).to_contain_text("Its score is 0.00000")
+    expect(team.get_by_role("status")).to_contain_text("Its score is 0.000")
     assert download(team, "Download submission 3") == csv_text("id,prediction", range(10_000), fitted)
 
     host.reload()
@@ -47,8 +47,8 @@ def test_a_check_as_the_host_and_the_teams_see_it(server_process, open_page, tmp
     _fits(host, "host")
     go(host, "button", "Run check 1")
     team.reload()
-    expect(team.locator("#checks")).to_contain_text(
-        "scored 0.00000 on the live rows and 0.20000 on fresh ones"
+    expect(team.locator("#standing")).to_contain_text(
+        "scored 0.000 on the live rows and 0.2000 on fresh ones"
     )
     _fits(team, "team")
 

@@ -39,3 +39,10 @@ def test_a_formula_keeps_its_asterisks_and_prices_stay_prices():
 )
 def test_a_formula_can_bring_no_script_link_or_style(latex):
     assert not any(each in as_html(f"${latex}$") for each in ("<script", "href=", "style="))
+
+
+def test_aligned_formulas_have_rows_and_a_phantom_is_not_seen():
+    shown = as_html(r"$$\begin{aligned} a &= b \\ c &= d \end{aligned}$$")
+    assert shown.count("<mtr>") == 2 and "&amp;" not in shown
+    assert as_html(r"$$\begin{gathered} a \\ c \end{gathered}$$").count("<mtr>") == 2
+    assert "<mphantom><mrow><mi>a</mi>" in as_html(r"$\phantom{abc}$")

@@ -23,9 +23,12 @@ def standings(scores, width=None):
             interval=width and (score - width, score + width),
             submission_id=rank,
             submissions=1,
-            shared_rank=rank,
+            line_id=rank,
+            unanswered=0,
             checks=[],
-            **dict.fromkeys(["checked_score", "checked_interval", "checked_submission_id", "held_up"]),
+            **dict.fromkeys(
+                ["checked_score", "checked_interval", "checked_submission_id", "entry", "link", "note"]
+            ),
         )
         for rank, score in enumerate(scores, 1)
     ]
@@ -34,9 +37,9 @@ def standings(scores, width=None):
 @pytest.mark.parametrize(
     ("metric", "scores", "width", "sigma"),
     [
-        ("error", [0.10, 0.13, 0.16, 0.30], 0.02, 0.5),
+        ("error", [0.10, 0.13, 0.16, 0.30], 0.02, None),
         ("accuracy", [0.90, 0.87, 0.84, 0.70], 0.02, None),
-        ("error", [0.10, 0.12, 0.14, 0.17], None, 0.01),
+        ("error", [0.10, 0.12, 0.14, 0.17], 0.5, 0.01),
         ("rmse", [10, 10.1, 10.2, 10.4], None, 1),  # σ is in the squares
     ],
 )
@@ -48,6 +51,10 @@ def test_a_rank_is_within_the_noise_of_those_that_it_overlaps(metric, scores, wi
 
 def test_nothing_is_said_of_closeness_without_an_interval_or_noise():
     assert Closeness(standings([0.1, 0.1]), Metric(), None).basis is None
+
+
+def test_nothing_is_said_of_closeness_where_all_intervals_overlap():
+    assert Closeness(standings([0.5, 0.9], 0.4), Metric(), None).basis is None
 
 
 def test_an_open_end_reaches_every_rank_on_its_side():

@@ -33,18 +33,18 @@ def test_what_people_write_stays_text(server):
 @pytest.mark.parametrize(
     ("mechanism", "budget", "heading", "has_intervals", "has_band"),
     [
-        ({"kind": "gaussian"}, 10, "Certified.", True, True),
-        ({"kind": "exact"}, None, "No margin", False, False),
-        ({"kind": "split"}, 2000, "Too wide to say anything.", True, False),
+        ({"kind": "gaussian"}, 10, "Every score has a proved margin", True, True),
+        ({"kind": "exact"}, None, "Live scores have no proved margin.", False, False),
+        ({"kind": "split"}, 2000, "The margin is too large to say anything.", True, False),
         (
             {"kind": "ladder", "scope": "global", "step": 0.05},
             10,
-            "Certified for the best score only.",
+            "Only the best score has a proved margin",
             True,
             False,
         ),
-        ({"kind": "rounds"}, None, "Scores on fresh rows will be certified.", False, False),
-        ({"kind": "checked"}, None, "Scores on fresh rows will be certified.", False, False),
+        ({"kind": "rounds"}, None, "Each release scores the entries on fresh rows", False, False),
+        ({"kind": "checked"}, None, "checks test them on fresh rows.", False, False),
     ],
 )
 def test_a_page_claims_no_more_than_the_api(server, mechanism, budget, heading, has_intervals, has_band):
@@ -55,13 +55,11 @@ def test_a_page_claims_no_more_than_the_api(server, mechanism, budget, heading, 
     visitor = Visitor(server).as_team(slug, team.token)
     board = visitor.get(here).text
     assert server.admin.competition(slug).guarantee.note in words(board)
-    assert heading in words(board) and ("Certified." in board) == (heading == "Certified.")
+    assert heading in words(board) and ("Every score has" in board) == has_band
     assert ('class="span"' in board) == has_intervals
     assert "Submission 2 is in" in visitor.get(f"{here}/team?sent=2").text
     server.admin.close_competition(slug)
-    assert (
-        "certified band" in visitor.get(f"{here}/plots/agreement.svg").raise_for_status().text
-    ) == has_band
+    assert ("the margin" in visitor.get(f"{here}/plots/agreement.svg").raise_for_status().text) == has_band
 
 
 def test_the_board_is_paged_and_searched_and_always_shows_ones_own_team(server):

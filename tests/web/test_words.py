@@ -58,6 +58,8 @@ def test_the_reference_shows_a_request_whose_token_each_route_takes_and_the_pack
     shown = words(Visitor(server).get("/docs").text)
     assert f"API={server.url}/api/v1" in shown and "numpy.packbits" in shown
     assert "Close competition · the host's token" in shown and "Submit · a team's token" in shown
+    assert "Stored predictions · the host's or a team's token" in shown
+    assert "Versus · a team's or the host's token, needed if it is private" in shown
 
 
 def test_compare_shows_the_attackers_final_model_and_not_a_lucky_probe(server):
@@ -125,7 +127,7 @@ def test_a_gap_in_rmse_is_not_set_against_a_width_in_mse(server, tmp_path):
     slug = server.create(solution, metric="rmse", mechanism="gaussian", max_submissions=2, loss_bound=1)
     server.team(slug).submit(slug, [0.5] * 400, order="pool")
     server.admin.close_competition(slug)
-    assert "so the width does not bound it" in host_of(server).get(f"/competitions/{slug}/results").text
+    assert "so the margin does not bound it" in host_of(server).get(f"/competitions/{slug}/results").text
 
 
 def test_the_axis_is_the_same_on_every_page_of_a_board(server):

@@ -15,6 +15,7 @@ TABLE = {
     "multipart/form-data": {"type": "object", "required": ["file"], "properties": {"file": FILE}},
 }
 TOKEN_IS_OPTIONAL: dict[str, Any] = {"security": [{}]}
+OR_A_TEAMS_TOKEN: dict[str, Any] = {"security": [{"token": []}]}
 
 _REFERENCE = "#/components/schemas/{model}"
 _schemas: dict[str, Any] = {}
@@ -60,5 +61,10 @@ def openapi(app: FastAPI) -> dict[str, Any]:
             title=app.title, version=app.version, description=app.description, routes=app.routes
         )
         document["components"]["schemas"] = _schemas | document["components"]["schemas"]
+        for path, methods in document["paths"].items():
+            for operation in methods.values():
+                # What is open to anyone still takes a token in a private competition.
+                if "{slug}" in path and {} in operation.get("security", [{}]):
+                    operation["security"] = [{"token": []}, {"admin_token": []}, {}]
         app.openapi_schema = document
     return app.openapi_schema

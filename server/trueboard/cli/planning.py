@@ -115,7 +115,8 @@ def _sizes_of(solution: Path, settings: dict[str, Any]) -> tuple[dict[str, Any],
 
 def _print(plan: "Plan", width: float | None, unit: str) -> None:
     say(
-        f"{plan.test_size:,} live and fresh {unit}s, {plan.heldback_size:,} held back, {plan.submissions:,} submissions.\n"
+        f"{plan.test_size:,} live and fresh {unit}s, {plan.heldback_size:,} held back, "
+        f"{plan.submissions:,} submissions.\n"
     )
     print_table(
         ["mechanism", "noise", "epsilon", "delta", "margin", "attack gain", "smallest gap ranked"],

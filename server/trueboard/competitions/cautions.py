@@ -24,7 +24,7 @@ def _about_scores(draft: Draft) -> Iterator[Notice]:
     rules = draft.rules
     guarantee = rules.mechanism.guarantee_for(rules.max_submissions or 100)
     bound = rules.metric.bound or 0
-    remedy = "Use more live and fresh rows, or fewer submissions or rounds; `trueboard plan --help` can help you choose."
+    remedy = "Use more live and fresh rows, or fewer submissions or rounds; `trueboard plan --help` helps to choose."
     # Where the host chose nothing, the advice gives the margin, and there is nothing to mend.
     if guarantee.width is not None and guarantee.width > USEFUL_WIDTH * bound and not draft.advice:
         use = "checked scores to say much" if rules.mechanism.has_checks else "a useful board"

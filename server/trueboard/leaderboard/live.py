@@ -67,13 +67,6 @@ def standings(backend: Backend, competition: Competition, by: Order = "live") ->
     ]
 
 
-def lines_of_team(backend: Backend, competition: Competition, team_id: int) -> Sequence[Row[Any]]:
-    with backend.database.read() as connection:
-        return connection.execute(
-            _LINES.where(lines.c.team_id == team_id), {"competition": competition.id}
-        ).all()
-
-
 def _standing(row: Row[Any], place: Place, is_marked: bool, checks: list[Check]) -> Standing:
     return Standing(
         **place._asdict(),

@@ -1,6 +1,7 @@
 """Is A better than B? Only submissions and rows that the asker may know about are compared."""
 
 import math
+from collections.abc import Collection
 from typing import Annotated, Literal
 
 from fastapi import Query
@@ -13,7 +14,7 @@ from trueboard.core.answer_key import HELDBACK, Part
 from trueboard.core.lines import finals, marked
 from trueboard.core.statistics.versus import compare
 from trueboard.datasets.service import is_hidden_elsewhere
-from trueboard.errors import Conflict, Forbidden, Invalid, NotFound, TooMany
+from trueboard.errors import Conflict, Forbidden, Invalid, NotFound, Problem, TooMany
 from trueboard.leaderboard import final, paired
 from trueboard.schemas import LARGEST_ID
 from trueboard.storage.ledger import lock
@@ -50,10 +51,7 @@ class Versus(BaseModel):
 def versus(
     backend: Backend, competition: Competition, a: int, b: int, *, is_admin: bool, team_id: int | None
 ) -> Versus:
-    if not is_admin:
-        stored.require_no_model(competition)
-        _require_rows_not_hidden_elsewhere(backend, competition)
-    part = _open_rows(competition)
+    part = rows_to_compare(backend, competition, is_admin)
     for each in (a, b):
         if not _may_compare(backend, competition, each, is_admin, team_id):
             own = "finals" if competition.is_closed else "scored submissions"
@@ -62,7 +60,8 @@ def versus(
                 if is_admin
                 else f"Submission {each} is neither an entry on the board nor one of your team's {own}."
             )
-    _require_comparable(backend, competition, part, (a, b))
+    for refusal in incomparable(backend, competition, part, (a, b)).values():
+        raise refusal
 
     def work_out() -> list[Versus]:
         first, second = (stored.evaluation(backend, competition, each) for each in (a, b))
@@ -111,6 +110,14 @@ def _charge(backend: Backend, competition: Competition, asker: int, pair: list[i
         connection.execute(insert(comparisons).values(**question, **today))
 
 
+def rows_to_compare(backend: Backend, competition: Competition, is_admin: bool) -> Part:
+    """It refuses where no pair can be compared now."""
+    if not is_admin:
+        stored.require_no_model(competition)
+        _require_rows_not_hidden_elsewhere(backend, competition)
+    return _open_rows(competition)
+
+
 def _require_rows_not_hidden_elsewhere(backend: Backend, competition: Competition) -> None:
     """A comparison tells more of the held-back rows than the final board does."""
     if competition.is_closed and is_hidden_elsewhere(backend, competition.id):
@@ -120,8 +127,10 @@ def _require_rows_not_hidden_elsewhere(backend: Backend, competition: Competitio
         )
 
 
-def _require_comparable(backend: Backend, competition: Competition, part: Part, ids: tuple[int, int]) -> None:
-    """No test is valid of an entry that was tuned on the very rows."""
+def incomparable(
+    backend: Backend, competition: Competition, part: Part, ids: Collection[int]
+) -> dict[int, Problem]:
+    """The refusal for each that has one. No test is valid of an entry that was tuned on the very rows."""
     query = (
         select(submissions.c.id, submissions.c.late, submissions.c.line_id, lines.c.marked_id)
         .join_from(submissions, lines, IS_ITS_LINE)
@@ -131,17 +140,19 @@ def _require_comparable(backend: Backend, competition: Competition, part: Part, 
     with backend.database.read() as connection:
         rows = connection.execute(query.where(submissions.c.id.in_(ids))).all()
         at_fault = marked(connection.execute(verdicts))
+    refusals: dict[int, Problem] = {}
     for row in rows:
         if row.late:
-            raise Invalid(
+            refusals[row.id] = Invalid(
                 f"Submission {row.id} is late. It may have been tuned on these rows, so no test of it is valid."
             )
-        if part is not HELDBACK and (row.line_id in at_fault or row.id <= (row.marked_id or 0)):
-            raise Conflict(
+        elif part is not HELDBACK and (row.line_id in at_fault or row.id <= (row.marked_id or 0)):
+            refusals[row.id] = Conflict(
                 f"The team of submission {row.id} had an entry that did not hold up, so the live rows say nothing "
                 "sure of it. It can be compared after the close.",
                 "entry_marked",
             )
+    return refusals
 
 
 def _open_rows(competition: Competition) -> Part:

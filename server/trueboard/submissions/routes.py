@@ -148,7 +148,11 @@ def list_submissions(
     return service.own_submissions(backend, competition, member, window)
 
 
-@router.get("/submissions/{submission_id}/predictions", **documentation.returns_file("text/csv"))
+@router.get(
+    "/submissions/{submission_id}/predictions",
+    openapi_extra=documentation.OR_A_TEAMS_TOKEN,
+    **documentation.returns_file("text/csv"),
+)
 async def stored_predictions(
     request: Request,
     backend: TheBackend,

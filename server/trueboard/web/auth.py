@@ -20,7 +20,7 @@ from trueboard.teams import service as teams
 from trueboard.teams.schemas import Team
 from trueboard.web import sessions
 from trueboard.web.forms import Refusal
-from trueboard.web.promises import promise_of
+from trueboard.web.guarantees import assurance_of
 from trueboard.web.rendering import render
 
 PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
@@ -76,7 +76,9 @@ class CompetitionVisit(Visit):
         competition, extension = self.competition, self.team.extension if self.team else None
         shared = {
             "competition": public(competition),
-            "promise": promise_of(competition.guarantee, competition.rules.metric),
+            "assurance": assurance_of(
+                competition.guarantee, competition.rules, bool(competition.corrections)
+            ),
             "now": competition.ledger.now,
             "is_past_due": competition.ledger.is_past_due(extension.timestamp() if extension else None),
             "path": self.path,

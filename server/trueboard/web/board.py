@@ -12,19 +12,25 @@ from trueboard.leaderboard.schemas import Standing
 
 
 class Closeness:
-    """Which ranks a score cannot be told from: by the intervals if there are any, or else by the noise."""
+    """Which ranks a score cannot be told from: by the noise if there is any, or else by the intervals.
+
+    An interval holds against any attack, so beside the noise it says little of honest teams' order.
+    """
 
     def __init__(self, standings: Sequence[Standing], metric: Metric, sigma: float | None) -> None:
         self._metric = metric
         self.gap = noise_gap(sigma or 0)
+        self.has_intervals = bool(standings) and all(each.interval for each in standings)
         self.basis: Literal["intervals", "noise"] | None = None
-        if standings and all(each.interval for each in standings):
-            self.basis = "intervals"
-        elif standings and sigma:
+        if standings and sigma:
             self.basis = "noise"
+        elif self.has_intervals:
+            self.basis = "intervals"
         spans = [self._span(each) for each in standings]
         self._best_ends = sorted(best for best, _ in spans)
         self._worst_ends = sorted(worst for _, worst in spans)
+        if self.basis == "intervals" and self._best_ends[-1] <= self._worst_ends[0]:
+            self.basis = None  # all overlap, so every line would say the same
 
     def ranks(self, standing: Standing) -> tuple[int, int]:
         """The first and last rank that are not clearly ahead of it or behind it."""

@@ -9,11 +9,17 @@ from markupsafe import Markup
 
 _LONGEST = 1000
 _TAG = re.compile(
-    r"m(ath|row|[ino]|text|space|frac|sqrt|root|sub|sup|subsup|under|over|underover|table|t[rd]|style)"
+    r"m(ath|row|[ino]|text|space|frac|sqrt|root|sub|sup|subsup|under|over|underover|table|t[rd]|style|phantom|padded)"
 )
 _ATTRIBUTE = re.compile(
-    r"display(style)?|mathvariant|stretchy|fence|form|accent|linethickness|width|columnalign"
+    r"display(style)?|mathvariant|stretchy|fence|form|accent|linethickness|width|height|depth|columnalign"
 )
+
+# The library draws these environments as one row, and knows others that mean the same.
+_SYNONYMS = {
+    r"\\(begin|end)\{aligned\}": r"\\\1{align*}",
+    r"\\(begin|end)\{gather(ed|\*)?\}": r"\\\1{matrix}",
+}
 
 
 def as_mathml(latex: str, is_block: bool) -> Markup:
@@ -22,8 +28,11 @@ def as_mathml(latex: str, is_block: bool) -> Markup:
     if len(latex) <= _LONGEST and not any(
         word in latex for word in ("\\def", "command", "environment", "\\Declare")
     ):
+        known = latex
+        for environment, synonym in _SYNONYMS.items():
+            known = re.sub(environment, synonym, known)
         try:
-            return _written(convert_to_element(latex, display="block" if is_block else "inline"))
+            return _written(convert_to_element(known, display="block" if is_block else "inline"))
         except Exception:  # the library has no common class for a formula's faults
             pass
     return Markup("<code>${}$</code>").format(latex)

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from fastapi import Response
 
 from trueboard.competition_settings import EDITABLE
+from trueboard.competitions.service import Competition
 from trueboard.errors import Problem
 from trueboard.leaderboard import live, results
 from trueboard.leaderboard.checks import worth_checking
+from trueboard.leaderboard.schemas import Standing
 from trueboard.schemas import EVERYTHING
 from trueboard.submissions import baselines, late, releases
 from trueboard.teams import service as teams
@@ -27,10 +29,14 @@ def host_page(
     changed: int = 0,
 ) -> Response:
     backend, competition = visit.backend, visit.competition
+    everyone = teams.listing(backend, competition, EVERYTHING).items
+    standings = live.standings(backend, competition)
     return visit.page(
         "host.html",
         refusal,
-        sheet=sheet_of(teams.listing(backend, competition, EVERYTHING).items, page, search, "all_names"),
+        sheet=sheet_of(everyone, page, search, "all_names"),
+        idle_teams=sum(not (each.submissions or each.disqualified) for each in everyone),
+        marked=list(dict.fromkeys(each.team for each in standings if each.marked)),
         releases=releases.past_releases(backend, competition, EVERYTHING).items,
         baselines=baselines.listing(backend, competition),
         editable=EDITABLE,
@@ -40,17 +46,18 @@ def host_page(
         deleted_files=competition.deleted_files,
         failures=results.failures(backend, competition) if visit.may("see_labels") else [],
         staff=staff.listing(backend, competition),
-        check_advice=_check_advice(visit),
+        check_advice=_check_advice(competition, standings),
         late_entries=late.listing(backend, competition, EVERYTHING).items if competition.is_closed else [],
     )
 
 
-def _check_advice(visit: CompetitionVisit) -> str | None:
-    competition, mechanism = visit.competition, visit.competition.rules.mechanism
-    if not mechanism.has_checks:
-        return None
-    standings = live.standings(visit.backend, competition)
-    return worth_checking(standings, len(mechanism.folds) - competition.ledger.released_rounds)
+def _check_advice(competition: Competition, standings: list[Standing]) -> str | None:
+    """For a host who runs the checks by hand."""
+    mechanism, ledger = competition.rules.mechanism, competition.ledger
+    left = len(mechanism.folds) - ledger.released_rounds
+    return (
+        worth_checking(standings, left) if mechanism.has_checks and left and not ledger.next_release else None
+    )
 
 
 def act(

@@ -52,6 +52,13 @@ class Snapshot:
         viewer = visit.team and visit.team.model_dump_json(), visit.tokens
         return "W/" + etag_of((self._competition.ledger.version, about.model_dump_json(), times_left, viewer))
 
+    def lines_of(self, team: str) -> list[Standing]:
+        return [each for each in self._teams if each.team == team]
+
+    @property
+    def ranked(self) -> int:
+        return sum(each.rank is not None for each in self._teams)
+
     def context(self, page: int, search: str, team: str | None, task: str | None = None) -> dict[str, Any]:
         """For board.html. The baselines and a team's own lines are on every page."""
         rows = live.rows_of(self._competition)

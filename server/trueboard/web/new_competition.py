@@ -11,7 +11,7 @@ from trueboard.competition_settings import SETTINGS, NewCompetition, Synthetic
 from trueboard.competitions.choosing import crowd_of
 from trueboard.competitions.creation import ApprovedDraft
 from trueboard.competitions.drafting import Draft
-from trueboard.competitions.scoring import PublicScoring
+from trueboard.competitions.explaining import how_scored
 from trueboard.competitions.service import Competition
 from trueboard.competitions.settings_file import settings_of
 from trueboard.core.mechanisms import MECHANISMS
@@ -25,7 +25,7 @@ from trueboard.schemas import validated
 from trueboard.sizes import USUAL_BUDGET
 from trueboard.web.answering import Dialogue
 from trueboard.web.forms import Fields
-from trueboard.web.promises import Promise, promise_of
+from trueboard.web.guarantees import Assurance, assurance_of
 from trueboard.web.setting_fields import as_typed, read
 
 _SET_APART = ("synthetic", "mechanism", "invite_code")  # the form has a place of its own for each
@@ -91,20 +91,16 @@ def fingerprint(settings: NewCompetition, solution: bytes | None, data: Sequence
 class Review:
     fingerprint: str
     settings: NewCompetition
-    mechanism: str
     guarantee: Guarantee
-    promise: Promise
+    assurance: Assurance
+    how_scored: list[str]
     id_column: str
     target: str
     classes: list[str] | None
-    positive_class: str | None
-    scoring: PublicScoring
     files: list[str]
     left_out: list[str]
     advice: str | None
     warnings: list[Notice]
-    test_size: int
-    heldback_size: int
     plan: Plan | None  # where there is a mechanism to choose
 
 
@@ -113,20 +109,16 @@ def review(approved: ApprovedDraft, reviewed: str) -> Review:
     return Review(
         fingerprint=reviewed,
         settings=draft.settings,
-        mechanism=rules.requested_mechanism.kind,
         guarantee=rules.mechanism.guarantee,
-        promise=promise_of(rules.mechanism.guarantee, rules.metric),
+        assurance=assurance_of(rules.mechanism.guarantee, rules),
+        how_scored=how_scored(rules, draft.settings.team_quota, draft.settings.daily_quota),
         id_column=rules.id_column,
         target=", ".join(draft.pool.shape.targets),
         classes=rules.classes,
-        positive_class=rules.positive_class,
-        scoring=rules.scoring.public,
         files=[each.name for each in approved.files],
         left_out=approved.left_out,
         advice=draft.advice,
         warnings=approved.warnings,
-        test_size=rules.test_size,
-        heldback_size=rules.heldback_size,
         plan=plan(_question(draft), rules.metric) if rules.requested_mechanism.needs_split else None,
     )
 

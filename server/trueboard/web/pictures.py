@@ -14,7 +14,7 @@ from trueboard.leaderboard import results
 from trueboard.schemas import Window
 from trueboard.sizes import MB
 from trueboard.web.auth import Visit
-from trueboard.web.promises import promise_of
+from trueboard.web.guarantees import assurance_of
 
 Theme = Literal["light", "dark"]
 Plot = Literal["agreement", "history"]
@@ -27,6 +27,7 @@ class Point(NamedTuple):
     improved: bool | None
     checked_score: float | None = None
     note: str | None = None
+    held_up: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,9 @@ async def plot(visit: Visit, competition: Competition, name: Plot, theme: Theme,
         panel = plots.Panel("", metric.name, metric.higher_is_better, points)
         if name == "history":
             return plots.history(panel, theme)
-        is_certified = promise_of(guarantee, metric) == "all_answers"
+        has_margin = assurance_of(guarantee, competition.rules).covers == "all_answers"
         return plots.agreement(
-            panel, partial(metric.around, width=guarantee.width or 0) if is_certified else None, theme
+            panel, partial(metric.around, width=guarantee.width or 0) if has_margin else None, theme
         )
 
     version = await anyio.to_thread.run_sync(_version_if_allowed, visit, competition, peek)

@@ -80,15 +80,15 @@ async def error_response(request: Request, error: Exception) -> Response:
         error = NotFound("There is no page at this address.")
     sign_in = page[0] if page and status == HTTPStatus.UNAUTHORIZED else None
     entrance = _COMPETITION.match(path) if isinstance(error, NoSuchCompetition) else None
-    heading = "This competition is private, or does not exist" if entrance else _HEADINGS.get(status)
     # It does not ask who is signed in, since the database may be what failed.
     return render(
-        "error.html",
+        "entrance.html" if entrance else "error.html",
         Refusal("page", error),
         status=status,
-        heading=heading or "That did not work",
+        heading=_HEADINGS.get(status, "That did not work"),
         sign_in=sign_in,
         entrance=entrance and entrance[0],
+        tried_a_code=request.method == "POST" and path.endswith("/team/join"),
         then=(page or entrance or ["/"])[0],
         actor=Actor(),
         ways_in=request.app.state.backend.settings.ways_in,

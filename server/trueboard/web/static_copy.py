@@ -18,7 +18,7 @@ from trueboard.competitions.service import Competition, public
 from trueboard.errors import Conflict
 from trueboard.leaderboard import exports, final, live
 from trueboard.schemas import EVERYTHING
-from trueboard.web.promises import promise_of
+from trueboard.web.guarantees import assurance_of
 from trueboard.web.rendering import STATIC, render
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["boards"])
@@ -63,7 +63,7 @@ def _files(backend: Backend, competition: Competition, tabs: object) -> Iterator
     page = render(
         "static_copy.html",
         competition=public(competition),
-        promise=promise_of(competition.guarantee, competition.rules.metric),
+        assurance=assurance_of(competition.guarantee, competition.rules, bool(competition.corrections)),
         tabs=tabs,
         live=live_board.items,
         final=final_board and final_board.items,

@@ -21,8 +21,17 @@ _FOR_OTHERS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\bmechanism\.([a-z_]+): ", r"\1: "),
     (r"Input should be a valid integer[^;.]*", "must be a whole number"),
     (r"Input should be a valid number[^;.]*", "must be a number, such as 0.5"),
+    (r"Input should be a valid boolean[^;.]*", "must be true or false"),
+    (r"Input should be a valid datetime[^;]*[^;.]", "must be a date and time, such as 2030-01-31 17:00"),
     (r"Input should be ", "must be "),
     (r"String should have at least 1 character", "must not be empty"),
+    (r"(String|Value|List) should have (at most|at least) ([\d,]+ \w+)[^;.]*", r"must have \2 \3"),
+    (
+        r"\bslug: String should match pattern '[^']*'",
+        "slug: may hold only a-z, 0-9, - and _, and starts with neither sign",
+    ),
+    (r"String should match pattern '[^']*'", "is not in the form that is asked for"),
+    (r"Field required", "must be filled in"),
     # The forms take times in UTC, without an offset.
     (
         r"(needs|must be a date and time with) its UTC offset[^;.]*",

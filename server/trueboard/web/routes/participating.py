@@ -9,9 +9,8 @@ from fastapi.concurrency import run_in_threadpool
 from trueboard.accounts.schemas import Addressee
 from trueboard.api import bodies
 from trueboard.competitions import terms
-from trueboard.core.lines import marked
-from trueboard.errors import Problem
-from trueboard.leaderboard import final, live
+from trueboard.errors import Conflict, Problem
+from trueboard.leaderboard import final
 from trueboard.leaderboard.checks import checks_of_team
 from trueboard.leaderboard.schemas import FinalStanding
 from trueboard.schemas import LARGEST_ID, Window, validated
@@ -23,6 +22,7 @@ from trueboard.teams import joining, people
 from trueboard.teams import service as teams
 from trueboard.teams.schemas import Finals, Invitation
 from trueboard.tokens import token_hash
+from trueboard.web import live_page
 from trueboard.web.auth import MEMBER, CompetitionVisit, TheCompetitionVisit
 from trueboard.web.forms import (
     Fields,
@@ -66,7 +66,8 @@ def _page(
     # The finals are listed on every page, or saving the form would drop those on another.
     elsewhere = _own(visit, set(visit.team.finals) - {each.id for each in page.items})
     outcomes = _final_lines(visit, visit.team.name)
-    shown = live.lines_of_team(backend, visit.competition, member.team_id)
+    board = live_page.snapshot(backend, visit.competition, "live", may_lag=False)
+    shown = board.lines_of(visit.team.name)
     return visit.page(
         "team.html",
         refusal,
@@ -75,10 +76,10 @@ def _page(
         must_accept=terms.are_waiting_for(backend, visit.competition, visit.actor),
         older=page.next,
         repeat=repeat,
-        shown_ids=[each.shown_id for each in shown],
+        live_lines=shown,
+        ranked=board.ranked,
         quotas_left=submissions.quotas_left(backend, visit.competition, member),
         outcomes=outcomes,
-        is_marked=bool(marked(shown)),
         checks=[check for each in outcomes for check in each.checks]
         or checks_of_team(backend, visit.competition, visit.team),
         receipt=next(iter(_own(visit, [sent])), None) if sent else None,
@@ -184,6 +185,11 @@ async def submit(visit: TheCompetitionVisit) -> Response:
 @router.post("/finals", dependencies=[MEMBER])
 def pick_finals(visit: TheCompetitionVisit, fields: TheFields, before: SubmissionId = 0) -> Response:
     picks = [] if "default" in fields else fields.getlist("final")
+    standing = {str(each) for each in visit.team.finals} if visit.team else set()
+    # Picks that stand already come from a form that was sent twice.
+    if "shown" in fields and standing not in (set(fields["shown"].split()), set(picks)):
+        changed = "Your finals have changed since this page was opened, so nothing was saved. They are ticked below."
+        return _page(visit, Refusal("finals", Conflict(changed)), before)
     try:
         finals = validated(Finals, {"submission_ids": picks})
         teams.pick_finals(visit.backend, visit.require_member(), finals.submission_ids)

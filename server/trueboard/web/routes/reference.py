@@ -12,10 +12,12 @@ router = APIRouter()
 _HOLDERS = {"token": "a team's", "admin_token": "the host's"}
 
 
-def _who(operation: dict[str, Any]) -> str:
+def _who(path: str, operation: dict[str, Any]) -> str:
     wanted = operation.get("security", [])
     holders = " or ".join(dict.fromkeys(_HOLDERS[name] for each in wanted for name in each))
-    return holders and f"{holders} token{', if any' * ({} in wanted)}"
+    if {} not in wanted:
+        return holders and f"{holders} token"
+    return f"{holders} token, {'needed if it is private' if '{slug}' in path else 'if any'}"
 
 
 @router.get("/docs")
@@ -25,7 +27,7 @@ def reference(visit: TheVisit) -> Response:
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
             groups[operation["tags"][0]].append(
-                {**operation, "method": method.upper(), "path": path, "who": _who(operation)}
+                {**operation, "method": method.upper(), "path": path, "who": _who(path, operation)}
             )
     return visit.page(
         "reference.html",

@@ -26,8 +26,8 @@ from trueboard.web.auth import (
     needs,
 )
 from trueboard.web.forms import Refusal
+from trueboard.web.guarantees import assurance_of
 from trueboard.web.paging import sheet_of
-from trueboard.web.promises import promise_of
 from trueboard.web.rendering import html, picture
 
 router = APIRouter()
@@ -173,7 +173,7 @@ def _run(visit: Visit, competition: Competition) -> dict[str, Any]:
     return {
         "exact": pictures.exact_scores(visit, competition, peek=pictures.sees_labels(visit, competition)),
         "competition": competitions.public(competition),
-        "promise": promise_of(competition.guarantee, competition.rules.metric),
+        "assurance": assurance_of(competition.guarantee, competition.rules, bool(competition.corrections)),
     }
 
 

@@ -16,7 +16,7 @@ from trueboard.schemas import validated
 from trueboard.teams import retries
 from trueboard.tokens import token_hash
 from trueboard.web import sessions
-from trueboard.web.auth import TheVisit, Visit, needs
+from trueboard.web.auth import TheVisit, Visit, needs, visit_to
 from trueboard.web.forms import Refusal, TheFields
 from trueboard.web.rendering import redirect
 
@@ -46,6 +46,13 @@ def sign_in(visit: TheVisit, fields: TheFields) -> Response:
     try:
         if not identify(visit.backend.database, [hashed]).is_known:
             refuse_token(visit.request, "That token is wrong, or has been replaced.")
+        if then.startswith("/competitions/"):
+            visit_to(visit, then.split("/")[2], hashed)
+    except NotFound:
+        elsewhere = NotFound(
+            "That token is not for a competition at this address. Check both, and try again."
+        )
+        return visit.page("sign_in.html", Refusal("sign-in", elsewhere), then=then)
     except Problem as problem:
         return visit.page("sign_in.html", Refusal("sign-in", problem), then=then)
     return visit.sign_in(redirect(then), hashed)

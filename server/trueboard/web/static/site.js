@@ -24,6 +24,9 @@ async function refresh() {
   pollHeaders["If-None-Match"] = response.headers.get("ETag") ?? "";
   for (const region of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(region.id);
+    // What the reader has unfolded stays so.
+    const folds = fresh?.querySelectorAll("details") ?? [];
+    region.querySelectorAll("details").forEach((each, at) => folds[at]?.toggleAttribute("open", each.open));
     if (fresh && !fresh.isEqualNode(region)) replaceKeepingFocus(region, fresh);
   }
 }
