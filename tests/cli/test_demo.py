@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from tests.servers import clean_environment
+from trueboard.cli.serving import free_port
 
 SMALL = ["trueboard", "demo", "--test-size", "2000", "--submissions", "1000", "--strategy", "weighted"]
 
@@ -41,6 +42,10 @@ def test_the_demo_reports_each_mechanism(start, tmp_path):
     """Each margin is over five standard deviations."""
     output, errors = start("--json").communicate()
     exact, split, gaussian, checked = json.loads(output)["runs"]
+    teams = {each["team"]: each for each in json.loads(output)["task"]}
+    cheat = teams.pop("the cheat")
+    assert cheat["first_rank"] > 3 and cheat["live_score"] > 0.95 and cheat["final_rank"] > 3
+    assert cheat["held_up"] is False and not any(each["held_up"] is False for each in teams.values())
     assert [run["mechanism"] for run in (exact, split, gaussian)] == ["exact", "split", "gaussian"], errors
     assert exact["score"] == exact["test_score"] < 0.32 < 0.47 < exact["population_score"]
     assert (exact["width"], split["max_gap"] > 0.45) == (None, True)
@@ -53,7 +58,7 @@ def test_the_demo_reports_each_mechanism(start, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_demo_leaves_no_process(start, stop):
     demo = start()
-    assert any("Attacking split" in line for line in demo.stderr)
+    assert any("Attacking exact" in line for line in demo.stderr)
     demo.send_signal(stop)
     assert "Traceback" not in demo.communicate()[1]
     assert demo.returncode != 0
@@ -61,7 +66,7 @@ def test_an_interrupted_demo_leaves_no_process(start, stop):
 
 def test_a_paced_demo_says_where_to_watch_before_it_attacks(start):
     demo = start("--pace", "1")
-    first = next(line for line in demo.stderr if "/compare" in line or "Attacking" in line)
+    first = next(line for line in demo.stderr if "/compare" in line or "probes" in line)
     demo.send_signal(signal.SIGINT)
     demo.communicate()
     assert "slug=checked-1" in first
@@ -73,11 +78,12 @@ def test_a_failed_attack_ends_in_one_line(start):
 
 
 def test_serve_keeps_the_comparison_up(start):
-    demo = start("--serve")
+    port = free_port("127.0.0.1")
+    demo = start("--serve", "--port", str(port))
     address = next(line for line in demo.stderr if "/compare" in line).split()[-1]
     page = httpx.get(address, trust_env=False, timeout=60)
     demo.send_signal(signal.SIGINT)
     report = " ".join(demo.communicate()[0].split())
-    assert "certified width" in report
+    assert "It was caught" in report
     assert "the attacker topped the board" in report
-    assert (page.status_code, "gaussian" in page.text) == (200, True)
+    assert (page.url.port, "gaussian" in page.text, ">caught<" in page.text) == (port, True, True)

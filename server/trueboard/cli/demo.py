@@ -1,6 +1,5 @@
 """`demo`: attack each mechanism over HTTP, and report from the stored results."""
 
-import json
 import random
 import sys
 import time
@@ -13,7 +12,7 @@ from typer import Option, Typer
 
 from trueboard.cli import options
 from trueboard.cli.boards import require_plot_type, save_plot
-from trueboard.cli.processes import Scratch, run_attacker, scratch_server, unwind_on_termination
+from trueboard.cli.processes import Scratch, run_attackers, scratch_server, unwind_on_termination
 from trueboard.errors import Invalid
 from trueboard_client import Client
 from trueboard_client.commands.output import print_json, print_table, progress, say
@@ -33,7 +32,7 @@ guesses vote on each row. That **final model** has learnt the scored rows from t
 An ordinary board shows it as a real gain. The final board, on rows that were never scored, shows 0.5 again.
 The Results tab sets the two side by side, and Compare does so for each mechanism.
 """
-_SECONDS_TO_LOOK = 10  # at the attacker's lead, before the check
+_SECONDS_TO_LOOK = 10  # at a board, before it changes
 
 
 class _Check(NamedTuple):
@@ -79,12 +78,15 @@ def demo(
         "trueboard-demo.svg"
     ),
     serve: Annotated[bool, Option("--serve", help="Keep the server up afterwards, to browse.")] = False,
+    port: Annotated[int, Option(min=0, max=65535, show_default=False, help="Default: any free one.")] = 0,
     pace: Annotated[
         int | None, Option(min=1, help="Send at most so many submissions a second, so that people can watch.")
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Start a server, overfit its leaderboard over HTTP, and show what each mechanism stops."""
+    """Start a server, catch a cheat on a real task, and show what each mechanism stops on coin flips."""
+    from trueboard.cli import demo_task
+
     submissions = submissions or min(2000, test_size)
     if submissions > test_size:
         raise Invalid(
@@ -93,26 +95,30 @@ def demo(
     require_plot_type(plot)
     unwind_on_termination()
     progress("Starting a server…")
-    with scratch_server() as server:
+    with scratch_server(port) as server:
         strategies = dict.fromkeys(strategy or ["weighted", "majority"])
-        targets = [
-            (_create(server, number, name, kind, test_size, submissions), name)
+        targets = {
+            name: [_create(server, number, name, kind, test_size, submissions) for kind in _MECHANISMS]
             for number, name in enumerate(strategies, 1)
-            for kind in _MECHANISMS
-        ]
-        address = f"{server.url}/compare?{urlencode([('slug', each.slug) for each, _ in targets])}"
+        }
+        slugs = [("slug", each.slug) for competitions in targets.values() for each in competitions]
+        address = f"{server.url}/compare?{urlencode(slugs)}"
+        task_address = f"{server.url}/competitions/{demo_task.SLUG}"
         if pace:
-            progress(
-                f"Sign in as the host with the token in {admin_token_path(server.home)}, and watch {address}"
-            )
-        runs = [_attack(server, competition, name, submissions, pace) for competition, name in targets]
+            progress(f"Watch the real task at {task_address}")
+            progress(f"Then sign in with the token in {admin_token_path(server.home)}, and watch {address}")
+        story = demo_task.play(server, pace, _SECONDS_TO_LOOK if pace else 0)
+        runs = [run for name in targets for run in _attack(server, targets[name], name, submissions, pace)]
         if as_json:
-            print_json({"runs": [run.figures() | run.check_figures() for run in runs]})
+            print_json(
+                {"task": story.figures(), "runs": [run.figures() | run.check_figures() for run in runs]}
+            )
         else:
+            demo_task.report(story)
             _report(runs, submissions)
         save_plot(plot, [(run.competition, run.stored) for run in runs])
         if serve:
-            _keep_serving(server, address)
+            _keep_serving(server, task_address, address)
 
 
 def _create(
@@ -129,25 +135,24 @@ def _create(
 
 
 def _attack(
-    server: Scratch, competition: Competition, strategy: str, submissions: int, pace: int | None
-) -> _Run:
+    server: Scratch, competitions: list[Competition], strategy: str, submissions: int, pace: int | None
+) -> list[_Run]:
+    progress(f"Attacking {', '.join(_MECHANISMS)} with {strategy}: {submissions:,} submissions each…")
+    for each in competitions:
+        if each.has_checks:
+            _enter_guessers(server, each)
+    shared = [f"--url={server.url}", f"--strategy={strategy}", f"--submissions={submissions}"]
+    results = run_attackers([[each.slug, *shared] for each in competitions], pace)
+    return [_finish(server, *each, pace) for each in zip(competitions, results, strict=True)]
+
+
+def _finish(server: Scratch, competition: Competition, result: dict[str, Any], pace: int | None) -> _Run:
     slug = competition.slug
-    progress(f"Attacking {competition.mechanism['kind']} with {strategy}: {submissions:,} submissions…")
-    if competition.has_checks:
-        _enter_guessers(server, competition)
-    arguments = [
-        slug,
-        f"--url={server.url}",
-        f"--strategy={strategy}",
-        f"--submissions={submissions}",
-        "--json",
-    ]
-    result = json.loads(run_attacker([*arguments, f"--pace={pace}"] if pace else arguments).splitlines()[-1])
     check = _check(server, slug, result["teams"][0], pace) if competition.has_checks else None
     competition = server.client.close_competition(slug)
     stored = server.client.results(slug)
     final = next(item for item in stored.items if item.id == result["submission_id"])
-    return _Run(strategy, competition, stored, final, check)
+    return _Run(result["strategy"], competition, stored, final, check)
 
 
 def _enter_guessers(server: Scratch, competition: Competition) -> None:
@@ -176,9 +181,9 @@ def _check(server: Scratch, slug: str, attacker: str, pace: int | None) -> _Chec
 def _report(runs: list[_Run], submissions: int) -> None:
     from trueboard.core.mechanisms.base import rounded_up
 
-    say("\nThe attacker's final model. The labels are coin flips, so no model's true error is below 0.5.\n")
+    say("\nNow on coin flips, where no model's true error is below 0.5. The attacker's final model:\n")
     print_table(
-        ["mechanism", "strategy", "released", "test", "population", "max_gap", "certified width"],
+        ["mechanism", "strategy", "released", "test", "population", "max_gap", "margin"],
         (list(run.figures().values()) for run in runs),
     )
     exact, split, gaussian, checked = runs[: len(_MECHANISMS)]
@@ -211,13 +216,14 @@ def _check_in_words(check: _Check) -> str:
     return (
         f"Under checked, the default, scores are exact and come at once, and the attacker {place} with an error of "
         f"{before.score:.3f}. A check then scored its entry at {after.checked_score:.3f} on fresh rows, {verdict}. "
-        "There max_gap is that of live scores, and the certified width covers only checked ones."
+        "There max_gap is that of live scores, and the margin covers only checked ones."
     )
 
 
-def _keep_serving(server: Scratch, address: str) -> None:
+def _keep_serving(server: Scratch, task_address: str, address: str) -> None:
     sys.stdout.flush()
-    progress(f"\nCompare them at {address}")
+    progress(f"\nSee the cheat caught at {task_address}")
+    progress(f"Compare the mechanisms at {address}")
     progress(
         f"The admin token is in {admin_token_path(server.home)}. Ctrl-C stops the server and deletes its data."
     )

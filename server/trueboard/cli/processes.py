@@ -1,5 +1,6 @@
 """The demo's child processes: a scratch server and the attacker. None outlives its block."""
 
+import json
 import os
 import signal
 import subprocess
@@ -9,7 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from trueboard.cli.serving import free_port
 from trueboard.errors import Problem
@@ -38,6 +39,7 @@ def _running(arguments: list[str], output: IO[bytes], errors: IO[bytes]) -> Iter
     environment = {
         name: value for name, value in os.environ.items() if not name.upper().startswith("TRUEBOARD_")
     }
+    environment["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would spin, and slow the other processes
     command = [sys.executable, "-P", "-m", *arguments]  # -P: nothing in the current folder shadows a package
     with ExitStack() as ending:
         with _interruptions_deferred():  # one that came inside Popen would leave a child that nobody knows of
@@ -72,8 +74,9 @@ def _failure(what: str, log: IO[bytes]) -> Problem:
 
 
 @contextmanager
-def scratch_server() -> Iterator[Scratch]:
-    port = free_port("127.0.0.1")
+def scratch_server(port: int = 0) -> Iterator[Scratch]:
+    """On any free port, for 0."""
+    port = free_port("127.0.0.1", port)
     url = f"http://127.0.0.1:{port}"
     with (
         tempfile.TemporaryDirectory(prefix="trueboard-demo-") as home,
@@ -97,10 +100,17 @@ def _answers(client: Client) -> bool:
     return True
 
 
-def run_attacker(arguments: list[str]) -> bytes:
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as log:
-        with _running(["trueboard_attacker", *arguments], output, log) as process:
+def run_attackers(attacks: list[list[str]], pace: int | None) -> list[Any]:
+    """Each with its own arguments, and all at once. Gives what each reports."""
+    shared = ["--json", *([f"--pace={pace}"] if pace else [])]
+    with ExitStack() as stack:
+        running = []
+        for arguments in attacks:
+            output, log = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
+            process = stack.enter_context(_running(["trueboard_attacker", *arguments, *shared], output, log))
+            running.append((process, output, log))
+        for process, output, log in running:
             if process.wait() != 0:
                 raise _failure("The attacker", log)
-        output.seek(0)
-        return output.read()
+            output.seek(0)
+        return [json.loads(output.read().splitlines()[-1]) for _, output, _ in running]
