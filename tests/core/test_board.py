@@ -11,7 +11,7 @@ from trueboard.competitions.release import releasing
 from trueboard.competitions.service import find
 from trueboard.core.answer_key import AnswerKey
 from trueboard.core.board import Board
-from trueboard.core.errors import BudgetSpent, Closed, NoEntries, NoFoldLeft
+from trueboard.core.errors import Closed, NoEntries, NoFoldLeft, OverBudget
 from trueboard.core.lines import Line
 from trueboard.core.mechanisms import CheckedSpec
 from trueboard.core.mechanisms.base import Terms
@@ -131,11 +131,11 @@ def start_with_teams(request, tmp_path):
 def test_nobody_gets_answer_k_plus_one_and_a_repeat_is_free(start, kind):
     play = start(kind, budget=2)
     first = play.send(wrong_on([1]))
-    with pytest.raises(BudgetSpent):
+    with pytest.raises(OverBudget):
         play.send(wrong_on([2]), wrong_on([3]))
     assert play.send(wrong_on([2]), wrong_on([2])).id == 2
     before = play.line()
-    with pytest.raises(BudgetSpent):
+    with pytest.raises(OverBudget):
         play.send(wrong_on([3]))
     assert (play.look(lambda board: board.remaining), play.line()) == (0, before)
     assert play.send(wrong_on([1])) == first

@@ -15,7 +15,7 @@ from tests.commands import run_trueboard
 from trueboard.core.grades import Runs
 from trueboard.core.units import PLAIN
 from trueboard.errors import InvalidFile
-from trueboard.files.results import Columns, read_results
+from trueboard.files.results import ResultColumns, read_results
 
 LOGS = Path(__file__).parent / "logs"
 _ITEMS = np.arange(500)
@@ -128,13 +128,13 @@ REFUSED = {
 def test_refusals(case):
     contents, code = REFUSED[case]
     with pytest.raises(InvalidFile) as refusal:
-        read_results({str(at): each for at, each in enumerate(contents)}, Columns())
+        read_results({str(at): each for at, each in enumerate(contents)}, ResultColumns())
     assert refusal.value.code == code
 
 
 def test_every_run_is_scored_by_the_first_ones_column():
     files = {"main": b"id,correct\na,1\nb,1\n", "change": b"id,score,correct\na,0.2,1\nb,0.3,1\n"}
-    assert read_results(files, Columns()).scores.tolist() == [[1, 1], [1, 1]]
+    assert read_results(files, ResultColumns()).scores.tolist() == [[1, 1], [1, 1]]
 
 
 def test_the_page_never_overwrites_a_run(compare):

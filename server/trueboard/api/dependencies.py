@@ -2,16 +2,17 @@
 
 from typing import Annotated, NoReturn
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from trueboard.backend import Backend
 from trueboard.errors import Unauthorized
-from trueboard.schemas import Window
+from trueboard.schemas import LARGEST_ID, Window
 from trueboard.tokens import token_hash
 
 bearer = HTTPBearer(auto_error=False, scheme_name="token", description="A team's token.")
 Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]
+Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 
 
 async def backend_of(request: Request) -> Backend:

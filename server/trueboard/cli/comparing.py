@@ -12,7 +12,7 @@ from trueboard.errors import Invalid, Problem
 from trueboard_client.commands.output import cell, harmless, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from trueboard.files.results import Results
+    from trueboard.files.results import ItemScores
 
 app = typer.Typer()
 
@@ -50,13 +50,13 @@ def compare(
     as_json: options.AsJson = False,
 ) -> None:
     """Compare runs by their scores on the same items. Exits with 2 for an error."""
-    from trueboard.files.results import Columns, read_results
+    from trueboard.files.results import ResultColumns, read_results
 
     try:
         if html and html.exists() and html.suffix.lower() not in (".html", ".htm"):
             raise Invalid(f"--html would overwrite {html}. Give it the page's name, such as runs.html.")
         contents = {name: path.read_bytes() for name, path in zip(_names(files), files, strict=True)}
-        results = read_results(contents, Columns(id_column, score_column or (), group_column))
+        results = read_results(contents, ResultColumns(id_column, score_column or (), group_column))
         _require_range(results, score_range)
         if fail_if_worse and len(results.names) < 2:
             raise Invalid("--fail-if-worse needs a first run, and another to compare with it.")
@@ -89,7 +89,7 @@ def _names(files: list[Path]) -> list[str]:
     raise Invalid("A file is given twice.")
 
 
-def _require_range(results: "Results", stated: tuple[float, float] | None) -> None:
+def _require_range(results: "ItemScores", stated: tuple[float, float] | None) -> None:
     low, high = results.scores.min(), results.scores.max()
     if stated and not (stated[0] <= low and high <= stated[1] and 0 < stated[1] - stated[0] < math.inf):
         raise Invalid(
@@ -97,7 +97,7 @@ def _require_range(results: "Results", stated: tuple[float, float] | None) -> No
         )
 
 
-def _require_sight(results: "Results", detectable: float | None) -> None:
+def _require_sight(results: "ItemScores", detectable: float | None) -> None:
     """Costs of a few cents would pass whatever happened to them, since one unseen item might cost 1."""
     if results.scores.min() >= 0 and 0 < (largest := results.scores.max()) < min(detectable or 0, 1):
         raise Invalid(
@@ -107,7 +107,7 @@ def _require_sight(results: "Results", detectable: float | None) -> None:
 
 
 def _report(
-    results: "Results", stated: tuple[float, float] | None, lower_is_better: bool, against_first: bool
+    results: "ItemScores", stated: tuple[float, float] | None, lower_is_better: bool, against_first: bool
 ) -> dict[str, Any]:
     from trueboard.core.certificate import BETA
     from trueboard.core.grades import Runs, detectable
@@ -166,7 +166,7 @@ def _rows(runs: list[dict[str, Any]]) -> Iterator[list[str | None]]:
         ]
 
 
-def _notes(report: dict[str, Any], results: "Results") -> Iterator[str]:
+def _notes(report: dict[str, Any], results: "ItemScores") -> Iterator[str]:
     from trueboard.core.grades import LONG_TAIL
 
     groups = f" in {report['units']:,} groups" * (results.facts.groups is not None)

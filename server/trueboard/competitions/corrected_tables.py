@@ -13,7 +13,7 @@ from trueboard.core.metrics import definition_of
 from trueboard.datasets.folders import class_folders
 from trueboard.datasets.hashing import hashes_of, places_in
 from trueboard.datasets.own_rows import OwnRows, own_rows, rows_by_features
-from trueboard.datasets.store import Source, source_of
+from trueboard.datasets.store import SourceTable, source_of
 from trueboard.datasets.tables import Role
 from trueboard.files import corrections
 from trueboard.files.cells import Cells
@@ -57,7 +57,7 @@ def read_correction(
     return CorrectedTable(labels, ids, _published_changes(source, own, table.columns[target]))
 
 
-def _published_changes(source: Source, own: OwnRows, labels: Cells) -> int:
+def _published_changes(source: SourceTable, own: OwnRows, labels: Cells) -> int:
     is_published = (own.rows >= 0) & (source.use.roles[own.rows] == Role.PUBLISHED)
     return int(np.count_nonzero(is_published & (source.table.labels[own.rows] != hashes_of(labels))))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Generic
 
-from trueboard.core.errors import BudgetSpent, Closed, NeverScored, NoEntries, NoFoldLeft
+from trueboard.core.errors import Closed, NeverScored, NoEntries, NoFoldLeft, OverBudget
 from trueboard.core.lines import Line, RankBy, owner_of
 from trueboard.core.mechanisms.base import Entrant, FoldScore, Mechanism, Released, Turn, Verdict
 from trueboard.core.noise import Sampler
@@ -83,7 +83,7 @@ class Board(Generic[S]):
     def _answer(self, line_id: int, line: Line, fresh: Sequence[S], blind: bool) -> list[Scored]:
         progress, late = self.store.progress, self.store.is_closed
         if not (blind or late) and (left := self.remaining) is not None and left < len(fresh):
-            raise BudgetSpent(left, len(fresh))
+            raise OverBudget(left, len(fresh))
         evaluations = [each.evaluation for each in fresh]
         ids = range(progress.submissions + 1, progress.submissions + 1 + len(fresh))
         progress.submissions = ids[-1]

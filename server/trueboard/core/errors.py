@@ -10,7 +10,7 @@ class Unreadable(ValueError):
         self.row = row
 
 
-class BudgetSpent(Exception):
+class OverBudget(Exception):
     def __init__(self, left: int, wanted: int) -> None:
         super().__init__(f"{left:,} answers are left in the budget, and this needs {wanted:,}.")
         self.left, self.wanted = left, wanted

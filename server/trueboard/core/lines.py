@@ -84,13 +84,13 @@ def owner_of(line_id: int, team_id: int) -> int:
     return -line_id if team_id == HOST else team_id
 
 
-class Checked(Protocol):
+class Markable(Protocol):
     id: int
     team_id: int
     held_up: bool | None
 
 
-def marked(lines: Iterable[Checked]) -> set[int]:
+def marked(lines: Iterable[Markable]) -> set[int]:
     """Their ids. A mark falls on all of a team's lines, also on one that is begun later."""
     owners = {line.id: (owner_of(line.id, line.team_id), line.held_up) for line in lines}
     at_fault = {owner for owner, held_up in owners.values() if held_up is False}

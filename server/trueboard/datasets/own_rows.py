@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from trueboard.datasets.comparing import Kinds, named_alike
 from trueboard.datasets.hashing import HashedTable, Rows, hashed, places_in, sampled
 from trueboard.datasets.matching import match_rows
-from trueboard.datasets.store import Source
+from trueboard.datasets.store import SourceTable
 from trueboard.datasets.tables import HostTable, are_hidden
 from trueboard.errors import InvalidFile
 from trueboard.files.cells import Cells, complaint, without_zero_fraction
@@ -22,7 +22,7 @@ class OwnRows(NamedTuple):
     ids: Cells | None  # as the host knows them
 
 
-def own_rows(source: Source, table: Table, shape: Shape, some_rows: bool) -> OwnRows | None:
+def own_rows(source: SourceTable, table: Table, shape: Shape, some_rows: bool) -> OwnRows | None:
     """By the host's ids, or else by the features. None where the file has the ids that participants have."""
     known, hashes = source.table, hashed(table)
     features = hashes.select([at for _, at in named_alike(known.features, hashes)])
@@ -52,7 +52,7 @@ def own_rows(source: Source, table: Table, shape: Shape, some_rows: bool) -> Own
     return OwnRows(rows_by_features(source, new, some_rows), None)
 
 
-def rows_by_features(source: Source, new: HostTable, some_rows: bool) -> Rows:
+def rows_by_features(source: SourceTable, new: HostTable, some_rows: bool) -> Rows:
     known = source.table
     pairs = [
         (known.features.columns[at], new.features.columns[own])

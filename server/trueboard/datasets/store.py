@@ -143,7 +143,7 @@ def table_of(database: Database, table_id: str) -> HostTable:
     return HostTable.from_bytes(content)
 
 
-class Source(NamedTuple):
+class SourceTable(NamedTuple):
     """The table that a competition was made from."""
 
     use: Use
@@ -157,7 +157,7 @@ class Source(NamedTuple):
         return np.asarray(places[rows])
 
 
-def source_of(database: Database, competition_id: str) -> Source | None:
+def source_of(database: Database, competition_id: str) -> SourceTable | None:
     """A synthetic competition has none."""
     query = _USES.add_columns(dataset_uses.c.pool_rows)
     query = query.where(
@@ -167,7 +167,7 @@ def source_of(database: Database, competition_id: str) -> Source | None:
         row = connection.execute(query).first()
     if row is None:
         return None
-    return Source(Use.of(row), table_of(database, row.table_id), np.frombuffer(row.pool_rows, "<u4"))
+    return SourceTable(Use.of(row), table_of(database, row.table_id), np.frombuffer(row.pool_rows, "<u4"))
 
 
 class PackedTable(NamedTuple):

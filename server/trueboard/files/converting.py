@@ -21,7 +21,7 @@ from trueboard.files.layout import heading_key
 from trueboard.files.workbooks import workbook_rows
 from trueboard.sizes import MB
 
-Source = Literal["json", "workbook"]
+Convertible = Literal["json", "workbook"]
 
 _READERS = {"json": json_rows, "workbook": workbook_rows}
 _SMALL_JSON = MB // 8  # read in less time than a process takes to start
@@ -29,7 +29,7 @@ _REFUSALS = {10: InvalidFile, 11: TooManyRows, 12: TooLarge}  # by the child's e
 _ROWS_ABOVE = 60  # room for a title and the header
 
 
-def as_csv(source: Source, content: bytes, expected_names: Collection[str], bounds: Bounds) -> bytes:
+def as_csv(source: Convertible, content: bytes, expected_names: Collection[str], bounds: Bounds) -> bytes:
     expected = sorted(map(heading_key, expected_names))
     if source == "json" and len(content) <= _SMALL_JSON:
         return _convert(source, content, expected, bounds)
@@ -51,7 +51,7 @@ def as_csv(source: Source, content: bytes, expected_names: Collection[str], boun
     return child.stdout
 
 
-def _convert(source: Source, content: bytes, expected: list[str], bounds: Bounds) -> bytes:
+def _convert(source: Convertible, content: bytes, expected: list[str], bounds: Bounds) -> bytes:
     text = io.TextIOWrapper(written := io.BytesIO(), "utf-8", newline="", write_through=True)
     writer = csv.writer(text)
     count = -_ROWS_ABOVE

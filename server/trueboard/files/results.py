@@ -34,7 +34,7 @@ _YES, _NO = "true|yes", "false|no"
 _SCORE = rf"(?i)^([-+−]?[.,]?\d[\d.,]*(e[-+]?\d+)?%?|{_YES}|{_NO})$"
 
 
-class Columns(NamedTuple):
+class ResultColumns(NamedTuple):
     """Those that the user named."""
 
     id: str | None = None
@@ -42,7 +42,7 @@ class Columns(NamedTuple):
     group: str | None = None
 
 
-class Results(NamedTuple):
+class ItemScores(NamedTuple):
     names: list[str]
     scores: Array  # a row for each run. An item's repeats are averaged.
     facts: RowFacts
@@ -58,7 +58,7 @@ class _File(NamedTuple):
     has_repeats: bool
 
 
-def read_results(contents: Mapping[str, bytes], columns: Columns) -> Results:
+def read_results(contents: Mapping[str, bytes], columns: ResultColumns) -> ItemScores:
     """`contents` are by the name of the run."""
     files: dict[str, _File] = {}
     for name, content in contents.items():
@@ -74,7 +74,7 @@ def read_results(contents: Mapping[str, bytes], columns: Columns) -> Results:
         order = _order_of(first_name, first, name, file)
         scores += [each[order] for each in file.scores.values()]
     groups = None if first.groups is None else np.unique(np.asarray(first.groups), return_inverse=True)[1]
-    return Results(
+    return ItemScores(
         list(first.scores if is_wide else files),
         np.array(scores),
         RowFacts(groups=groups),
@@ -83,7 +83,7 @@ def read_results(contents: Mapping[str, bytes], columns: Columns) -> Results:
     )
 
 
-def _read(content: bytes, columns: Columns, earlier: list[str], is_alone: bool) -> _File:
+def _read(content: bytes, columns: ResultColumns, earlier: list[str], is_alone: bool) -> _File:
     """`earlier` is the column that scored the first file. Another measure here would give a false verdict."""
     given = [name for name in (columns.id, *columns.scores, columns.group) if name]
     log = read_log(content)

@@ -54,7 +54,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Versus:
+class PairedDifference:
     """Two tries on the live rows. A search fits those rows, so only `check` and `close` call a gain real."""
 
     score_a: float

@@ -18,18 +18,18 @@ from trueboard.sizes import LARGEST_NUMBER, MOST_CLASSES
 
 
 @dataclass(frozen=True)
-class Labels:
+class GivenLabels:
     values: Array  # as core/metrics/forms.py describes
     classes: list[Any] | None
     index: Any = None  # of a Series
     columns: Any = None  # of a data frame
 
 
-def read_labels(given: Any, takes: PredictionKind, classes: Any = None) -> Labels:
+def read_labels(given: Any, takes: PredictionKind, classes: Any = None) -> GivenLabels:
     """A table of labels has a column for each target, or for label sets a 0 or a 1 for each class."""
     about = _index_of(given), getattr(given, "columns", None)
     if takes in ("text", "ranking"):
-        return Labels(_texts(given, takes, "label"), None, *about)
+        return GivenLabels(_texts(given, takes, "label"), None, *about)
     if takes == "labels":
         if classes is not None:
             names = _array(classes, "classes").tolist()
@@ -37,13 +37,13 @@ def read_labels(given: Any, takes: PredictionKind, classes: Any = None) -> Label
             names = list(range(np.shape(given)[1]) if about[1] is None else about[1])
         else:
             names = _classes_in(np.array([*chain.from_iterable(_collections(given, "label"))], object))
-        return Labels(_sets(given, _checked(names), "label"), names, *about)
+        return GivenLabels(_sets(given, _checked(names), "label"), names, *about)
     values = _array(given, "labels")
     values = values if values.ndim == 2 and values.shape[1] > 1 else _column(values, "label")
     if takes == "number":
-        return Labels(_numbers(values, "label").copy(), None, *about)
+        return GivenLabels(_numbers(values, "label").copy(), None, *about)
     names = _checked(_classes_in(values.ravel()) if classes is None else _array(classes, "classes").tolist())
-    return Labels(class_indices(values.ravel(), names, "label").reshape(values.shape), names, *about)
+    return GivenLabels(class_indices(values.ravel(), names, "label").reshape(values.shape), names, *about)
 
 
 def read_facts(size: int, **given: Any) -> RowFacts:
@@ -79,7 +79,7 @@ def _checked(names: list[Any]) -> list[Any]:
     return names
 
 
-def read_predictions(given: Any, labels: Labels, metric: Metric) -> Array:
+def read_predictions(given: Any, labels: GivenLabels, metric: Metric) -> Array:
     if metric.takes in ("text", "ranking"):
         values = _texts(given, metric.takes, "prediction")
     elif metric.takes == "labels":
@@ -111,7 +111,7 @@ def _in_order_of(wanted: Any, given: Any, values: Array) -> Array:
     return values[:, [names.index(each) for each in wanted]]
 
 
-def _one_target(values: Array, labels: Labels, metric: Metric) -> Array:
+def _one_target(values: Array, labels: GivenLabels, metric: Metric) -> Array:
     if labels.classes is None:
         return require_above(_numbers(_column(values, "prediction"), "prediction"), metric, "prediction")
     if metric.takes == "class":

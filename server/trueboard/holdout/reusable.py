@@ -11,7 +11,7 @@ import numpy as np
 from trueboard.core.arrays import Array
 from trueboard.core.gate import Gate
 from trueboard.core.grades import Ungraded
-from trueboard.holdout.answers import Answer, BudgetSpent, HoldoutError, Try, Versus
+from trueboard.holdout.answers import Answer, BudgetSpent, HoldoutError, PairedDifference, Try
 from trueboard.holdout.in_memory import InMemory, not_shared
 from trueboard.holdout.session import Session
 from trueboard.holdout.settings import open_in, set_up
@@ -115,7 +115,7 @@ class Holdout:
         self._refuse_for_gate("close")
         return self._ask(Session.close, self._identify(predictions, name))
 
-    def versus(self, a: Any, b: Any) -> Versus:
+    def versus(self, a: Any, b: Any) -> PairedDifference:
         """Compare two tries on the live rows. Each is a name, or what `score` takes. A new one is scored first."""
         self._refuse_for_gate("versus")
         with self._session() as session:

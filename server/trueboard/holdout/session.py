@@ -11,7 +11,7 @@ from trueboard.core.board import Board
 from trueboard.core.lines import Shown
 from trueboard.core.noise import discrete_gaussian
 from trueboard.core.store import Measured, Scored
-from trueboard.holdout.answers import Answer, BudgetSpent, HoldoutError, Try, Versus
+from trueboard.holdout.answers import Answer, BudgetSpent, HoldoutError, PairedDifference, Try
 from trueboard.holdout.sources import Candidate, Source
 from trueboard.holdout.store import CALLER, HoldoutStore, Values
 
@@ -54,7 +54,7 @@ class Session:
             score, held_up = self.board.close_chosen(CALLER, self._sent(candidate))
         return self._keep("close", candidate, Answer(score, None, held_up), HELDBACK)
 
-    def versus(self, a: Candidate, b: Candidate) -> Versus:
+    def versus(self, a: Candidate, b: Candidate) -> PairedDifference:
         if not self._mechanism.scores_at_once or (live := self._mechanism.open_rows(0)) is None:
             raise HoldoutError(
                 "versus would tell more than this mechanism allows. checked has it.", "not_offered"
@@ -62,7 +62,7 @@ class Session:
         for each in (a, b):
             self.score(each)
         of_a, of_b = (self._source.evaluation(self.store, each) for each in (a, b))
-        return Versus(*self._source.compare(of_a, of_b, live), self._words(live, "live"))
+        return PairedDifference(*self._source.compare(of_a, of_b, live), self._words(live, "live"))
 
     def leads(self, candidate: Candidate) -> bool:
         return self.store.get("leader") == candidate.digest
@@ -142,7 +142,7 @@ def _in_the_callers_words() -> Iterator[None]:
         raise HoldoutError(
             "This holdout is closed, and only repeats its earlier answers.", "closed"
         ) from None
-    except errors.BudgetSpent:
+    except errors.OverBudget:
         raise BudgetSpent(
             "The budget is spent. Only candidates that were answered before get an answer.", "budget_spent"
         ) from None

@@ -21,7 +21,7 @@ from trueboard.core.metrics import Metric, definition_of
 from trueboard.core.noise import random_order
 from trueboard.core.units import RowFacts
 from trueboard.holdout.answers import HoldoutError
-from trueboard.holdout.converting import Labels, read_facts, read_labels, require_above
+from trueboard.holdout.converting import GivenLabels, read_facts, read_labels, require_above
 from trueboard.holdout.fingerprints import fingerprint, outline
 from trueboard.holdout.sources import Graded, Grader, Labelled, Source
 from trueboard.holdout.store import Values
@@ -56,7 +56,7 @@ class GraderSettings(_Common):
 class _Rows(NamedTuple):
     """What the caller's labels or items come to."""
 
-    labels: Labels
+    labels: GivenLabels
     facts: RowFacts
     metric: Metric
     lasting: dict[str, Any]  # what a file must find the same, beside the settings
@@ -126,7 +126,7 @@ def _labelled_rows(given: Any, settings: LabelSettings) -> _Rows:
 
 
 def _graded_rows(given: Any, settings: GraderSettings, spec: Spec) -> _Rows:
-    if spec.kind != "checked":
+    if not spec.may_show_live_rows:
         raise HoldoutError(
             "A search can read the live items' grades, so with a grader the mechanism is checked."
         )
@@ -148,7 +148,7 @@ def _graded_rows(given: Any, settings: GraderSettings, spec: Spec) -> _Rows:
     facts = read_facts(len(items), groups=groups)
     lasting = {"labels": hashlib.sha256(b",".join(map(outline, items))).hexdigest()}
     metric = metric_for(np.zeros(0), settings.grade_range, facts)
-    return _Rows(Labels(np.zeros(len(items)), None), facts, metric, lasting, items)
+    return _Rows(GivenLabels(np.zeros(len(items)), None), facts, metric, lasting, items)
 
 
 def open_in(values: Values, setup: Setup, where: object) -> Source:
@@ -201,7 +201,7 @@ def _spec(given: Any) -> Spec:
     return spec_from(given)
 
 
-def _metric(settings: LabelSettings, labels: Labels, rows: RowFacts) -> Metric:
+def _metric(settings: LabelSettings, labels: GivenLabels, rows: RowFacts) -> Metric:
     classes, positive = labels.classes or [], 1
     if settings.has_positive_class(len(classes)) and settings.positive_class is not None:
         if settings.positive_class not in classes:

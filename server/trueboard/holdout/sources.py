@@ -19,7 +19,7 @@ from trueboard.core.errors import Unreadable
 from trueboard.core.mechanisms.base import Mechanism
 from trueboard.core.statistics import versus
 from trueboard.holdout.answers import HoldoutError
-from trueboard.holdout.converting import Labels, read_predictions
+from trueboard.holdout.converting import GivenLabels, read_predictions
 from trueboard.holdout.fingerprints import fingerprint, survives_json
 from trueboard.holdout.store import HoldoutStore, Values
 from trueboard.sizes import LARGEST_NUMBER
@@ -59,7 +59,7 @@ class Source(ABC):
 class Labelled(Source):
     noun = "row"
 
-    def __init__(self, key: AnswerKey, mechanism: Mechanism, labels: Labels) -> None:
+    def __init__(self, key: AnswerKey, mechanism: Mechanism, labels: GivenLabels) -> None:
         super().__init__(key, mechanism)
         self._labels = labels
 

@@ -144,7 +144,8 @@ def incomparable(
     for row in rows:
         if row.late:
             refusals[row.id] = Invalid(
-                f"Submission {row.id} is late. It may have been tuned on these rows, so no test of it is valid."
+                f"Submission {row.id} is late. It may have been tuned on these rows, so no test of it is valid.",
+                reason="late_submission",
             )
         elif part is not HELDBACK and (row.line_id in at_fault or row.id <= (row.marked_id or 0)):
             refusals[row.id] = Conflict(

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from trueboard.backend import Backend
 from trueboard.competitions.release import Locked, releasing, require_closed
 from trueboard.competitions.rules import Rules
-from trueboard.core.errors import BudgetSpent, Closed, NeverScored
+from trueboard.core.errors import Closed, NeverScored, OverBudget
 from trueboard.core.lines import HOST
 from trueboard.errors import Conflict, Forbidden, Invalid, Unauthorized
 from trueboard.sizes import MB
@@ -74,7 +74,6 @@ def _submission_ids(locked: Locked, delivery: Delivery, storage_limit: int) -> l
     if team.id != HOST:
         locked.ledger.require_started("it takes no submissions")
     ids, has_new = _submit(locked, team, entry, delivery, storage_limit)
-    entries.describe(locked, entry, delivery.envelope)
     if key and (has_new or team.counts.repeat_keys < _MOST_REPEAT_KEYS):
         store.add_key(team.id, key, KeyRecord(delivery.digest, ids))
         if not has_new:
@@ -128,13 +127,14 @@ def _submit(
         raise Invalid(
             "A practice board has no final score, so it takes no blind submission.", reason="no_final_score"
         ) from None
-    except BudgetSpent as spent:
+    except OverBudget as spent:
         raise Conflict(
             f"{spent.left:,} of the competition's {locked.rules.max_submissions:,} answers are left, and this needs "
             f"{spent.wanted:,}. A blind submission (?blind=true, --no-score) needs none, "
             "and can be one of your finals.",
             "budget_exhausted",
         ) from None
+    entries.describe(locked, entry, delivery.envelope)
     if delivery.attached:
         attachments.store(locked, team.id, answers[0].id, delivery.attached, storage_limit)
     if new and delivery.is_stand_in:

@@ -35,9 +35,15 @@ def entry_for(locked: Locked, team_id: int, name: str | None) -> EntryRecord:
 
 
 def describe(locked: Locked, entry: EntryRecord, envelope: Envelope) -> None:
-    """What is left out stays as it was. A repeat can change these too, at no cost."""
+    """What is left out stays as it was. A repeat can change these too, at no cost, until the close."""
     words = entry.name or envelope.entry, envelope.link or entry.link, envelope.entry_note or entry.note
     if words != (entry.name, entry.link, entry.note):
+        if locked.store.is_closed and entry.submissions:
+            raise Conflict(
+                "The deadline has passed, so this entry's name, link and note are fixed. Leave them out.",
+                "competition_closed",
+                reason="entry_fixed",
+            )
         entry.name, entry.link, entry.note = words
         locked.store.save_entry(entry)
         locked.ledger.revision += 1

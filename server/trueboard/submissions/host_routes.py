@@ -2,14 +2,14 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Request
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.accounts.dependencies import needs
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import TheBackend, TheWindow
+from trueboard.api.dependencies import Id, TheBackend, TheWindow
 from trueboard.competitions.dependencies import TheCompetition
-from trueboard.schemas import LARGEST_ID, Page
+from trueboard.schemas import Page
 from trueboard.sizes import LARGEST_BODY
 from trueboard.submissions import baselines, correcting, late, service, similar
 from trueboard.submissions.schemas import (
@@ -57,7 +57,7 @@ def list_baselines(backend: TheBackend, competition: TheCompetition) -> Page[Bas
 def edit_baseline(
     backend: TheBackend,
     competition: TheCompetition,
-    baseline_id: Annotated[int, Path(ge=1, le=LARGEST_ID)],
+    baseline_id: Id,
     changes: Annotated[BaselineEdit, Depends(bodies.json_body(BaselineEdit))],
 ) -> Baseline:
     """Change a baseline's words or points, or withdraw it."""
@@ -78,7 +78,7 @@ def list_late_entries(backend: TheBackend, competition: TheCompetition, window: 
 def admit_late_entry(
     backend: TheBackend,
     competition: TheCompetition,
-    submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)],
+    submission_id: Id,
     admission: Annotated[Admission, Depends(bodies.json_body(Admission))],
 ) -> LateEntry:
     """Make a late submission its team's entry on the final board, or take it off again."""

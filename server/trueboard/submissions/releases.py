@@ -76,14 +76,11 @@ def _rows(connection: Connection, competition: Competition) -> list[Row[Any]]:
 
 
 def _described(competition: Competition, row: Row[Any]) -> Release:
-    mechanism = competition.rules.mechanism
-    is_withdrawn = mechanism.rescores and any(
-        each.corrected_at >= moment(row.released_at) for each in competition.corrections
-    )
+    is_corrected = any(each.corrected_at >= moment(row.released_at) for each in competition.corrections)
     return Release(
         round=row.round,
         entries=row.entries,
-        width=None if is_withdrawn else mechanism.release_width(row.entries),
+        width=competition.rules.mechanism.width_of_past_release(row.entries, is_corrected),
         released_at=moment(row.released_at),
         automatic=row.automatic,
     )

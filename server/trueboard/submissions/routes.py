@@ -1,18 +1,18 @@
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Header, Path, Request, Response
+from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from trueboard.accounts.dependencies import TheActor, needs
 from trueboard.accounts.permissions import may
 from trueboard.api import bodies, documentation, downloads
-from trueboard.api.dependencies import TheBackend, TheWindow, backend_of
+from trueboard.api.dependencies import Id, TheBackend, TheWindow, backend_of
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.errors import Unsupported
 from trueboard.files.predictions import Format
-from trueboard.schemas import LARGEST_ID, Page, validated
+from trueboard.schemas import Page, validated
 from trueboard.sizes import LARGEST_ATTACHMENTS
 from trueboard.submissions import attachments, releases, service, stored, uploads
 from trueboard.submissions.schemas import (
@@ -158,7 +158,7 @@ async def stored_predictions(
     backend: TheBackend,
     actor: TheActor,
     competition: TheCompetition,
-    submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)],
+    submission_id: Id,
 ) -> Response:
     """A submission's predictions as CSV, for its team and the host."""
     team_id = None if may(actor, "see_entries", competition.slug) else (await member_of(request)).team_id
@@ -174,7 +174,7 @@ async def submissions_attachments(
     backend: TheBackend,
     actor: TheActor,
     competition: TheCompetition,
-    submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)],
+    submission_id: Id,
 ) -> Response:
     """What was attached to a submission, for its team and the host."""
     team_id = None if may(actor, "see_entries", competition.slug) else (await member_of(request)).team_id

@@ -1,15 +1,15 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Request
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.accounts.dependencies import Anyone, TheActor, needs
 from trueboard.accounts.schemas import Email
 from trueboard.api import bodies, documentation
-from trueboard.api.dependencies import TheBackend, TheWindow, address_of
+from trueboard.api.dependencies import Id, TheBackend, TheWindow, address_of
 from trueboard.competitions import privacy
 from trueboard.competitions.dependencies import TheCompetition
-from trueboard.schemas import LARGEST_ID, Page
+from trueboard.schemas import Page
 from trueboard.sizes import LARGEST_ROSTER
 from trueboard.teams import extensions, joining, mailing, people, rosters, service
 from trueboard.teams.dependencies import TheMember
@@ -29,8 +29,6 @@ from trueboard.teams.schemas import (
 )
 
 router = APIRouter(prefix="/competitions/{slug}", tags=["teams"])
-
-Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 
 
 @router.post("/teams", status_code=201, openapi_extra=documentation.json_request(NewTeam))

@@ -150,6 +150,7 @@ class Spec(Parameters):
     needs_split: ClassVar[bool] = True  # both live and held-back rows
     has_releases: ClassVar[bool] = False
     protects_labels: ClassVar[bool] = False  # it is differentially private
+    may_show_live_rows: ClassVar[bool] = False  # its guarantee holds even if each live row's loss is read
     narrows_with_size: ClassVar[bool] = False  # the planner can solve for a wanted width
 
     def build(self, terms: Terms) -> "Mechanism":
@@ -231,6 +232,10 @@ class Mechanism(ABC):
 
     def release_width(self, entries: int) -> float | None:
         return None
+
+    def width_of_past_release(self, entries: int, is_corrected: bool) -> float | None:
+        """Scores that were worked out again, for labels corrected since, have no margin."""
+        return None if is_corrected and self.rescores else self.release_width(entries)
 
     def guarantee_for(self, most_entries: int | None) -> Guarantee:
         """What holds if no release scores more than so many entries."""

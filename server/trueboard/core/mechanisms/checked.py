@@ -31,6 +31,7 @@ _LEAST_FOLD = 200  # units; with fewer, a check often misses even a perfect live
 @register
 class CheckedSpec(FoldedSpec):
     kind: Literal["checked"] = "checked"
+    may_show_live_rows = True
     rounds: int = Field(
         default=USUAL_ROUNDS,
         ge=0,

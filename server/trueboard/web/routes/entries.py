@@ -1,16 +1,16 @@
 """The host's forms for entries: baselines, late work, corrections and copies."""
 
 import hashlib
-from typing import Annotated
 
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies
+from trueboard.api.dependencies import Id
 from trueboard.competition_settings import CompetitionEdit
 from trueboard.competitions import service as competitions
 from trueboard.errors import Problem
-from trueboard.schemas import LARGEST_ID, validated
+from trueboard.schemas import validated
 from trueboard.sizes import LARGEST_BODY
 from trueboard.submissions import baselines, correcting, late, similar
 from trueboard.submissions import service as submissions
@@ -48,9 +48,7 @@ async def enter_baseline(visit: TheCompetitionVisit) -> Response:
 
 
 @router.post("/baselines/{baseline_id}", dependencies=[needs("manage")])
-def edit_baseline(
-    visit: TheCompetitionVisit, baseline_id: Annotated[int, Path(ge=1, le=LARGEST_ID)], fields: TheFields
-) -> Response:
+def edit_baseline(visit: TheCompetitionVisit, baseline_id: Id, fields: TheFields) -> Response:
     def action() -> None:
         baselines.edit(visit.backend, visit.competition, baseline_id, validated(BaselineEdit, dict(fields)))
 
@@ -68,9 +66,7 @@ def allow_late_work(visit: TheCompetitionVisit, fields: TheFields) -> Response:
 
 
 @router.post("/late/{submission_id}", dependencies=[needs("manage")])
-def admit(
-    visit: TheCompetitionVisit, submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)], fields: TheFields
-) -> Response:
+def admit(visit: TheCompetitionVisit, submission_id: Id, fields: TheFields) -> Response:
     def action() -> None:
         late.admit(visit.backend, visit.competition, submission_id, validated(Admission, dict(fields)))
 

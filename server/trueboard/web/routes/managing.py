@@ -1,16 +1,16 @@
 """The host's forms for a class: rosters, teams, people and their tokens."""
 
 import base64
-from typing import Annotated
 from urllib.parse import quote, urlencode
 
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.api import bodies
+from trueboard.api.dependencies import Id
 from trueboard.errors import Invalid, Problem
 from trueboard.files.token_lists import tokens_csv
-from trueboard.schemas import LARGEST_ID, Input, validated
+from trueboard.schemas import Input, validated
 from trueboard.sizes import LARGEST_ROSTER
 from trueboard.teams import extensions, mailing, people, rosters
 from trueboard.teams import service as teams
@@ -20,8 +20,6 @@ from trueboard.web.forms import Fields, Refusal, TheFields, as_utc, chosen_file,
 from trueboard.web.host_page import act, host_page
 
 router = APIRouter(prefix="/competitions/{slug}/host")
-
-Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
 
 
 class _Opened(Input):

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.accounts.schemas import Addressee
 from trueboard.api import bodies
+from trueboard.api.dependencies import Id
 from trueboard.competitions import terms
 from trueboard.errors import Conflict, Problem
 from trueboard.leaderboard import final
@@ -120,9 +121,7 @@ def invite(visit: TheCompetitionVisit, fields: TheFields) -> Response:
 
 
 @router.post("/members/{member_id}/remove", dependencies=[MEMBER])
-def remove_teammate(
-    visit: TheCompetitionVisit, member_id: Annotated[int, Path(ge=1, le=LARGEST_ID)]
-) -> Response:
+def remove_teammate(visit: TheCompetitionVisit, member_id: Id) -> Response:
     try:
         people.remove_teammate(visit.backend, visit.competition, visit.require_member(), member_id)
     except Problem as problem:
