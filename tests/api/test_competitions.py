@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests import storage_view
-from tests.pools import csv_text, model, post, refusal, solution_file
+from tests.pools import csv_text, model, post, refusal, refused_for, solution_file
 from tests.servers import bearer
 from trueboard.storage import tables
 from trueboard_client import ApiError
@@ -156,7 +156,7 @@ def test_no_answer_follows_the_deadline_and_it_cannot_be_moved(any_server):
         time.sleep(0.01)
     assert datetime.now(UTC) >= deadline - timedelta(milliseconds=1)
     assert refusal(response) == (409, "competition_closed")
-    with pytest.raises(ApiError, match="cannot be moved"):
+    with refused_for("competition_closed"):
         any_server.admin.edit_competition(slug, deadline="2999-01-01T00:00Z")
     closed = any_server.admin.close_competition(slug)
     assert (closed.status, closed.closed_at) == ("closed", deadline)
@@ -229,7 +229,7 @@ def test_data_files_come_back_unchanged_and_never_the_solution(any_server, tmp_p
     assert response.content == data.read_bytes()
     assert response.headers["Content-Disposition"].startswith("attachment")
     assert any_server.http.get(f"/competitions/{slug}/files/..%2Fpool%2Flabels").status_code == 404
-    with pytest.raises(ApiError, match="would publish the labels"):
+    with refused_for("publishes_labels"):
         any_server.create(solution, data=[solution])
 
 

@@ -12,7 +12,7 @@ from sklearn import metrics as sk
 from sklearn.ensemble import RandomForestClassifier
 
 from tests import storage_view
-from tests.pools import questions, released
+from tests.pools import questions, refused_for, released
 from tests.web.visitors import Visitor, host_of, value_of, words
 from trueboard.core.metrics import own
 from trueboard.core.metrics.definition import METRICS
@@ -307,7 +307,7 @@ def test_versus_waits_while_another_competition_hides_the_same_rows(server, save
     team.submit_batch(first, rng.random((2, 100)), order="pool")
     team.pick_finals(first, [1, 2])
     server.admin.close_competition(first)
-    with pytest.raises(ApiError, match="hides the same rows"):
+    with refused_for("results_private"):
         team.versus(first, 1, 2)
     for_the_host = server.admin.versus(first, 1, 2)
     server.admin.close_competition(second)

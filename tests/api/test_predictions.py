@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import insert, text
 
 from tests import storage_view
-from tests.pools import model, post, refusal, solution_file
+from tests.pools import model, post, refusal, refused_for, solution_file
 from tests.servers import InProcessServer, bearer
 from trueboard.storage import blobs, predictions, tables
 from trueboard.storage.database import Database
@@ -67,7 +67,7 @@ def test_without_predictions_checks_still_run_and_the_rest_says_why_not(server):
     assert line.checked_score is not None and line.possible_ranks is None
     assert storage_view.prediction_blobs(server, slug) == set()
     assert team.submissions(slug)[0].has_predictions is False
-    with pytest.raises(ApiError, match="does not keep predictions"):
+    with refused_for("predictions_not_kept"):
         team.predictions(slug, 1)
 
 
@@ -76,7 +76,7 @@ def test_a_large_upload_keeps_only_what_was_answered(any_server):
     team, size = any_server.team(slug), 80_000
     team.submit_batch(slug, model(0, 300 * size))
     team.submit_batch(slug, model(0, 300 * size) + model(1, size))
-    with pytest.raises(ApiError, match="answers are left"):
+    with refused_for("budget_exhausted"):
         team.submit_batch(slug, model(2, 300 * size))
     named = {row.predictions for row in storage_view.rows(any_server, slug, tables.submissions)}
     assert len(named) == 301 and storage_view.prediction_blobs(any_server, slug) == named

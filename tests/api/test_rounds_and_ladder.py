@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 from tests import storage_view
-from tests.pools import model, solution_file
+from tests.pools import model, refused_for, solution_file
 from tests.servers import Server
 from trueboard.storage import tables
-from trueboard_client import ApiError
 
 
 def fold_error(server, slug, bits, rows):
@@ -23,7 +22,7 @@ def released_scores(server, slug):
 
 def test_each_release_scores_the_latest_entries_on_a_fresh_fold(any_server):
     slug, admin = any_server.create(mechanism={"kind": "rounds", "rounds": 2}), any_server.admin
-    with pytest.raises(ApiError, match="No team has an entry"):
+    with refused_for("no_entries"):
         admin.release(slug)
     steady, busy = any_server.team(slug, "steady"), any_server.team(slug, "busy")
     accepted = steady.submit(slug, model(0))
@@ -45,7 +44,7 @@ def test_each_release_scores_the_latest_entries_on_a_fresh_fold(any_server):
         "steady": fold_error(any_server, slug, model(0), slice(100, 200)),
         "busy": fold_error(any_server, slug, model(1), slice(100, 200)),
     }
-    with pytest.raises(ApiError, match="All 2 rounds are out"):
+    with refused_for("rounds_exhausted"):
         admin.release(slug)
     results = admin.results(slug, peek=True)
     population = {each.id: each.population_score for each in results.items}
@@ -58,7 +57,7 @@ def test_no_round_is_released_after_closing(server):
     slug = server.create(mechanism="rounds")
     server.team(slug).submit(slug, model(0))
     server.admin.close_competition(slug)
-    with pytest.raises(ApiError, match="has closed"):
+    with refused_for("competition_closed"):
         server.admin.release(slug)
     assert (server.admin.leaderboard(slug), len(server.admin.final(slug))) == ([], 1)
 

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import update
 
 from tests import storage_view
-from tests.pools import model, post, refusal, solution_file
+from tests.pools import model, post, refusal, refused_for, solution_file
 from tests.servers import bearer
 from trueboard.storage import tables
 from trueboard_client import ApiError, Client
@@ -134,7 +134,7 @@ def test_the_final_board_ranks_the_picks_on_the_held_back_rows(any_server, tmp_p
         ("honest", score(1), 2, 0),
         ("overfit", score(4), 1, -2),
     ]
-    with pytest.raises(ApiError, match="fixed"):
+    with refused_for("competition_closed"):
         picky.pick_finals(slug, [])
     assert refusal(join(any_server, slug, "late")) == (409, "competition_closed")
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests import storage_view
-from tests.pools import csv_text, released, solution_file
+from tests.pools import csv_text, refused_for, released, solution_file
 from tests.servers import InProcessServer
 from tests.web.visitors import Visitor, host_of, value_of, words
 from trueboard.datasets import dividing
@@ -123,7 +123,7 @@ def test_other_ids_or_classes_are_refused(server, tmp_path, text, message):
 def test_without_stored_predictions_it_says_so(server, tmp_path):
     slug = server.create(solution_file(tmp_path, OLD), keep_predictions=False)
     send(server.team(slug), slug, 0)
-    with pytest.raises(ApiError, match="does not keep predictions"):
+    with refused_for("predictions_not_kept"):
         server.admin.correct(slug, solution_file(tmp_path, NEW), dry_run=True)
 
 
@@ -133,7 +133,7 @@ def test_a_failure_at_the_last_step_leaves_nothing_changed(any_server, tmp_path,
     watched = (tables.submissions, tables.scores, tables.teams, tables.ledgers, tables.blobs)
     before = [storage_view.rows(any_server, slug, table) for table in watched]
     monkeypatch.setattr("trueboard.submissions.correcting.corrections", None)
-    with pytest.raises(ApiError, match="failed"):
+    with refused_for("internal_error"):
         any_server.admin.correct(slug, solution_file(tmp_path, NEW))
     assert [storage_view.rows(any_server, slug, table) for table in watched] == before
 

@@ -32,7 +32,7 @@ def test_a_baseline_is_charged_and_stands_among_the_teams_with_no_rank(any_serve
             admin.add_baseline(slug, name, guesses(0, 0))
         assert refused.value.code == "name_taken"
     admin.add_baseline(slug, "oracle", guesses(0, 0))
-    with pytest.raises(ApiError, match="answers are left"):
+    with refused_for("budget_exhausted"):
         admin.add_baseline(slug, "spare", guesses(9, 9))
     assert (admin.competition(slug).teams, len(admin.teams(slug)), len(admin.baselines(slug))) == (3, 3, 2)
 
@@ -70,7 +70,7 @@ def test_late_work_changes_no_board_until_it_is_admitted(any_server):
     admin.close_competition(slug)
     boards = admin.leaderboard(slug), admin.final(slug)
     assert refusal(post(any_server, slug, team.token, model(1))) == (409, "competition_closed")
-    with pytest.raises(ApiError, match="quotas cannot be changed"):
+    with refused_for("competition_closed"):
         admin.edit_competition(slug, team_quota=5)
     admin.edit_competition(slug, late=True)
     late = team.submit(slug, model(1))
@@ -80,7 +80,7 @@ def test_late_work_changes_no_board_until_it_is_admitted(any_server):
         released(admin.results(slug).items[1].population_score),
     )
     assert (admin.leaderboard(slug), admin.final(slug)) == boards
-    with pytest.raises(ApiError, match="no late submission"):
+    with refused_for("not_found"):
         admin.admit(slug, 1)
     admin.admit(slug, late.id, even_if_worse=True)
     assert [(each.submission_id, each.score, each.late) for each in admin.final(slug)] == [
@@ -97,7 +97,7 @@ def test_a_late_entry_is_given_no_certainty(server):
     admin.close_competition(slug)
     admin.edit_competition(slug, late=True)
     admin.admit(slug, tardy.submit(slug, model(1)).id)
-    with pytest.raises(ApiError, match="Submission 2 is late"):
+    with refused_for("late_submission"):
         punctual.versus(slug, 1, 2)
     lines = {each.team: each for each in admin.final(slug)}
     assert (lines["Elm"].error_bar, lines["Elm"].possible_ranks) == (None, None)
@@ -143,7 +143,7 @@ def test_every_student_has_one_row_of_grades(server, tmp_path):
     admin.add_baseline(slug, "linear", guesses(0, 4))
     admin.add_baseline(slug, "constant", guesses(0, 5))
     admin.disqualify(slug, fir.id)
-    with pytest.raises(ApiError, match="when the competition closes"):
+    with refused_for("competition_open"):
         admin.export(slug, "grades")
     admin.close_competition(slug)
     with refused_for("forbidden"):

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from tests.pools import model, post, refusal
+from tests.pools import model, post, refusal, refused_for
 from tests.web.visitors import Visitor, alert, host_of, tokens_in, value_of
 from trueboard.teams import service
 from trueboard_client import ApiError
@@ -45,7 +45,7 @@ def test_a_move_takes_the_token_along_and_leaves_the_submissions(any_server, ros
         ("Ash", 2, 0),
     ]
     assert (any_server.client(ines.token).team(slug).name, admin.competition(slug).teams) == ("Ash", 2)
-    with pytest.raises(ApiError, match="is taken"):
+    with refused_for("name_taken"):
         admin.rename_team(slug, ines.id, "ash")
 
 
@@ -77,7 +77,7 @@ def test_a_token_that_is_replaced_during_its_request_picks_no_finals(server, ros
         return pick(*arguments)
 
     monkeypatch.setattr(service, "pick_finals", replace_and_pick)
-    with pytest.raises(ApiError, match="has been replaced"):
+    with refused_for("unauthorized"):
         server.client(ines.token).pick_finals(slug, [sent.id])
     assert server.client(tom.token).team(slug).finals_are_default
 
@@ -91,7 +91,7 @@ def test_only_open_registration_lets_a_team_invite(server, roster):
     assert [token] == again
     assert [each.name for each in server.client(token).team(slug).members] == ["Ash", "Raj"]
     server.admin.import_roster(slug, roster)
-    with pytest.raises(ApiError, match="host decides"):
+    with refused_for("registration_closed"):
         team.invite(slug, "Una")
 
 

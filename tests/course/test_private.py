@@ -3,10 +3,9 @@ from collections import defaultdict
 
 import pytest
 
-from tests.pools import solution_file
+from tests.pools import refused_for, solution_file
 from tests.servers import InProcessServer, bearer
 from tests.web.visitors import Visitor, host_of, page_routes, tokens_in
-from trueboard_client import ApiError
 
 SLUG = "seminar"
 FIELDS = {"name": "x", "invite_code": "wrong", "token": "wrong"}
@@ -105,5 +104,5 @@ def test_the_limit_on_registrations_tells_no_slug_apart(tmp_path):
 
 
 def test_it_cannot_be_open_to_anyone(server):
-    with pytest.raises(ApiError, match="roster or an invite code"):
+    with refused_for("private_and_open"):
         server.create(private=True, registration="open")

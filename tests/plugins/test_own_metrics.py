@@ -67,9 +67,8 @@ def test_a_server_without_the_plugin_says_so_and_serves_the_rest(plugged, tmp_pa
     team.submit(slug, [2] * 20, order="pool")
     with Server(tmp_path / "home", plugged.database_url) as bare, Visitor(bare) as visitor:
         assert "pinball" in {each.slug: each for each in bare.admin.competitions()}[slug].unavailable
-        with pytest.raises(ApiError, match="lacks the plug-in") as refusal:
+        with refused_for("plugin_missing"):
             bare.client(team.token).submit(slug, [3] * 20, order="pool")
-        assert refusal.value.code == "plugin_missing"
         assert bare.admin.leaderboard(slug)[0].score == pytest.approx(0.1)
         bare.admin.close_competition(slug)
         assert "pinball loss" in visitor.get("/").text
