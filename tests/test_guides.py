@@ -30,13 +30,13 @@ INSTALLS = ("python3 -m venv ", ". .venv/bin/activate", "pip install ", "scripts
 class Reader:
     """Types what a page says, with a free port for 8000 and real values for the words in capitals."""
 
-    def __init__(self, folder, **environment):
+    def __init__(self, folder):
         self.port = free_port("127.0.0.1")
         self.url = f"http://127.0.0.1:{self.port}"
         self.clone = self.folder = folder
         self.log = folder / "server.log"
         self.environment = clean_environment(TRUEBOARD_HOME=folder / "home", TRUEBOARD_URL=self.url)
-        self.environment |= environment
+        del self.environment["PYTEST_CURRENT_TEST"]  # it goes stale, which would cost each command a process
         self.stand_ins = {"--port 8000": "", "http://127.0.0.1:8000": self.url, "~/": f"{folder}/"}
         self.server = None
         shutil.copytree(ROOT / "examples", folder / "examples")
@@ -183,9 +183,9 @@ def test_a_tuning_loop_finds_its_real_gains(reader):
 
 
 def test_an_operator_restores_a_backup_and_moves_to_postgresql(tmp_path, postgres):
-    reader = Reader(tmp_path, PGHOST="127.0.0.1", PGPORT=str(postgres.port), PGUSER="trueboard")
+    reader = Reader(tmp_path)
     reader.stand_ins |= {
-        "createdb": str(postgres_folder() / "createdb"),
+        "createdb": f"{postgres_folder()}/createdb --maintenance-db {postgres.url('postgres')}",
         "postgresql://USER:PASSWORD@HOST/trueboard": postgres.url("trueboard"),
     }
     try:

@@ -115,6 +115,40 @@ def test_a_table_that_may_not_say_what_was_meant(host, table, question):
     assert host.questions(table, train_fraction=0.5, keep=[question[1]]) == []
 
 
+@pytest.mark.parametrize(
+    ("labels", "is_asked"),
+    [
+        (["a c", "b"], True),
+        (["cat;dog", "dog"], True),
+        (["New York", "New Delhi", "Paris"], False),
+        (["Stage 1", "Stage 2", "healthy"], False),
+    ],
+)
+def test_cells_with_several_labels(host, labels, is_asked):
+    solution = NUMBERS.assign(label=np.random.default_rng(0).choice(labels, 900))
+    assert host.questions(solution) == [("several_labels", "label")] * is_asked
+    assert host.questions(solution, keep=["label"]) == []
+    assert not is_asked or host.questions(solution, multilabel=True) == []
+
+
+def test_a_label_of_zero_under_mape(host):
+    solution = NUMBERS.assign(label=NUMBERS.label % 50)
+    assert host.questions(solution, metric="mape") == [("zero_labels", "label")]
+    assert (
+        host.questions(solution, metric="mape", loss_bound=1) == host.questions(NUMBERS, metric="mape") == []
+    )
+
+
+def test_targets_whose_classes_are_written_differently(host):
+    first, second = np.random.default_rng(0).integers(0, 2, (2, 900))
+    alike = NUMBERS.assign(label=first, other=second)
+    unlike = alike.assign(other=np.where(second, "yes", "no"))
+    targets = {"targets": ["label", "other"]}
+    assert host.questions(unlike, metric="f1", **targets) == [("targets_differ", "other")]
+    assert host.questions(unlike, metric="accuracy", **targets) == []
+    assert host.questions(alike, metric="f1", **targets) == []
+
+
 def test_a_row_of_totals_can_be_left_out_and_a_mistyped_drop_is_refused(host):
     solution = b"id,label\n1,5\n2,3\n3,4\nTotal,12\n"
     assert host.create("c", solution, metric="mae", drop=["Total"]).pool_size == 3

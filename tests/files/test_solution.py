@@ -135,8 +135,6 @@ def test_usage_is_honoured_without_ids(features):
 @pytest.mark.parametrize(
     ("text", "note"),
     [
-        ("id,label\n1,a c\n2,b\n", "'a c' look like several labels"),
-        ("id,label\n1,cat;dog\n2,dog\n", "'cat;dog' look like several labels"),
         ("id,label,age\n1,a,2\n2,b,1\n", "no part in the scores.*'age'"),
         ("Answers, final\nid,label\n1,a\n2,b\n", r"rows above it \(1\) were left out"),
     ],
@@ -144,10 +142,6 @@ def test_usage_is_honoured_without_ids(features):
 def test_the_host_is_told_what_may_not_be_meant(text, note):
     [found] = read(text).notes
     assert re.search(note, found.text)
-
-
-def test_classes_of_several_words_are_no_cause_for_a_note():
-    assert read("id,label\n1,New York\n2,New Delhi\n3,Paris\n").notes == []
 
 
 def test_a_table_to_divide_has_no_usage():

@@ -28,9 +28,7 @@ Solution = Annotated[
 Sigma = Annotated[float | None, Option(help="gaussian: the noise. Default: that of the smallest margin.")]
 Epsilon = Annotated[float | None, Option(help="gaussian: the privacy loss of all answers together.")]
 Delta = Annotated[float | None, Option(help="gaussian: goes with epsilon. Default: 1e-6.")]
-Rounds = Annotated[
-    int | None, Option(help="How many checks or releases. Default: 4. Alone, it means the mechanism rounds.")
-]
+Rounds = Annotated[int | None, Option(help="How many checks or releases. Default: up to 4.")]
 LiveFraction = Annotated[
     float | None,
     Option(help="checked: of the rows not held back, the share that is live at first."),

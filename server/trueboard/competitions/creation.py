@@ -12,6 +12,7 @@ from sqlalchemy import Connection, exc, insert, select
 from trueboard.backend import Backend
 from trueboard.competition_settings import NewCompetition
 from trueboard.competitions import cautions, enrolment, pools, schedule, service, withholding
+from trueboard.competitions.doubtful_labels import ask_about_labels
 from trueboard.competitions.drafting import Draft, draft
 from trueboard.competitions.inspection import inspect_files
 from trueboard.competitions.recording import DatasetRecord, write_published
@@ -77,6 +78,7 @@ def check(
         withholding.require_kept(backend, drafted.rules, sharing if drafted.files else [])
     published = inspect_files(backend, shelf, drafted.contents, drafted.questions)
     cautions.ask_about_folds(drafted)
+    ask_about_labels(drafted)
     drafted.questions.require_answered()
     return ApprovedDraft(drafted, cautions.warnings_for(drafted), published, number, series_id)
 

@@ -22,7 +22,8 @@ from trueboard.files import weights_and_groups
 from trueboard.files.cells import Cells, matches
 from trueboard.files.ids import Ids
 from trueboard.files.labels import SolutionOptions, named_column, read_labels
-from trueboard.files.solution import TARGET_NAMES, Solution, notes_on_reading
+from trueboard.files.reading_notes import about_rows
+from trueboard.files.solution import TARGET_NAMES, Solution
 from trueboard.files.tables import Table
 from trueboard.files.writing import data_csv
 
@@ -197,7 +198,7 @@ def solution_of(labelled: LabelledTable, division: Division, ids: Rows, options:
         labelled.labels[hidden],
         labelled.classes,
         target=target,
-        notes=notes_on_reading(labelled.table, labelled.classes, options),
+        notes=list(about_rows(labelled.table)),
         more_targets=more_targets,
         facts=labelled.facts.take(hidden),
         tasks=weights_and_groups.tasks_among(labelled.facts, labelled.tasks, hidden),

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from trueboard.core.notices import Notice
-from trueboard.files.cells import Cells, matches, quoted
+from trueboard.files.cells import Cells, matches
 from trueboard.files.layout import NUMBER
 from trueboard.files.tables import Table
 
@@ -65,20 +65,7 @@ def _has_rows_of_any_kind(table: Table, cells: Cells) -> NDArray[np.bool_]:
     return np.asarray(every - in_prose >= breaks * (len(table.names) - 1))
 
 
-def about_several_labels(classes: list[str], are_in_sets: bool) -> Iterator[Notice]:
-    if several := _like_several_labels(classes):
-        remedy = (
-            "Use one separator throughout."
-            if are_in_sets
-            else "multilabel (--multilabel) reads them as sets."
-        )
-        yield Notice(
-            "several_labels",
-            f"Cells such as {quoted(several, 3)} look like several labels, but each counts as one class. {remedy}",
-        )
-
-
-def _like_several_labels(classes: list[str]) -> list[str]:
+def like_several_labels(classes: list[str]) -> list[str]:
     """Lists, and names whose every word is in another class too. `New York` beside `New Delhi` is neither."""
     words = {name: set(_BETWEEN_LABELS.split(name)) for name in classes}
     uses = Counter(word for each in words.values() for word in each)
@@ -89,7 +76,8 @@ def _like_several_labels(classes: list[str]) -> list[str]:
         and (
             name.startswith("[")
             or own & words.keys()
-            or all(uses[word] > 1 or _is_code(word) for word in own)
+            or all(uses[word] > 1 for word in own)
+            or all(map(_is_code, own))
         )
     ]
 

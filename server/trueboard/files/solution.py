@@ -22,7 +22,7 @@ from trueboard.files.labels import SolutionOptions as SolutionOptions
 from trueboard.files.labels import named_column, read_labels
 from trueboard.files.layout import NUMBER
 from trueboard.files.lists import one_hot_names
-from trueboard.files.reading_notes import about_rows, about_several_labels
+from trueboard.files.reading_notes import about_rows
 from trueboard.files.tables import Table, read_table
 from trueboard.sizes import LARGEST_BODY, LONGEST_CELL, MOST_ROWS
 
@@ -152,16 +152,12 @@ def solution_from(
         id_column="id" if id_index is None or table.is_unnamed(id_index) else table.names[id_index],
         target=table.names[target_index],
         is_public=None if usage_index is None else usage[order] < _USAGES.index("private"),
-        notes=[*_about_columns(table, id_index, spare), *notes_on_reading(table, classes, options)],
+        notes=[*_about_columns(table, id_index, spare), *about_rows(table)],
         more_targets=[table.names[index] for index in more_targets],
         facts=row_facts.take(order),
         tasks=weights_and_groups.tasks_among(row_facts, tasks, order),
     )
     return solution, SolutionPlaces(order, [target_index, *more_targets], declared, spare)
-
-
-def notes_on_reading(table: Table, classes: list[str] | None, options: SolutionOptions) -> list[Notice]:
-    return [*about_rows(table), *about_several_labels(classes or [], are_in_sets=options.takes == "labels")]
 
 
 def _about_columns(table: Table, id_index: int | None, spare: list[int]) -> Iterator[Notice]:
