@@ -1,7 +1,10 @@
 """What programs may import. Removing a name breaks them, and adding one is a promise."""
 
+import re
 import subprocess
 import sys
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -48,3 +51,9 @@ print(*sys.modules)
     assert not imported & {*HEAVY, "numpy", "pydantic"}
     assert not in_memory & HEAVY
     assert with_path & HEAVY == {"sqlite3"}
+
+
+def test_no_two_classes_of_the_server_share_a_name():
+    sources = (each.read_text("utf-8") for each in Path(trueboard.__file__).parent.rglob("*.py"))
+    names = Counter(name for source in sources for name in re.findall(r"(?m)^class (\w+)", source))
+    assert "Board" in names and [name for name, count in names.items() if count > 1] == []

@@ -177,17 +177,17 @@ def test_entries_and_baselines_by_command_and_by_form(server, tmp_path, trueboar
     ]
 
 
-def test_the_close_fixes_an_entrys_name_link_and_note(server, tmp_path):
-    slug = create(server, tmp_path, entries_per_team=1)
+def test_the_close_fixes_an_entrys_name_link_and_note(server):
+    slug = server.create()
     team, words = server.team(slug), {"link": "https://example.org/a", "entry_note": "7B"}
-    sent = team.submit(slug, wrong_on(100), **words)
+    sent = team.submit(slug, model(1), **words)
     server.admin.close_competition(slug)
     server.admin.edit_competition(slug, late=True)
     for change in ({"link": "https://example.org/b"}, {"entry_note": "70B"}, {"entry": "Large"}):
-        for repeat_or_late in (wrong_on(100), wrong_on(50)):
+        for repeat_or_late in (model(1), model(2)):
             with refused_for("entry_fixed"):
                 team.submit(slug, repeat_or_late, **change)
-    assert team.submit(slug, wrong_on(100), **words).id == sent.id
-    assert team.submit(slug, wrong_on(50), **words).id == sent.id + 1
+    assert team.submit(slug, model(1), **words).id == sent.id
+    assert team.submit(slug, model(2), **words).id == sent.id + 1
     [line] = team.final(slug)
     assert (line.entry, line.link, line.note) == (None, *words.values())
