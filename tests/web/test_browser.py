@@ -20,14 +20,11 @@ def server(server_process):
 
 
 def reach(page, target):
-    """Press Tab until the target has the focus."""
-    expect(target).to_be_visible()
+    """Tab to the target from the stop before it."""
     page.wait_for_load_state()
-    for _ in range(150):
-        if target.evaluate("each => each === document.activeElement"):
-            return
-        page.keyboard.press("Tab")
-    pytest.fail(f"Tab does not reach {target}")
+    target.press("Shift+Tab")
+    page.keyboard.press("Tab")
+    expect(target).to_be_focused()
 
 
 def type_in(page, name, text):

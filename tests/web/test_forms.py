@@ -10,6 +10,7 @@ from sqlalchemy import update
 from tests import storage_view
 from tests.pools import csv_text, model, solution_file
 from tests.web.visitors import Visitor, alert, host_of, tokens_in, value_of, words
+from trueboard.sizes import LARGEST_ATTACHMENTS
 from trueboard.storage import tables
 from trueboard_client import Client
 
@@ -78,7 +79,7 @@ def test_uploads_that_are_missing_or_too_large_are_refused(server):
     assert (
         "Choose one file" in alert(visitor.post(f"/competitions/{slug}/team/submit", data={"note": "x"}))[1]
     )
-    assert alert(visitor.upload(slug, "x" * 1_300_000))[0] == 413
+    assert alert(visitor.upload(slug, "x" * (LARGEST_ATTACHMENTS + 1_300_000)))[0] == 413
 
 
 def test_finals_are_listed_on_every_page_and_limited_to_two(server):
@@ -155,6 +156,7 @@ def test_only_what_was_reviewed_is_created(server):
         {
             "metric": "top_k_error",
             "top_k": "1",
+            "positive_class": "a",
             "mechanism": "ladder",
             "ladder.scope": "global",
             "ladder.step": "0.1",
@@ -162,6 +164,7 @@ def test_only_what_was_reviewed_is_created(server):
         {
             "metric": "log_loss",
             "loss_bound": "5",
+            "positive_class": "a",
             "mechanism": "gaussian",
             "gaussian.epsilon": "1",
             "max_submissions": "9",
@@ -171,7 +174,9 @@ def test_only_what_was_reviewed_is_created(server):
 )
 def test_each_kind_of_competition_is_reviewed_created_and_shown(server, fields):
     host, fields = host_of(server), {"slug": secrets.token_hex(5), **fields}
-    send_new(host, fields | {"confirm": value_of(send_new(host, fields), "confirm")})
+    reviewed = send_new(host, fields)
+    assert "Before you create" in reviewed.text, words(reviewed.text)[-600:]
+    send_new(host, fields | {"confirm": value_of(reviewed, "confirm")})
     here = f"/competitions/{fields['slug']}"
     for _ in ("open", "closed"):
         assert {host.get(here + ending).status_code for ending in ("", "/team", "/host", "/results")} == {200}

@@ -45,7 +45,7 @@ def test_a_team_is_told_its_rank_and_what_the_check_did_and_the_host_who_was_cau
     assert "Your entry is now submission 1" in told and "every live score is worked out again" in told
     assert "You have no live rank" in page_of(cheat)
     host = host_of(server)
-    assert "An entry did not hold up, of cheat" in words(host.get(f"{here}/host").text)
+    assert "Did not hold up at a check: cheat" in words(host.get(f"{here}/host").text)
     assert "caught A check scored it 0.5" in words(host.get(f"/compare?slug={slug}").text)
 
 

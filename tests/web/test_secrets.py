@@ -44,7 +44,8 @@ def _play(server, slug, heldback_errors):
 
 def _copy_released(server, slug, earlier):
     """Noise takes no seed, so the only way to draw the same twice is to write it into the database."""
-    for table, names in ((tables.submissions, ("score", "low", "high")), (tables.teams, list(vars(Line())))):
+    of_a_line = [name for name in vars(Line()) if name != "team_id"]
+    for table, names in ((tables.submissions, ("score", "low", "high")), (tables.entries, of_a_line)):
         rows = storage_view.rows(server, slug, table)
         for row, source in zip(rows, earlier.setdefault(table, rows), strict=True):
             change = update(table).filter_by(competition_id=row.competition_id, id=row.id)

@@ -36,9 +36,10 @@ def test_every_guarded_form_refuses_before_it_reads_the_body(server):
     guarded = [path for path in page_routes("POST") if not path.endswith(OPEN_TO_ALL)]
     assert len(guarded) >= 9
     for path in guarded:
-        [other] = (member if "/host" in path else host).cookies.values()
-        for cookie in ("", f"trueboard_session={other}"):
-            address = path.format(slug=slug, team_id=1, member_id=1, submission_id=1, name="x")
+        [other] = (host if "/team/" in path else member).cookies.values()
+        is_for_any_account = path == "/account/token"
+        for cookie in ("",) if is_for_any_account else ("", f"trueboard_session={other}"):
+            address = path.format(slug=slug, team_id=1, member_id=1, submission_id=1, baseline_id=1, name="x")
             assert status_without_body(server, address, Origin=server.url, Cookie=cookie) == 401, path
 
 
@@ -61,7 +62,7 @@ def test_every_form_refuses_another_site(server, headers):
         assert (
             status_without_body(
                 server,
-                path.format(slug=slug, team_id=1, member_id=1, submission_id=1, name="x"),
+                path.format(slug=slug, team_id=1, member_id=1, submission_id=1, baseline_id=1, name="x"),
                 Cookie=cookie,
                 **headers,
             )

@@ -59,8 +59,9 @@ class Assignment:
 
 
 def click(page, name, role="button"):
+    """By its key, since a new page's buttons ignore the mouse for a moment."""
     with page.expect_navigation():
-        page.get_by_role(role, name=name, exact=True).click()
+        page.get_by_role(role, name=name, exact=True).press("Enter")
 
 
 def fetch(page, name):
@@ -86,7 +87,7 @@ def create(teacher, work, **typed):
     for name, value in {"slug": work.slug, "deadline": in_days(1), **typed}.items():
         field = teacher.locator(f"[name={name}]")
         (field.select_option if name in ("metric", "private") else field.fill)(value)
-    teacher.get_by_role("button", name="Review").click()
+    teacher.get_by_role("button", name="Review").press("Enter")
     click(teacher, "Create the competition")
     for name, points in POINTS.items():
         teacher.fill("[name=baseline]", name)

@@ -72,7 +72,7 @@ def test_compare_shows_the_attackers_final_model_and_not_a_lucky_probe(server):
         server.admin.results(slug).items[-1],
         words(Visitor(server).get(f"/compare?slug={slug}").text),
     )
-    assert f"The attacker's final model {final.score:.3f} {final.test_score:.3f}" in shown
+    assert f"The attacker's final model {final.score:g} {final.test_score:g}" in shown
     assert "The attacker sent random guesses, and then a final model" in shown
 
 

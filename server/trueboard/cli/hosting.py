@@ -8,7 +8,6 @@ from typer import Argument, Option, Typer, prompt
 
 from trueboard.cli import asking, options
 from trueboard.errors import Invalid
-from trueboard.files.cells import quoted
 from trueboard_client.commands.output import print_json, say
 from trueboard_client.commands.saved import host_client
 
@@ -68,6 +67,8 @@ def close(
     """End a competition for good."""
     client = host_client(url, home, admin_token)
     if not yes:
+        from trueboard.files.cells import quoted
+
         now = datetime.now(UTC)
         extended = [each.name for each in client.teams(slug) if each.extension and each.extension > now]
         harm = f" It cuts short the extension of {quoted(extended)}." if extended else ""

@@ -36,6 +36,11 @@ def host_page(
         refusal,
         sheet=sheet_of(everyone, page, search, "all_names"),
         idle_teams=sum(not (each.submissions or each.disqualified) for each in everyone),
+        extended=[
+            each.name
+            for each in everyone
+            if each.extension and each.extension.timestamp() > competition.ledger.now
+        ],
         marked=list(dict.fromkeys(each.team for each in standings if each.marked)),
         releases=releases.past_releases(backend, competition, EVERYTHING).items,
         baselines=baselines.listing(backend, competition),

@@ -99,7 +99,9 @@ def predictions(
         f"{visit.competition.slug}-submission-{submission_id}.csv",
         (visit.competition.id, submission_id),
     )
-    write = partial(stored.as_csv, visit.backend, visit.competition, submission_id, team_id)
+    write = partial(
+        stored.as_csv, visit.backend, visit.competition, submission_id, team_id, visit.may("see_labels")
+    )
     return downloads.written(visit.request, name, key, write)
 
 
