@@ -73,7 +73,7 @@ class Snapshot:
             "lines": lines,
             "by": self._by,
             "task": task,
-            "shared_best": self._competition.rules.mechanism.state_scope == "global",
+            "shared_best": not self._competition.rules.mechanism.lists_every_team,
             "leader": self._teams[0] if self._teams else None,
             "closeness": self._closeness,
             "axis": self._axis,

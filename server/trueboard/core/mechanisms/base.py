@@ -198,6 +198,7 @@ class Mechanism(ABC):
     )
     release_noun: ClassVar[str] = "release"
     state_scope: Literal["team", "global"] | None = None
+    lists_every_team = True  # or else only those that have beaten the best score of all teams
     folds: Sequence[slice] = ()  # one for each release
     guarantee: Guarantee
 

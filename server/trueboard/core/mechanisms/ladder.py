@@ -59,6 +59,7 @@ class Ladder(Mechanism):
             raise ParameterError(f"step cannot exceed the largest loss, {terms.metric.bound:g}.")
         self.step = spec.step
         self.state_scope = spec.scope
+        self.lists_every_team = spec.scope == "team"
         self.guarantee = self._guarantee()
 
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
