@@ -81,6 +81,14 @@ def test_the_gate_for_pull_requests(compare):
     compare("best.csv", "odd.csv", "--score-range", "0", "1", status=2)
 
 
+@pytest.mark.parametrize("column", ["label", "Prediction"])
+def test_predictions_are_not_taken_for_scores(column):
+    files = {name: TABLE[name].rename(column).to_csv().encode() for name in TABLE}
+    with pytest.raises(InvalidFile, check=lambda error: error.code == "needs_score_column"):
+        read_results(files, ResultColumns())
+    assert read_results(files, ResultColumns(scores=[column])).scores[0].sum() == 372
+
+
 def test_the_page_and_the_text_show_names_as_text(tmp_path):
     TABLE.rename(columns={"best": "<b>[red]"}).to_csv(tmp_path / "wide.csv")
     done = run_trueboard(["compare", "wide.csv", "--html", "page.html"], dict(os.environ), tmp_path)

@@ -282,3 +282,9 @@ def test_scores_can_be_compared_across_a_check():
     held_back = np.flatnonzero(holdout._key.is_heldback)[0]
     guess[held_back] = 1 - guess[held_back]
     assert holdout.score(guess).score == before
+
+
+def test_the_first_candidate_has_no_gain_to_call_luck():
+    holdout = Holdout(LABELS, metric="accuracy")
+    holdout.score(model(0))
+    assert str(holdout.close(model(0))).endswith("; it is no different from the first candidate.")

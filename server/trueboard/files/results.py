@@ -28,6 +28,7 @@ from trueboard.sizes import LARGEST_BODY, MOST_ROWS
 
 _ID_NAMES = ("id", "item", "item_id", "instance_id", "sample_id")
 _SCORE_NAMES = ("score", "grade", "correct")
+_NOT_SCORES = ("label", "target", "class", "prediction", "pred", "predicted", "y_pred", "y_true")
 _NOT_REPEATS = ("run", "model", "system", "candidate", "variant", "method", "metric", "scorer", "filter")
 _SUMMARY = r"(?i)^((grand )?totals?|sum|mean|average|overall):?$"
 _YES, _NO = "true|yes", "false|no"
@@ -162,6 +163,13 @@ def _score_columns(table: Table, taken: list[int | None], is_alone: bool) -> Ite
     if not found or (len(found) > 1 and not is_alone):
         raise InvalidFile(
             f"Which of {table.listing} has the scores? Give --score-column.", "needs_score_column"
+        )
+    # The mean of predicted classes looks like an accuracy, and would give a false verdict.
+    if odd := [table.names[at] for at in found if table.names[at].strip().lower() in _NOT_SCORES]:
+        raise InvalidFile(
+            f"The column {odd[0]!r} seems to hold labels or predictions. A run needs a score for each item, "
+            "such as 1 for right and 0 for wrong. Give --score-column to say which column has them.",
+            "needs_score_column",
         )
     yield from found
 

@@ -45,6 +45,8 @@ class Answer:
         said += _HELD_UP[self.held_up]
         if self.gain is None:
             return f"{said}."
+        if self.gain_interval == (0, 0):
+            return f"{said}; it is no different from the first candidate."
         said += f"; its gain over the first candidate is {_short(self.gain)}"
         if self.gain_interval is None:
             return f"{said}, with no interval since {self.why_no_interval}."
