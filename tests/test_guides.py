@@ -157,7 +157,9 @@ def test_the_readme_leads_to_a_first_score(reader):
 
 
 def test_a_teacher_gets_the_grades(reader):
-    assert "Warning" not in reader.follow("docs/teaching.md")
+    printed = reader.follow("docs/teaching.md")
+    assert "Warning" not in printed
+    assert re.search(r"The baseline weight only scores [\d.]+ Points: 10\.", printed)
     grades = csv.DictReader((reader.folder / "grades.csv").read_text("utf-8-sig").splitlines())
     points = {row["roster_id"]: float(row["points"]) for row in grades}
     assert points == {"101": 10, "102": 10, "103": 0, "104": 0, "105": 0}

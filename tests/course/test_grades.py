@@ -80,7 +80,7 @@ def test_points_can_change_after_the_close(trueboard, server, tmp_path):
     trueboard("baseline", slug, "Ada Lund", "--points", "5", ok=False)
     trueboard("baseline", slug, "strong", "--points", "nan", ok=False)
     trueboard("baseline", slug, "strong", "--points", "5")
-    exported = trueboard("export", slug, "grades", "--for", "moodle").stdout
+    exported = trueboard("export", slug, "grades", "--for", "Moodle").stdout
     assert [row[-1] for row in table(exported.encode())[1:]] == ["5", "0", "0"]
 
 
@@ -95,3 +95,13 @@ def test_a_worse_late_entry_is_admitted_only_on_purpose(server, tmp_path):
     assert (code_of(admin.admit, slug, worse), admin.final(slug)[0].score) == ("worse_entry", 0.2)
     assert admin.admit(slug, better).admitted and admin.admit(slug, worse, even_if_worse=True).admitted
     assert admin.final(slug)[0].score == 0.3
+
+
+def test_a_dry_run_counts_the_newcomers(trueboard, server, tmp_path):
+    slug, roster = create(server, tmp_path), tmp_path / "roster.csv"
+    roster.write_text("Name,ID\nAda,1\n")
+    server.admin.import_roster(slug, roster)
+    roster.write_text("Name,ID\nAda,1\nBo,2\nCy,3\n")
+    said = trueboard("teams", "import", slug, roster, "--dry-run").stderr
+    assert said.endswith("People who would be added: 2.\nNothing was changed.\n")
+    assert len(server.admin.teams(slug)) == 1

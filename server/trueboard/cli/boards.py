@@ -126,7 +126,7 @@ def export(
     ] = "final",
     gradebook: Annotated[
         Literal["canvas", "moodle"] | None,
-        Option("--for", help="With grades: the file that this gradebook imports."),
+        Option("--for", case_sensitive=False, help="With grades: the file that this gradebook imports."),
     ] = None,
     out: Annotated[Path | None, Option(help="Save it as this file, or the site in this folder.")] = None,
     peek: options.Peek = False,

@@ -70,14 +70,13 @@ def baseline(
     if as_json:
         return print_json(receipt)
     if receipt.score is None:
-        return say(
-            f"The baseline {name} is entered. The {'close' if receipt.blind else 'next release'} scores it."
-        )
-    if receipt.improved is False:
-        return say(
-            f"The baseline {name} did not clearly beat the best score, so only the final board shows it."
-        )
-    return say(f"The baseline {name} scores {cell(receipt.score)}.")
+        outcome = f"is entered. The {'close' if receipt.blind else 'next release'} scores it"
+    elif receipt.improved is False:
+        outcome = "did not clearly beat the best score, so only the final board shows it"
+    else:
+        outcome = f"scores {cell(receipt.score)}"
+    worth = "" if points is None else f" Points: {points:g}."
+    return say(f"The baseline {name} {outcome}.{worth}")
 
 
 @app.command()

@@ -78,7 +78,8 @@ def import_roster(
         for line in [*preview.notes * dry_run, *map(_in_words, preview.moves)]:
             progress(line)
         if dry_run:
-            return progress(f"People who would move: {len(preview.moves):,}. Nothing was changed.")
+            moving = f"People who would move: {len(preview.moves):,}. " * regroup
+            return progress(f"{moving}Nothing was changed.")
         if preview.moves and not yes:
             asking.require_consent(f"Move these {len(preview.moves):,}?", "Nothing was changed.")
     made = load(dry_run=False)

@@ -52,6 +52,7 @@ def import_roster(
         notes += matching.about_other_ids([each for each in entries if each not in known], people, known)
         notes += _about_the_outcome(entries, known, addresses, homes, options.regroup)
         if options.dry_run:
+            notes.append(f"People who would be added: {len(entries) - len(known):,}.")
             return Roster(items=[], moves=moves, notes=notes)
         made = register.just_made(people, retry_key)
         new = register.add_people(_store(register, people, known, addresses, homes), retry_key)
