@@ -270,6 +270,39 @@ def test_one_file_makes_every_phase_and_a_copy_of_them(server, tmp_path):
     assert copies == [(again, "Development", None), (f"{again}-blind-test", "Blind test", 2)]
 
 
+EARLY_AND_BLIND = """
+target = "kind"
+id_column = "key"
+[[phases]]
+solution = "early.csv"
+test_fraction = 1
+deadline = 2099-03-01T12:00:00Z
+[[phases]]
+solution = "blind.csv"
+test_fraction = 0
+starts_at = 2099-03-01T12:00:00Z
+"""
+
+
+def test_a_host_closes_one_phase_early_and_starts_the_next(server, trueboard, tmp_path):
+    slug = new_slug()
+    text = f'slug = "{slug}"{EARLY_AND_BLIND}'
+    written(tmp_path, text, early=table()[["key", "kind"]], blind=table()[["key", "kind"]])
+    assert "Each phase was tried alone" in trueboard("create", "--from", "task/c.toml", "--dry-run").stdout
+    said = trueboard("create", "--from", "task/c.toml").stdout
+    assert f"({slug}) is open." in said and f"({slug}-2) is not started." in said
+    assert "not started" in trueboard("list").stdout
+    assert "Mail needs" not in trueboard("announce", slug, "To nobody").stdout
+    server.team(slug).submit(slug, tmp_path / "task/early.csv")
+    assert "Mail needs" in trueboard("announce", slug, "To one member").stdout
+    server.admin.close_competition(slug)
+    assert "cannot tell" not in trueboard("final", slug).stdout
+
+    applied = server.admin.edit_from(written(tmp_path, text.replace("2099", "2020")))
+    assert [(each.changed, each.not_changed) for each in applied] == [([], ["deadline"]), (["starts_at"], [])]
+    assert applied[1].competition.has_started
+
+
 def test_a_phase_that_is_refused_leaves_none(server, tmp_path):
     slug = new_slug()
     with pytest.raises(ApiError, match=f"In the phase {slug}-blind-test"):

@@ -7,7 +7,14 @@ from typer import Option, Typer
 
 from trueboard_client.commands import options
 from trueboard_client.commands import standings as standings_tables
-from trueboard_client.commands.output import describe, print_announcements, print_json, print_table, say
+from trueboard_client.commands.output import (
+    describe,
+    print_announcements,
+    print_json,
+    print_table,
+    say,
+    status_in_words,
+)
 from trueboard_client.commands.saved import reader_client
 
 app = Typer()
@@ -29,7 +36,7 @@ def list_competitions(
         return print_json({"items": found})
     if not found:
         return say("There is no competition yet. `trueboard create SLUG` makes one.")
-    rows = ([c.slug, c.title, c.status, c.metric, c.mechanism["kind"], c.remaining] for c in found)
+    rows = ([c.slug, c.title, status_in_words(c), c.metric, c.mechanism["kind"], c.remaining] for c in found)
     return print_table(["slug", "title", "status", "metric", "mechanism", "answers left"], rows)
 
 

@@ -88,9 +88,15 @@ def interval_in_words(interval: Interval | None) -> str | None:
     return f"{cell(low)} to {cell(high)}"
 
 
+def status_in_words(competition: Competition) -> str:
+    return (
+        "not started" if competition.status == "open" and not competition.has_started else competition.status
+    )
+
+
 def describe(competition: Competition) -> None:
     guarantee = competition.guarantee
-    say(f"{competition.title} ({competition.slug}) is {competition.status}.")
+    say(f"{competition.title} ({competition.slug}) is {status_in_words(competition)}.")
     predicted = (
         f"{str(competition.targets)[1:-1]} are" if competition.targets else f"{competition.target!r} is"
     )

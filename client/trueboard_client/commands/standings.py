@@ -36,6 +36,7 @@ def print_live(standings: Sequence[Standing], competition: Competition) -> None:
 def print_final(standings: Sequence[FinalStanding], competition: Competition) -> None:
     if not standings:
         return say("No team is ranked.")
+    was_tested = competition.test_size and competition.heldback_size  # not a blind phase or a practice board
     _print(
         {
             "rank": _ranks(standings),
@@ -48,7 +49,7 @@ def print_final(standings: Sequence[FinalStanding], competition: Competition) ->
             "possible ranks": [_span(each.possible_ranks) for each in standings],
             "live score": [each.live_score for each in standings],
             "move": [each.move and f"{each.move:+d}" for each in standings],
-            "check": [VERDICTS[each.held_up] for each in standings],
+            "check": [VERDICTS[each.held_up] if was_tested else None for each in standings],
             "submission": [str(each.submission_id) for each in standings],
             **_remarks(standings),
         },

@@ -88,6 +88,10 @@ def create(
         _describe_new(created)
         if not dry_run:
             say(f"Page: {url.rstrip('/')}/competitions/{created.slug}" + "\n" * (created is not made[-1]))
+        elif created is not made[-1]:
+            say("")
+    if dry_run and len(made) > 1:
+        say("\nEach phase was tried alone. Only the real run finds rows that two phases share.")
     return None
 
 

@@ -52,6 +52,8 @@ def announce(
     """Post to the competition's page, and mail the members where the server sends mail."""
     done = host_client(url, home, admin_token).announce(slug, text, mail=not no_mail)
     counts = f"Members mailed: {done.mailed:,} of {done.mailed + done.not_mailed:,}."
+    if done.not_mailed and not no_mail:
+        counts += " Mail needs a member's address, and a server that is set up to send it."
     print_json(done) if as_json else say(f"It is posted. {counts}")
 
 

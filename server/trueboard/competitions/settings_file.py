@@ -21,6 +21,8 @@ _ABOUT_OLD = (
     "# It was created before settings were recorded. Add train_fraction and drop, if you gave them.\n"
 )
 _OWN_TO_A_PHASE = ("slug", "phase", "teams_from", "solution")
+# Named rather than refused, so that a closed phase does not keep the file from reaching the later ones.
+_FIXED_AT_CLOSE = ("starts_at", "deadline", "daily_quota", "team_quota")
 
 
 def settings_of(competition: service.Competition) -> dict[str, Any]:
@@ -104,7 +106,10 @@ def apply(backend: Backend, competition: service.Competition, wanted: NewCompeti
         for name, value in given.items()
         if name != "slug" and value != as_created.get(name) and not _agrees(value, in_effect[name])
     ]
-    changes = {each.name: given[each.name] for each in EDITABLE if each.name in differing}
+    editable = [
+        each.name for each in EDITABLE if not (competition.is_closed and each.name in _FIXED_AT_CLOSE)
+    ]
+    changes = {name: given[name] for name in editable if name in differing}
     if changes:
         competition = service.edit(backend, competition, validated(CompetitionEdit, changes))
     return AppliedSettings(
