@@ -249,7 +249,7 @@ def test_under_checked_only_live_rows_and_known_submissions_are_compared(server,
     )
     assert "(hard)" in trueboard("board", slug).stdout
     with Visitor(server) as visitor:
-        assert "hard 0.000" in words(visitor.get(f"/competitions/{slug}").text)
+        assert 'data-label="hard">0.000<' in visitor.get(f"/competitions/{slug}").text
         assert "#2 is better" in words(visitor.get(f"/competitions/{slug}/versus?a=3&b=2").text)
         assert "neither an entry" in words(visitor.get(f"/competitions/{slug}/versus?a=1&b=2").text)
 
