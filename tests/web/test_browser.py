@@ -3,15 +3,20 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from tests.pools import csv_text, model, solution_file
 from tests.servers import Server
+from trueboard.core.mechanisms import MECHANISMS
 
 expect.set_options(timeout=60_000)
 
-LABELS = "ab" * 2000
+
+def labels(seed):
+    """No id predicts them, and no other test's competition hides the same ones."""
+    return np.random.default_rng(seed).choice(["a", "b"], 4000)
 
 
 @pytest.fixture(scope="module")
@@ -95,14 +100,16 @@ def test_a_whole_competition(open_page, tmp_path):
         type_in(host, "slug", "trees")
         type_in(host, "title", "Trees")
         type_in(host, "description", "Tell **a** from b. ![map](https://elsewhere.invalid/map.png)")
-        choose_file(host, "solution", solution_file(tmp_path, LABELS))
+        choose_file(host, "solution", solution_file(tmp_path, truth := labels(0)))
         (tmp_path / "train.csv").write_text("id,height\n")
         choose_file(host, "data", tmp_path / "train.csv")
         reach(host, host.get_by_role("radio", name="The planner's advice"))
-        for _ in ("checked", "rounds"):  # round to the last mechanisms
-            host.keyboard.press("ArrowUp")
+        for _ in range(1 + list(MECHANISMS).index("rounds")):
+            host.keyboard.press("ArrowDown")
         type_in(host, "rounds.rounds", "2")
         press(host, "button", "Review")
+        host.get_by_role("radio", name="It holds none").press("Space")  # asked of a table with no rows
+        press(host, "button", "Go on")
         expect(host.locator("#outcome")).to_contain_text("Attack gain")
         assert server.admin.competitions() == []
         go(host, "button", "Create the competition")
@@ -112,8 +119,8 @@ def test_a_whole_competition(open_page, tmp_path):
         assert download(watcher, "train.csv") == "id,height\n"
         token = join(forest, "trees", "forest")
         join(ridge, "trees", "ridge")
-        submit(forest, tmp_path, LABELS, "right")
-        submit(forest, tmp_path, "ba" * 2000, "wrong")
+        submit(forest, tmp_path, truth, "right")
+        submit(forest, tmp_path, np.where(truth == "a", "b", "a"), "wrong")
         submit(ridge, tmp_path, "a" * 4000, "constant")
         go(host, "button", "Release round 1")
         expect(watcher.locator("#standings tbody th")).to_have_text(["ridge", "forest"])  # with no reload
@@ -133,7 +140,7 @@ def test_a_whole_competition(open_page, tmp_path):
         assert len(download(host, "Download every score").splitlines()) == 4
         go(watcher, "link", "See the final board")
         expect(watcher.locator("tbody tr")).to_have_text(
-            [re.compile(r"1\s+▲ 1\s+forest\s+0\.000"), re.compile(r"2\s+▼ 1\s+ridge\s+0\.[45]")]
+            [re.compile(r"1\s+▲ 1\s+forest\D+0\.000"), re.compile(r"2\s+▼ 1\s+ridge\D+0\.[45]")]
         )
         expect_pictures(watcher, 0)
 
@@ -182,7 +189,7 @@ def test_a_refusal_stands_beside_its_form_and_loses_nothing(open_page, server, t
     page.goto("/host/new")
     sign_in_as_host(page, server)
     type_in(page, "slug", slug)
-    choose_file(page, "solution", solution_file(tmp_path, LABELS))
+    choose_file(page, "solution", solution_file(tmp_path, labels(1)))
     press(page, "button", "Review")
     expect(page.get_by_role("alert")).to_contain_text("Choose another slug")
     type_in(page, "slug", f"{slug}-2")
@@ -193,7 +200,7 @@ def test_a_refusal_stands_beside_its_form_and_loses_nothing(open_page, server, t
 
 
 def test_creating_works_without_javascript(open_page, server, tmp_path):
-    page, path = open_page(server, java_script_enabled=False), solution_file(tmp_path, LABELS)
+    page, path = open_page(server, java_script_enabled=False), solution_file(tmp_path, labels(2))
     page.goto("/host/new")
     page.fill("[name=token]", server.admin_token)
     page.keyboard.press("Enter")
@@ -201,8 +208,8 @@ def test_creating_works_without_javascript(open_page, server, tmp_path):
     for button in ("Review", "Create the competition"):
         page.set_input_files("[name=solution]", path)
         with page.expect_navigation():
-            page.get_by_role("button", name=button).click()
-    assert server.admin.competition("no-script").pool_size == len(LABELS)
+            page.get_by_role("button", name=button).press("Enter")
+    assert server.admin.competition("no-script").pool_size == 4000
 
 
 def test_no_page_is_wider_than_a_phone(open_page, server):
