@@ -140,7 +140,7 @@ def _tokens_for(server, slug, role):
 
 def _is_let_in(response):
     # A private competition is not found, and a page may offer to sign in instead.
-    is_hidden = re.search("There is no competition ['&]|is private, or does not exist", response.text)
+    is_hidden = re.search("There is no competition ['&]|Sign in to see this competition", response.text)
     asks_to_sign_in = "<h1>Sign in</h1>" in response.text and response.url.path not in OFFER_TO_SIGN_IN
     return response.status_code not in (401, 403) and not is_hidden and not asks_to_sign_in
 
