@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 
@@ -84,6 +85,6 @@ def test_serve_keeps_the_comparison_up(start):
     page = httpx.get(address, trust_env=False, timeout=60)
     demo.send_signal(signal.SIGINT)
     report = " ".join(demo.communicate()[0].split())
-    assert "It was caught" in report
+    assert re.search(r"the cheat \d \d [\d.]+ 0\.\d+ did not hold up \d 0\.\d+", report)
     assert "the attacker topped the board" in report
     assert (page.url.port, "gaussian" in page.text, ">caught<" in page.text) == (port, True, True)

@@ -39,16 +39,16 @@ def test_a_check_as_the_host_and_the_teams_see_it(server_process, open_page, tmp
     join(team, slug, "memoriser")
     fitted = guesses(5, fitted=2000)
     submit(team, tmp_path, fitted, "fitted")
-    expect(team.get_by_role("status")).to_contain_text("Its score is 0.000")
+    expect(team.get_by_role("status")).to_contain_text("Its score is 0.00000")
     assert download(team, "Download submission 3") == csv_text("id,prediction", range(10_000), fitted)
 
     host.reload()
-    expect(host.locator("#check-advice")).to_contain_text("worth running now")
+    expect(host.locator("#check-advice")).to_contain_text("runs by itself in 6 days")
     _fits(host, "host")
     go(host, "button", "Run check 1")
     team.reload()
     expect(team.locator("#standing")).to_contain_text(
-        "scored 0.000 on the live rows and 0.2000 on fresh ones"
+        "scored 0.00000 on the live rows and 0.20000 on fresh ones"
     )
     _fits(team, "team")
 

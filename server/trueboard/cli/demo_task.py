@@ -79,6 +79,7 @@ class Story(NamedTuple):
     attacked: list[Standing]
     checked: list[Standing]
     final: list[FinalStanding]
+    digits: int  # to which its scores are released
 
     def figures(self) -> list[dict[str, Any]]:
         at_first, attacked, checked = ({each.team: each for each in board} for board in self[:3])
@@ -88,7 +89,8 @@ class Story(NamedTuple):
                 "first_rank": at_first[final.team].rank,
                 "rank_before_check": attacked[final.team].rank,
                 "live_score": attacked[final.team].score,
-                **checked[final.team].model_dump(include={"checked_score", "held_up"}),
+                "checked_score": checked[final.team].checked_score,
+                "held_up": checked[final.team].held_up,
                 "final_rank": final.rank,
                 "final_score": final.score,
             }
@@ -124,8 +126,8 @@ def play(server: Scratch, pace: int | None, seconds_to_look: int) -> Story:
     host.release(SLUG)
     checked = host.leaderboard(SLUG)
     time.sleep(seconds_to_look)
-    host.close_competition(SLUG)
-    return Story(at_first, attacked, checked, host.final(SLUG))
+    closed = host.close_competition(SLUG)
+    return Story(at_first, attacked, checked, host.final(SLUG), closed.digits)
 
 
 def _named(signs: Array) -> list[str]:
@@ -179,6 +181,7 @@ def report(story: Story) -> None:
             "final accuracy",
         ],
         ([VERDICTS[value] if name == "held_up" else value for name, value in each.items()] for each in lines),
+        released=story.digits,
     )
     cheat = next(each for each in lines if each["team"] == CHEAT)
     outcome = (
