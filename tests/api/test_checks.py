@@ -246,6 +246,14 @@ def test_another_page_of_the_final_board_reads_no_predictions_again(server, monk
     assert [each["held_up"] for each in page["items"]] == [True] * 2
 
 
+def test_a_team_can_read_what_the_close_found(server):
+    game = Game(server, FOUR_CHECKS)
+    game.send("one", EVERY_TENTH, heldback=100)
+    game.admin.release(game.slug)
+    game.admin.close_competition(game.slug)
+    assert [each.round for each in game.teams["one"].checks(game.slug)] == [1, None]
+
+
 def test_each_check_runs_once_and_one_more_is_refused(any_server):
     game = Game(any_server, FOUR_CHECKS, deadline="2999-01-01T00:00Z")
     game.send("one", EVERY_TENTH)

@@ -153,3 +153,10 @@ def with_statistics(
             ends = terms.metric.interval(bar)
             line.error_bar = terms.digits.outward(ends, line.score) if terms.digits else ends
     return lines
+
+
+def lines_of(backend: Backend, competition: Competition, team_name: str) -> list[FinalStanding]:
+    """A team's lines on the final board, with their verdicts. It has none before the close."""
+    ranked = standings(backend, competition) if competition.is_closed else []
+    lines = [each for each in ranked if each.team == team_name]
+    return with_verdicts(backend, competition, lines) if lines else []

@@ -40,7 +40,11 @@ def leaderboard(
 @router.get("/team/checks")
 def own_checks(backend: TheBackend, member: TheMember, competition: TheCompetition) -> Page[Check]:
     """What each check found of the team's entries."""
-    return Page(items=checks_of_team(backend, competition, own_team(backend, member)), next=None)
+    team = own_team(backend, member)
+    with_the_close = [
+        check for line in final.lines_of(backend, competition, team.name) for check in line.checks
+    ]
+    return Page(items=with_the_close or checks_of_team(backend, competition, team), next=None)
 
 
 @router.get("/final", name="final", response_model=Page[FinalStanding])

@@ -13,7 +13,6 @@ from trueboard.competitions import terms
 from trueboard.errors import Conflict, Problem
 from trueboard.leaderboard import final
 from trueboard.leaderboard.checks import checks_of_team
-from trueboard.leaderboard.schemas import FinalStanding
 from trueboard.schemas import LARGEST_ID, Window, validated
 from trueboard.sizes import LARGEST_ATTACHMENTS
 from trueboard.submissions import service as submissions
@@ -66,7 +65,7 @@ def _page(
     )
     # The finals are listed on every page, or saving the form would drop those on another.
     elsewhere = _own(visit, set(visit.team.finals) - {each.id for each in page.items})
-    outcomes = _final_lines(visit, visit.team.name)
+    outcomes = final.lines_of(backend, visit.competition, visit.team.name)
     board = live_page.snapshot(backend, visit.competition, "live", may_lag=False)
     shown = board.lines_of(visit.team.name)
     return visit.page(
@@ -99,13 +98,6 @@ def _own(visit: CompetitionVisit, ids: Iterable[int]) -> list[Submission]:
         for found in submissions.own_submissions(*owner, Window(limit=1, after=wanted - 1)).items
         if found.id == wanted
     ]
-
-
-def _final_lines(visit: CompetitionVisit, name: str) -> list[FinalStanding]:
-    backend, competition = visit.backend, visit.competition
-    ranked = final.standings(backend, competition) if competition.is_closed else []
-    lines = [each for each in ranked if each.team == name]
-    return final.with_verdicts(backend, competition, lines) if lines else []
 
 
 @router.post("/members", dependencies=[MEMBER])
