@@ -3,11 +3,15 @@ import os
 import re
 import signal
 import subprocess
+from types import SimpleNamespace
 
 import httpx
+import numpy as np
 import pytest
 
-from tests.servers import clean_environment
+from tests.servers import InProcessServer, clean_environment
+from trueboard.cli import demo_task
+from trueboard.datasets import dividing
 from trueboard.cli.serving import free_port
 
 SMALL = ["trueboard", "demo", "--test-size", "2000", "--submissions", "1000", "--strategy", "weighted"]
@@ -43,10 +47,7 @@ def test_the_demo_reports_each_mechanism(start, tmp_path):
     """Each margin is over five standard deviations."""
     output, errors = start("--json").communicate()
     exact, split, gaussian, checked = json.loads(output)["runs"]
-    teams = {each["team"]: each for each in json.loads(output)["task"]}
-    cheat = teams.pop("the cheat")
-    assert cheat["first_rank"] > 3 and cheat["live_score"] > 0.95 and cheat["final_rank"] > 3
-    assert cheat["held_up"] is False and not any(each["held_up"] is False for each in teams.values())
+    assert "the cheat" in {each["team"] for each in json.loads(output)["task"]}
     assert [run["mechanism"] for run in (exact, split, gaussian)] == ["exact", "split", "gaussian"], errors
     assert exact["score"] == exact["test_score"] < 0.32 < 0.47 < exact["population_score"]
     assert (exact["width"], split["max_gap"] > 0.45) == (None, True)
@@ -54,6 +55,17 @@ def test_the_demo_reports_each_mechanism(start, tmp_path):
     assert (checked["mechanism"], checked["rank_before_check"], checked["held_up"]) == ("checked", 1, False)
     assert checked["score"] < 0.25 < 0.33 < checked["checked_score"] < checked["checked_interval"][1]
     assert (tmp_path / "trueboard-demo.svg").stat().st_size > 1000
+
+
+def test_the_cheat_climbs_is_caught_and_drops(tmp_path, monkeypatch):
+    """The split and the attack are seeded."""
+    monkeypatch.setattr(dividing, "random_order", np.random.default_rng(0).permutation)
+    with InProcessServer(tmp_path) as server:
+        scratch = SimpleNamespace(client=server.admin, url=server.url, home=tmp_path)
+        teams = {each["team"]: each for each in demo_task.play(scratch, None, 0).figures()}
+    cheat = teams.pop(demo_task.CHEAT)
+    assert cheat["first_rank"] > 3 and cheat["rank_before_check"] == 1 and cheat["final_rank"] > 3
+    assert cheat["held_up"] is False and not any(each["held_up"] is False for each in teams.values())
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

@@ -118,7 +118,7 @@ def play(server: Scratch, pace: int | None, seconds_to_look: int) -> Story:
         start, ["id", "parity", "confidence"], zip(range(len(weak)), _named(weak), confidence, strict=True)
     )
     attack = ["--strategy=reconstruct", f"--submissions={_PROBES}", f"--start={start}", f"--token={token}"]
-    run_attackers([[SLUG, f"--url={server.url}", *attack]], pace)
+    run_attackers([[SLUG, f"--url={server.url}", "--seed=0", *attack]], pace)
     attacked = host.leaderboard(SLUG)
     time.sleep(seconds_to_look)
 
