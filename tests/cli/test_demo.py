@@ -11,8 +11,8 @@ import pytest
 
 from tests.servers import InProcessServer, clean_environment
 from trueboard.cli import demo_task
-from trueboard.datasets import dividing
 from trueboard.cli.serving import free_port
+from trueboard.datasets import dividing
 
 SMALL = ["trueboard", "demo", "--test-size", "2000", "--submissions", "1000", "--strategy", "weighted"]
 

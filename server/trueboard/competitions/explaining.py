@@ -32,7 +32,13 @@ def _metric(rules: Rules) -> Iterator[str]:
 def _rows(rules: Rules) -> Iterator[str]:
     shown, held_back, spec = rules.test_size, rules.heldback_size, rules.requested_mechanism
     hidden = f"{shown + held_back:,} hidden {rules.scoring.public.units}"
-    if shown and held_back:
+    if shown and held_back and rules.mechanism.has_checks:
+        live = rules.mechanism.scored_size
+        yield (
+            f"Of the {hidden}, {live:,} are live at first, {shown - live:,} are fresh rows for the checks, "
+            f"and {held_back:,} are held back for the final board."
+        )
+    elif shown and held_back:
         yield f"Of the {hidden}, {shown:,} score the live board, and {held_back:,} are held back for the final board."
     else:
         yield f"All {hidden} are {'live' if shown else 'held back for the final board'}."
