@@ -29,6 +29,11 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "own_process: `any_server` runs in a process of its own")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """An archive's bytes hold the time, and each worker must collect the same names."""
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail a test that would be skipped.")
 
