@@ -49,7 +49,13 @@ class Connection:
         is_remote = address.host not in ("127.0.0.1", "localhost", "::1")
         try:
             self._http = httpx.Client(
-                base_url=f"{self.url}/api/v1", timeout=timeout, transport=transport, trust_env=is_remote
+                base_url=f"{self.url}/api/v1",
+                timeout=timeout,
+                transport=transport,
+                trust_env=is_remote,
+                verify=httpx.create_ssl_context()
+                if address.scheme == "https"
+                else True,  # reads SSL_CERT_FILE
             )
         except (ImportError, ValueError, httpx.InvalidURL):  # its text may hold the proxy's password
             raise TransportError(

@@ -56,6 +56,7 @@ def nginx(server, tls=False):
         if tls:
             request = (
                 "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1"
+                " -addext subjectAltName=IP:127.0.0.1"
             )
             both = subprocess.run([*request.split(), "-keyout", "-"], capture_output=True, check=True).stdout
             Path(folder, "both.pem").write_bytes(both)

@@ -1,4 +1,5 @@
 import mimetypes
+import ssl
 from collections import Counter
 
 import httpx
@@ -7,7 +8,7 @@ import pytest
 from tests.machines.proxies import nginx
 from tests.pools import model
 from tests.servers import InProcessServer, bearer
-from trueboard_client import Client
+from trueboard_client import Client, TransportError
 
 
 @pytest.mark.parametrize("size", [900_000, 20_000_000])
@@ -61,3 +62,13 @@ def test_static_files_keep_their_types_whatever_the_system_says(tmp_path):
     with InProcessServer(tmp_path) as server:
         for name, kind in kinds.items():
             assert server.http.get(f"{server.url}/static/{name}").headers["Content-Type"].startswith(kind)
+
+
+def test_the_client_trusts_the_certificate_that_it_is_given(server, tmp_path, monkeypatch):
+    slug = server.create()
+    with nginx(server, tls=True) as port:
+        with pytest.raises(TransportError):
+            Client(f"https://127.0.0.1:{port}", "", retries=0).competition(slug)
+        (tmp_path / "own.pem").write_text(ssl.get_server_certificate(("127.0.0.1", port)))
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "own.pem"))
+        assert Client(f"https://127.0.0.1:{port}", "").competition(slug).slug == slug

@@ -34,6 +34,13 @@ def test_a_backup_taken_under_load_is_consistent(trueboard, tmp_path):
         assert [each.score for each in kept] == [each.score for each in sent[: len(kept)]]
 
 
+def test_a_leftover_file_is_not_saved_in_place_of_the_database(trueboard, tmp_path):
+    with Server(tmp_path / "home"), Server(tmp_path / "home", f"sqlite:///{tmp_path / 'other.db'}"):
+        assert "--database-url" in trueboard("backup", "copy.db", ok=False).stderr
+    with Server(tmp_path / "home"):
+        trueboard("backup", "copy.db")
+
+
 def test_sigterm_lets_a_request_finish(tmp_path):
     with Server(tmp_path) as server:
         slug = server.create()

@@ -8,12 +8,13 @@ from typer import Argument, Typer
 
 from trueboard.cli import options
 from trueboard.cli.asking import Yes, require_consent
-from trueboard.cli.serving import server_settings
+from trueboard.cli.serving import server_settings, set_aside_mark
 from trueboard.errors import Invalid, Unavailable
 from trueboard_client.commands.output import say
 
 if TYPE_CHECKING:
     from trueboard.competitions.restoring import Rewind
+    from trueboard.settings import Settings
     from trueboard.storage.database import Database
 
 app = Typer()
@@ -29,7 +30,7 @@ def backup(
     from trueboard.storage.backup import back_up
     from trueboard.storage.database import Database
 
-    back_up(Database(server_settings(home, database_url).database), destination)
+    back_up(Database(_served(home, database_url).database), destination)
     say(f"Saved {destination}. It holds the labels, so keep it private. `trueboard restore` puts it back.")
 
 
@@ -52,7 +53,7 @@ def restore(
     from trueboard.storage.database import Database
     from trueboard.storage.migrate import migrate
 
-    settings = server_settings(home, database_url)
+    settings = _served(home, database_url)
     load_plugins(settings.plugins)
     replaced, is_file = Database(settings.database), "://" not in copy
     with ExitStack() as stack:
@@ -74,6 +75,16 @@ def restore(
         else "Start the server on that database."
     )
     say(f"Restored. {then} Other changes since the backup are undone, such as new tokens and corrections.")
+
+
+def _served(home: Path, database_url: str | None) -> "Settings":
+    """A copy of a leftover file would pass for a backup."""
+    if not database_url and set_aside_mark(home).exists():
+        raise Invalid(
+            f"The server last ran on another database than the one in {home}. Name it with --database-url. "
+            "To back up PostgreSQL, use pg_dump."
+        )
+    return server_settings(home, database_url)
 
 
 def _say_what_is_undone(copy: "Database", replaced: "Database") -> list["Rewind"]:

@@ -49,6 +49,7 @@ def serve(
     settings = server_settings(home, database_url)
     port = free_port(host, port)
     prepare(settings, admin_token)
+    _record_database(settings)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     if settings.public_url is None:
         os.environ["TRUEBOARD_PUBLIC_URL"] = f"http://127.0.0.1:{port}" if host in ("0.0.0.0", "::") else url
@@ -100,6 +101,19 @@ def server_settings(home: Path, database_url: str | None) -> "Settings":
         first = error.errors()[0]
         where = "".join(f"TRUEBOARD_{str(name).upper()}: " for name in first["loc"][:1])
         raise Invalid(f"{where}{first['msg'].removeprefix('Value error, ')}.") from error
+
+
+def set_aside_mark(home: Path) -> Path:
+    """It exists while the home folder's own database is not the one that was served last."""
+    return home.expanduser() / "trueboard.db.unused"
+
+
+def _record_database(settings: "Settings") -> None:
+    mark, own = set_aside_mark(settings.home), settings.model_copy(update={"database_url": None})
+    if settings.database == own.database:
+        mark.unlink(missing_ok=True)
+    elif mark.with_suffix("").exists():
+        mark.touch()
 
 
 def prepare(settings: "Settings", admin_token: str | None) -> None:
