@@ -103,7 +103,7 @@ def test_each_task_orders_the_boards_and_has_its_own_possible_ranks(server, tmp_
         }
         text = Visitor(server).get(f"/competitions/{slug}{page}?task=sums").text
         assert text.index("Counter") < text.index("All-round") and "<i>" not in text
-        assert "?task=a%26b+%3Ci%3E" in text and "could rank 1–2" in text
+        assert "?task=a%26b+%3Ci%3E" in text and "could rank 1–2" in words(text)
         with refused_for("no_such_task"):
             read(slug, task="prose")
         server.admin.close_competition(slug)

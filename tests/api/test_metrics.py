@@ -287,12 +287,12 @@ def test_the_command_and_the_form_pass_every_setting_on(server, saved, trueboard
     planned = trueboard(
         "plan", path, "--target=u", "--group-column=g", "--weight-column=w", "--submissions=9"
     ).stdout
-    assert "12 test groups" in planned and "groups differ in weight" in planned
+    assert "12 live and fresh groups" in planned and "groups differ in weight" in planned
     with closing(host_of(server)) as host:
         fields = {"slug": "by-form", "redivide": "on", **settings, "targets": "u, v", "also": "mcc"}
         files = {"solution": ("solution.csv", path.read_bytes())}
         review = host.post("/host/new", data=fields, files=files)
-        assert "Test groups 12" in words(review.text)
+        assert "Of the 24 hidden groups" in words(review.text)
         host.post("/host/new", data={**fields, "confirm": value_of(review, "confirm")}, files=files)
     for slug in ("by-flags", "by-form"):
         shown = dict(server.admin.competition(slug))

@@ -3,6 +3,7 @@
 import http.client
 import json
 import stat
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -179,7 +180,7 @@ def test_every_guarded_route_refuses_before_it_reads_the_body(server):
     guarded = [
         (
             method.upper(),
-            path.format(slug=slug, team_id=1, member_id=1, submission_id=1, name="x", email="a@example.org"),
+            path.format_map(defaultdict(lambda: 1, slug=slug, email="a@example.org")),
         )
         for path, item in server.http.get(f"{server.url}/openapi.json").json()["paths"].items()
         for method in item

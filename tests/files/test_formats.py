@@ -17,7 +17,7 @@ from sklearn.metrics import top_k_accuracy_score
 
 from tests.files.forms import workbook, zipped
 from tests.files.test_predictions import read
-from tests.pools import post
+from tests.pools import post, released
 from tests.web.visitors import Visitor
 from trueboard.errors import InvalidFile, InvalidPredictions, TooLarge
 from trueboard.files.roster import Columns, read_roster
@@ -195,7 +195,7 @@ def test_a_lone_column_of_scores_turns_where_scikit_learn_turns(server, tmp_path
     path.write_text("id,label,usage\n1,{},public\n2,{},public\n3,{},public\n4,0,private\n".format(*labels))
     slug = server.create(path, metric="top_k_error", top_k=1)
     score = server.team(slug).submit(slug, dict(enumerate([*scores, 0.1], 1))).score
-    assert score == pytest.approx(1 - top_k_accuracy_score(labels, scores, k=1))
+    assert score == released(1 - top_k_accuracy_score(labels, scores, k=1))
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_cheats_are_marked_and_honest_teams_are_not(metric):
 
 def test_it_would_show_a_loose_mark_and_a_bar_on_a_heavy_tail(monkeypatch):
     monkeypatch.setattr(verdicts, "MARK_LEVEL", 0.5)
-    monkeypatch.setattr(footing, "_ROWS_FOR_TAILS", 0)
+    monkeypatch.setattr(footing, "is_heavy", lambda *_: False)
     tables = run("rmse", 4)
     assert min(row["honest_marked"] for row in tables["verdicts"]) > 0
     assert [row["shown"] for row in tables["intervals"]] == [1, 1, 1]

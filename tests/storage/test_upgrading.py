@@ -118,6 +118,10 @@ def test_a_database_of_the_second_release_opens_whole_and_plays_on(second_databa
     with InProcessServer(tmp_path, second_database, sampler=mid_play.steady_noise) as server:
         for stage, see in (("saved", second_release.as_saved), ("played", second_release.play_on)):
             now = see(server, tokens)
+            if stage == "saved":  # a team's list of checks has gained the close
+                now["ended"]["checks"] = [
+                    [each for each in own if each["round"]] for own in now["ended"]["checks"]
+                ]
             for slug, then in SECOND_THEN[stage].items():
                 assert differences(now[slug], then) == [], (stage, slug)
         slug = server.create(teams_from="course")

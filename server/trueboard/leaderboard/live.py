@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from sqlalchemy import Row, and_, bindparam, select
+from sqlalchemy import Row, bindparam, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition
@@ -15,15 +15,17 @@ from trueboard.leaderboard.checks import checks_by_line
 from trueboard.leaderboard.ranking import Place, page_of, places
 from trueboard.leaderboard.schemas import ABOUT_A_LINE, Check, Standing
 from trueboard.schemas import Page, Window, interval
-from trueboard.storage.lines import IS_ITS_LINE, lines
+from trueboard.storage.lines import lines
 from trueboard.storage.tables import submissions
 
 Order = Literal["live", "checked"]
 
-_LINES = (
-    select(lines, submissions.c.unanswered)
-    .join_from(lines, submissions, and_(IS_ITS_LINE, submissions.c.id == lines.c.shown_id))
-    .where(lines.c.competition_id == bindparam("competition"), ~lines.c.disqualified)
+# With a join, a database may start from the submissions and read them all.
+_UNANSWERED = select(submissions.c.unanswered).where(
+    submissions.c.competition_id == lines.c.competition_id, submissions.c.id == lines.c.shown_id
+)
+_LINES = select(lines, _UNANSWERED.scalar_subquery().label("unanswered")).where(
+    lines.c.competition_id == bindparam("competition"), ~lines.c.disqualified, lines.c.shown_id.is_not(None)
 )
 
 
