@@ -3,7 +3,9 @@ import os
 import httpx
 import pytest
 from hypothesis import settings
+from sqlalchemy import update
 
+from tests import storage_view
 from tests.commands import run_trueboard
 from tests.servers import (
     NO_AUTHORITIES,
@@ -13,6 +15,7 @@ from tests.servers import (
     clean_environment,
     postgres_folder,
 )
+from trueboard.storage.tables import datasets
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,6 +25,9 @@ Server.may_fork = True
 _UNLIMITED = dict.fromkeys(
     ("registrations_per_minute", "failed_sign_ins_per_minute", "refused_uploads_per_minute"), 10**6
 )
+
+
+_SHARED = {"server", "server_process", "any_server"}
 
 
 def pytest_configure(config):
@@ -68,6 +74,15 @@ def _connections_end_with_the_test():
         yield
     for transport in made:
         transport.close()
+
+
+@pytest.fixture(autouse=True)
+def _datasets_end_with_the_test(request):
+    """A shared server would recognise the next test's table. It looks only among one owner's."""
+    yield
+    for name in _SHARED & request.node.funcargs.keys():
+        given_away = update(datasets).filter_by(owner_id=None).values(owner_id="an earlier test")
+        storage_view.execute(request.node.funcargs[name], given_away)
 
 
 @pytest.fixture(scope="session")

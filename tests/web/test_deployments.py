@@ -16,7 +16,7 @@ _JULIAN_1970 = 2440587.5
 
 def test_the_board_refreshes_with_two_workers_on_postgresql(open_page, postgres, tmp_path):
     with Server(tmp_path, postgres.new_database(), workers=2) as server:
-        slug, page = server.create(mechanism="checked"), open_page(server)
+        slug, page = server.create(mechanism={"kind": "checked", "rounds": 4}), open_page(server)
         page.clock.install()
         page.goto(f"/competitions/{slug}")
         for count in range(1, 5):  # each on a new connection, which either worker may take

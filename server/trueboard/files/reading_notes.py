@@ -73,6 +73,7 @@ def like_several_labels(classes: list[str]) -> list[str]:
         name
         for name, own in words.items()
         if len(own) > 1
+        and not name.casefold().startswith(("not ", "no ", "non "))  # `not spam` beside `spam`
         and (
             name.startswith("[")
             or own & words.keys()

@@ -35,8 +35,10 @@ class Versus(BaseModel):
     score_a: float
     score_b: float
     difference: float = Field(description="a's score less b's.")
-    interval: tuple[float, float] | None = Field(
-        description="Where the difference would lie on endless rows of this kind, at 95%."
+    interval: list[float] | None = Field(
+        min_length=2,
+        max_length=2,
+        description="Where the difference would lie on endless rows of this kind, at 95%.",
     )
     p_value: float | None = Field(description="Two-sided, for no difference.")
     why_no_interval: str | None = Field(description="Why these rows allow no interval and no p-value, if so.")
