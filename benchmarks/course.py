@@ -28,7 +28,7 @@ def run() -> Iterator[Finding]:
         admin = server.admin
         slug = server.create(solution_file(Path(folder), labels), mechanism="checked", metric="accuracy")
         sent, teams = models(_SUBMISSIONS), [server.team(slug) for _ in range(_TEAMS)]
-        sent[-1] = sent[-10] ^ np.packbits(rng.random(_ROWS) < 0.01)
+        sent[-1] = sent[-7] ^ np.packbits(rng.random(_ROWS) < 0.01)  # a latest one, so always compared
         for team, own in zip(teams, np.array_split(sent, _TEAMS), strict=True):
             team.submit_batch(slug, own.tobytes(), order="pool")
         admin.release(slug)
@@ -36,7 +36,7 @@ def run() -> Iterator[Finding]:
         start = time.perf_counter()
         found = admin.similar(slug)
         seconds = time.perf_counter() - start
-        assert [each.submission_ids for each in found.items] == [[_SUBMISSIONS - 9, _SUBMISSIONS]]
+        assert [each.submission_ids for each in found.items] == [[_SUBMISSIONS - 6, _SUBMISSIONS]]
         work = f"`similar` on {_TEAMS} teams, comparing {found.compared:,} entries"
         yield Finding(work, f"{seconds:.1f} s", "under 10 s", seconds < 10)
 
