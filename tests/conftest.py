@@ -1,3 +1,4 @@
+import gc
 import os
 
 import httpx
@@ -38,6 +39,12 @@ def pytest_configure(config):
 def pytest_make_parametrize_id(val, argname):
     """An archive's bytes hold the time, and each worker must collect the same names."""
     return argname if isinstance(val, bytes) else None
+
+
+def pytest_collection_finish():
+    """What is imported stays, and going through it again and again took a tenth of the tests' time."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_addoption(parser):

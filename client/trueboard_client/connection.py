@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
@@ -32,6 +33,13 @@ class _Pieces:
         return (self._content[start : start + _PIECE] for start in range(0, len(self._content), _PIECE))
 
 
+def _trusted(address: httpx.URL) -> ssl.SSLContext:
+    """The authorities, from SSL_CERT_FILE if it is set. They are slow to load, and plain HTTP trusts none."""
+    return (
+        httpx.create_ssl_context() if address.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    )
+
+
 class Connection:
     def __init__(
         self, url: str, token: str | None, timeout: float, retries: int, transport: httpx.BaseTransport | None
@@ -53,9 +61,7 @@ class Connection:
                 timeout=timeout,
                 transport=transport,
                 trust_env=is_remote,
-                verify=httpx.create_ssl_context()
-                if address.scheme == "https"
-                else True,  # reads SSL_CERT_FILE
+                verify=_trusted(address),
             )
         except (ImportError, ValueError, httpx.InvalidURL):  # its text may hold the proxy's password
             raise TransportError(

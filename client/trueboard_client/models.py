@@ -9,7 +9,7 @@ Interval = tuple[float | None, float | None]
 
 
 class _Model(BaseModel):
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", defer_build=True)  # a command uses few, and starts sooner
 
 
 class Guarantee(_Model):

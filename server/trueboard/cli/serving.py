@@ -1,5 +1,6 @@
 """`serve`."""
 
+import gc
 import os
 import signal
 import socket
@@ -18,6 +19,8 @@ from trueboard_client.commands.output import progress
 from trueboard_client.commands.saved import admin_token_path, write_private
 
 if TYPE_CHECKING:
+    from fastapi import FastAPI
+
     from trueboard.settings import Settings
     from trueboard.storage.database import Database
 
@@ -60,7 +63,7 @@ def serve(
         if workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
         uvicorn.run(
-            "trueboard.app:create_app",
+            f"{__name__}:worker",
             factory=True,
             host=host,
             port=port,
@@ -73,6 +76,17 @@ def serve(
             timeout_graceful_shutdown=20,
             timeout_worker_healthcheck=60,  # a worker that is busy reading a large file is not dead
         )
+
+
+def worker() -> "FastAPI":
+    """What is made at the start lasts, so the garbage collector is spared going through it, now and later."""
+    gc.disable()
+    from trueboard.app import create_app
+
+    application = create_app()
+    gc.freeze()
+    gc.enable()
+    return application
 
 
 def free_port(host: str, port: int = 0) -> int:
