@@ -24,6 +24,16 @@ def test_a_counter_in_a_sorted_table_is_left_out_without_a_word(host, table, cou
     assert list(host.file("c", "test.csv")) == ["id", "text", "age", "weight", "town"]
 
 
+@pytest.mark.parametrize(("prefix", "step"), [("user-", 3), ("", 900)])
+def test_the_new_ids_are_none_of_the_hosts(host, prefix, step):
+    """300,000 ids of text leave no gap among their hashes."""
+    rows = np.arange(0, 900_000, step)
+    table = pd.DataFrame({"id": [f"{prefix}{row}" for row in rows], "x": rows % 7, "label": rows // step % 2})
+    host.create("c", table, train_fraction=0.5)
+    ids = pd.concat([host.file("c", name).id for name in ("train.csv", "test.csv")])
+    assert ids.is_unique and ids.max() < 2_000_000 and not ids.astype(str).isin(table.id).any()
+
+
 def test_a_rare_class_gives_its_share_to_train_except_under_gaussian(host, table):
     """Ten unstratified draws all give 15 of the 30 with probability under 1e-8."""
     table = table.assign(label=(table.index.to_numpy() * 7 % 20 == 0) * 1)

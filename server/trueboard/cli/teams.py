@@ -128,7 +128,7 @@ def _mail_links(client: Client, slug: str) -> None:
 
 
 def _printer(as_json: bool) -> Callable[[Sequence[models.TeamToken]], None]:
-    from trueboard.files.token_lists import tokens_csv  # before the tokens exist: they must not be lost
+    from trueboard.files.writing import tokens_csv  # before the tokens exist: they must not be lost
 
     def print_tokens(made: Sequence[models.TeamToken]) -> None:
         if as_json:

@@ -71,7 +71,7 @@ def check(
     number = shelf.next_number()
     drafted = draft(settings, solution, data, shelf)
     if drafted.withheld:
-        drafted.withheld.require_room(backend.settings.model_memory_mb)
+        withholding.require_room(drafted.withheld, backend.settings.model_memory_mb)
     if prepared := drafted.prepared:
         check_files(prepared.hidden, drafted.contents, drafted.questions)
         sharing = [use.competition_id for use in prepared.past.hiders(prepared.pool_rows) if use.is_open]
@@ -145,7 +145,7 @@ def _store(backend: Backend, approved: ApprovedDraft, invite_code: str | None, o
         for file, (_, content) in zip(approved.files, drafted.files, strict=True):
             blobs.store(connection, competition_id, file.blob, content)
         if drafted.withheld:
-            drafted.withheld.store(connection, competition_id)
+            withholding.store(connection, competition_id, drafted.withheld)
     backend.pools.get(pools.pool_key(competition_id, 0), lambda: drafted.pool)
 
 

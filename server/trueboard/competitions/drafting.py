@@ -3,16 +3,18 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from trueboard.competition_settings import NewCompetition, Synthetic
 from trueboard.competitions.choosing import choose
+from trueboard.competitions.models.inputs import Inputs
 from trueboard.competitions.pools import Pool, make_pool
 from trueboard.competitions.rules import Rules
 from trueboard.competitions.scoring import Scoring
-from trueboard.competitions.withholding import WITHHELD, Withheld, withhold
+from trueboard.competitions.withholding import WITHHELD, withhold
 from trueboard.core.arrays import Array
 from trueboard.core.errors import ParameterError
 from trueboard.core.mechanisms.checked import CheckedSpec
@@ -54,7 +56,7 @@ class Draft:
     contents: DataContents  # of those that the host gave
     questions: Questions
     advice: str | None
-    withheld: Withheld | None
+    withheld: Inputs | None
 
 
 def draft(
@@ -66,18 +68,15 @@ def draft(
     """Its questions may still be open. Without a shelf, no earlier competition counts."""
     _require_consistent(settings, solution_file)
     protects_labels = settings.mechanism is not None and settings.mechanism.protects_labels
+    attempt = partial(_draft, settings, solution_file, data, shelf)
     try:
         try:
-            drafted = _draft(
-                settings, solution_file, data, shelf, may_stratify=not protects_labels, may_group=True
-            )
+            drafted = attempt(may_stratify=not protects_labels, may_group=True)
         except _NeedsEqualUnits:
-            return _draft(
-                settings, solution_file, data, shelf, may_stratify=not protects_labels, may_group=False
-            )
+            return attempt(may_stratify=not protects_labels, may_group=False)
         if drafted.prepared and drafted.rules.requested_mechanism.protects_labels and not protects_labels:
             # The planner's advice needs the sizes, so it comes only after a division.
-            return _draft(settings, solution_file, data, shelf, may_stratify=False, may_group=True)
+            return attempt(may_stratify=False, may_group=True)
     except ParameterError as error:
         raise Invalid(str(error)) from error
     return drafted
@@ -166,7 +165,7 @@ def _rules(
     split: HiddenSplit,
     all_labels: Array,
     notes: list[str],
-    withheld: Withheld | None,
+    withheld: Inputs | None,
     questions: Questions,
 ) -> tuple[Rules, str | None]:
     """With the planner's advice, where it chose the mechanism."""
@@ -209,8 +208,8 @@ def _rules(
         test_size=terms.test_size,
         heldback_size=terms.heldback_size,
         random_split=split.is_random,
-        inputs=withheld.inputs.described if withheld else None,
-        trial_size=len(withheld.inputs.trial) if withheld else 0,
+        inputs=withheld.described if withheld else None,
+        trial_size=len(withheld.trial) if withheld else 0,
         terms_of_use=(settings.terms or "").strip() or None,
         given={name: each for name, each in settings.as_given().items() if name != "invite_code"},
     )

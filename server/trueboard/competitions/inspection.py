@@ -12,7 +12,7 @@ from trueboard.datasets.leaks import HiddenRows, check_files
 from trueboard.datasets.questions import Questions, drop, keep
 from trueboard.datasets.shortcuts import Targets
 from trueboard.datasets.store import Shelf, Use, source_of
-from trueboard.files.stored import target_columns
+from trueboard.files.writing import target_columns
 from trueboard.storage.tables import ledgers
 
 

@@ -17,6 +17,7 @@ from trueboard.core.units import PLAIN, RowFacts
 from trueboard.files.classes import Classes
 from trueboard.files.columns import Shape
 from trueboard.files.ids import Ids
+from trueboard.files.writing import arrow_stream
 from trueboard.storage import blobs
 from trueboard.storage.tables import ledgers
 
@@ -54,7 +55,7 @@ def serialise(pool: Pool) -> dict[str, bytes]:
         "test_rows": holdout.test_rows,
         **holdout.facts.arrays,
     }
-    return {name: _to_bytes(pa.table({name: values})) for name, values in parts.items()}
+    return {name: arrow_stream(pa.table({name: values})) for name, values in parts.items()}
 
 
 def store(connection: Connection, competition_id: str, parts: dict[str, bytes]) -> None:
@@ -95,10 +96,3 @@ def pool_of(backend: Backend, competition_id: str, rules: Rules, corrections: in
 
     pool: Pool = backend.pools.get(pool_key(competition_id, corrections), load)
     return pool
-
-
-def _to_bytes(table: Any) -> bytes:
-    sink = io.BytesIO()
-    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
-        writer.write_table(table)
-    return sink.getvalue()

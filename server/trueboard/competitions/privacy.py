@@ -25,7 +25,8 @@ def find_for(
 
 
 def listing_for(backend: Backend, window: Window, actor: Actor) -> Page[PublicCompetition]:
-    return service.listing(backend, window, _seen_by(actor))
+    found = service.oldest_first(backend, _seen_by(actor), window)
+    return window.page(list(map(service.public, found)), lambda _: window.after + window.limit)
 
 
 def phases_for(backend: Backend, competition: service.Competition, actor: Actor) -> list[service.Competition]:

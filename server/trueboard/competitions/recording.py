@@ -28,13 +28,10 @@ class DatasetRecord:
     def write(
         self, connection: Connection, competition_id: str, series_id: str, owner_id: str | None, number: int
     ) -> None:
-        settings, rules, prepared, past = (
-            self.draft.settings,
-            self.draft.rules,
-            self.prepared,
-            self.prepared.past,
-        )
+        settings, rules = self.draft.settings, self.draft.rules
+        prepared, past = self.prepared, self.prepared.past
         dataset_id = store.join_datasets(connection, past.dataset_ids, owner_id, settings.slug)
+        table_id = self.new_table and store.add_table(connection, dataset_id, self.new_table)
         roles = np.where(past.roles == Role.PUBLISHED, Role.PUBLISHED, Role.UNUSED)
         roles[prepared.published_rows] = Role.PUBLISHED
         roles[prepared.pool_rows] = np.where(self.draft.pool.holdout.is_heldback, Role.HELD_BACK, Role.LIVE)
@@ -43,9 +40,7 @@ class DatasetRecord:
             roles,
             prepared.pool_rows,
             number=number,
-            table_id=store.add_table(connection, dataset_id, self.new_table)
-            if self.new_table
-            else past.same_table_id,
+            table_id=table_id or past.same_table_id,
             competition_id=competition_id,
             series_id=series_id,
             slug=settings.slug,

@@ -112,10 +112,8 @@ async def _with_files(
             settings = validated(model, bodies.part(form, "settings") if "settings" in form else b"{}")
             solution = bodies.part(form, "solution") if "solution" in form else None
             key = bodies.part(form, "upload")[:64].hex() if "upload" in form else None
-            with request.app.state.waiting_uploads.files(actor.owner_id, key, solution, data) as (
-                solution,
-                files,
-            ):
+            waiting = request.app.state.waiting_uploads
+            with waiting.files(actor.owner_id, key, solution, data) as (solution, files):
                 return act(settings, solution, files, actor.owner_id)
 
         return await bodies.run_heavy(request, read_and_act)

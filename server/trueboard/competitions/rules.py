@@ -15,26 +15,31 @@ from trueboard.core.metrics import Metric
 from trueboard.errors import Conflict
 
 
-class Rules(BaseModel):
-    model_config = ConfigDict(frozen=True)
+class PublicRules(BaseModel):
+    """Those that the API shows as they are stored."""
 
-    metric_name: str
     top_k: int | None
     loss_bound: float | None
     classes: list[str] | None
     positive_class: str | None
-    requested_mechanism: MechanismSpec
-    pinned_mechanism: MechanismSpec  # with σ worked out, so that no later optimiser can change it
     max_submissions: int | None
     rank_by: RankBy
     publish_results: bool
     release_times: list[datetime]
-    is_synthetic: bool
     id_column: str
     target: str
     test_size: int
     heldback_size: int
     random_split: bool
+
+
+class Rules(PublicRules):
+    model_config = ConfigDict(frozen=True)
+
+    metric_name: str
+    requested_mechanism: MechanismSpec
+    pinned_mechanism: MechanismSpec  # with σ worked out, so that no later optimiser can change it
+    is_synthetic: bool
     keep_predictions: bool = True
     entries_per_team: int = 1
     scoring: Scoring = Scoring()

@@ -6,8 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapte
 
 from trueboard.competition_settings import Registration, Synthetic
 from trueboard.competitions.models.inputs import ModelInput
+from trueboard.competitions.rules import PublicRules
 from trueboard.competitions.scoring import PublicScoring
-from trueboard.core.lines import RankBy
 from trueboard.core.mechanisms import MechanismSpec
 from trueboard.core.mechanisms.base import Guarantee
 from trueboard.core.metrics import PredictionKind
@@ -65,7 +65,7 @@ class Announced(Announcement):
     not_mailed: int = Field(description="Members who did not get it by mail.")
 
 
-class PublicCompetition(PublicScoring):
+class PublicCompetition(PublicRules, PublicScoring):
     slug: str
     title: str
     phase: str | None
@@ -74,15 +74,9 @@ class PublicCompetition(PublicScoring):
     metric_title: str
     higher_is_better: bool
     takes: PredictionKind
-    top_k: int | None
-    loss_bound: float | None
-    positive_class: str | None
     mechanism: MechanismSpec
     how_scored: list[str] = Field(description="The rules of scoring, as plain sentences for participants.")
-    max_submissions: int | None
     remaining: int | None
-    rank_by: RankBy
-    publish_results: bool
     registration: Registration
     private: bool
     terms: str | None = Field(description="What each person must accept before any download.")
@@ -93,13 +87,7 @@ class PublicCompetition(PublicScoring):
     team_quota: int | None
     daily_quota: int | None
     synthetic: Synthetic | None
-    id_column: str
-    target: str
     pool_size: int
-    test_size: int
-    heldback_size: int
-    random_split: bool
-    classes: list[str] | None
     files: list[DataFile]
     teams: int
     submissions: int
@@ -109,7 +97,6 @@ class PublicCompetition(PublicScoring):
     has_started: bool
     deadline: datetime | None
     closed_at: datetime | None
-    release_times: list[datetime]
     released_rounds: int | None
     next_release: datetime | None
     awaits_first_submission: bool = Field(

@@ -14,7 +14,7 @@ from trueboard.competitions import announcements, schedule
 from trueboard.competitions.explaining import how_scored
 from trueboard.competitions.pools import pool_key
 from trueboard.competitions.release import Locked, releasing, require_closed, wait_for_the_close
-from trueboard.competitions.rules import Rules
+from trueboard.competitions.rules import PublicRules, Rules
 from trueboard.competitions.schemas import (
     STORED_FILES,
     Announcement,
@@ -28,23 +28,12 @@ from trueboard.core.mechanisms.base import Guarantee
 from trueboard.datasets import store
 from trueboard.errors import Conflict, Invalid, NotFound, Unavailable
 from trueboard.files.cells import quoted
-from trueboard.schemas import EVERYTHING, Page, Window, moment
+from trueboard.schemas import EVERYTHING, Window, moment
 from trueboard.storage.ledger import LEDGER_COLUMNS, Ledger, lock
 from trueboard.storage.tables import competitions, corrections, ledgers
 
-_ABOUT = [
-    competitions.c[name]
-    for name in (
-        "slug",
-        "title",
-        "description",
-        "registration",
-        "created_at",
-        "private",
-        "files",
-        "phase",
-        "series_id",
-    )
+_ABOUT = competitions.c[
+    "slug", "title", "description", "registration", "created_at", "private", "files", "phase", "series_id"
 ]
 _ALL = select(*_ABOUT, *LEDGER_COLUMNS).join_from(competitions, ledgers)
 _BY_SLUG = _ALL.where(competitions.c.slug == bindparam("slug"))
@@ -120,11 +109,6 @@ def find(backend: Backend, slug: str, among: ColumnElement[bool] = _ANY) -> Comp
     return _up_to_date(backend, row)
 
 
-def listing(backend: Backend, window: Window, among: ColumnElement[bool]) -> Page[PublicCompetition]:
-    found = oldest_first(backend, among, window)
-    return window.page(list(map(public, found)), lambda _: window.after + window.limit)
-
-
 def oldest_first(
     backend: Backend, among: ColumnElement[bool], window: Window = EVERYTHING
 ) -> list[Competition]:
@@ -187,6 +171,7 @@ def public(competition: Competition) -> PublicCompetition:
     sizes = {"test_size": rules.test_size, "heldback_size": rules.heldback_size}
     next_release, guarantee = ledger.next_release, competition.guarantee
     return PublicCompetition(
+        **rules.model_dump(include=set(PublicRules.model_fields)),
         **dict(rules.scoring.public),
         unavailable=rules.scoring.why_unavailable,
         slug=competition.slug,
@@ -197,15 +182,9 @@ def public(competition: Competition) -> PublicCompetition:
         metric_title=rules.metric.definition.title,
         higher_is_better=rules.metric.higher_is_better,
         takes=rules.metric.takes,
-        top_k=rules.top_k,
-        loss_bound=rules.loss_bound,
-        positive_class=rules.positive_class,
         mechanism=rules.requested_mechanism,
         how_scored=how_scored(rules, ledger.team_quota, ledger.daily_quota),
-        max_submissions=rules.max_submissions,
         remaining=rules.mechanism.terms.remaining(ledger.answered),
-        rank_by=rules.rank_by,
-        publish_results=rules.publish_results,
         registration=competition.registration,
         private=competition.private,
         terms=rules.terms_of_use,
@@ -216,13 +195,7 @@ def public(competition: Competition) -> PublicCompetition:
         team_quota=ledger.team_quota,
         daily_quota=ledger.daily_quota,
         synthetic=Synthetic(**sizes) if rules.is_synthetic else None,
-        id_column=rules.id_column,
-        target=rules.target,
         pool_size=rules.pool_size,
-        test_size=rules.test_size,
-        heldback_size=rules.heldback_size,
-        random_split=rules.random_split,
-        classes=rules.classes,
         files=competition.files,
         teams=ledger.teams,
         submissions=ledger.submissions,
@@ -232,7 +205,6 @@ def public(competition: Competition) -> PublicCompetition:
         has_started=ledger.has_started,
         deadline=None if ledger.due is None else moment(ledger.due),
         closed_at=None if ledger.closed_at is None else moment(ledger.closed_at),
-        release_times=rules.release_times,
         released_rounds=ledger.released_rounds if rules.mechanism.folds else None,
         next_release=None if next_release is None else moment(next_release),
         awaits_first_submission=schedule.awaits_first_submission(rules, ledger),

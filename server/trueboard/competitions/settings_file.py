@@ -49,7 +49,7 @@ def _in_effect(competition: service.Competition) -> dict[str, Any]:
 
 def _recovered(competition: service.Competition) -> dict[str, Any]:
     found, is_synthetic = _in_effect(competition), competition.rules.is_synthetic
-    found["mechanism"] = {name: each for name, each in found["mechanism"].items() if each is not None}
+    found["mechanism"] = _without_nulls(found["mechanism"])
     found["target"] = None if found["targets"] else found["target"]
     return {
         each.name: found[each.name]

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import IO
 
 from sqlalchemy import Connection, select
@@ -30,25 +29,22 @@ _NOT_SECRET = (
 )
 
 
-@dataclass(frozen=True)
-class Withheld:
-    inputs: Inputs
-
-    def require_room(self, memory_mb: int) -> None:
-        """Or every model would pass its trial, and then be charged for a failure with no reason."""
-        if (needed := self.inputs.pool.memory_to_load / MB) > memory_mb * _FEATURES_SHARE:
-            raise Invalid(
-                f"The test features would take about {needed:,.0f} MB of the {memory_mb:,} MB that a model may use. "
-                "Use fewer rows or columns, or have the operator raise TRUEBOARD_MODEL_MEMORY_MB.",
-                reason="features_too_large",
-            )
-
-    def store(self, connection: Connection, competition_id: str) -> None:
-        for name, features in ((TRIAL, self.inputs.trial), (POOL, self.inputs.pool)):
-            blobs.store(connection, competition_id, name, io.BytesIO(features.to_bytes()))
+def require_room(inputs: Inputs, memory_mb: int) -> None:
+    """Or every model would pass its trial, and then be charged for a failure with no reason."""
+    if (needed := inputs.pool.memory_to_load / MB) > memory_mb * _FEATURES_SHARE:
+        raise Invalid(
+            f"The test features would take about {needed:,.0f} MB of the {memory_mb:,} MB that a model may use. "
+            "Use fewer rows or columns, or have the operator raise TRUEBOARD_MODEL_MEMORY_MB.",
+            reason="features_too_large",
+        )
 
 
-def withhold(settings: NewCompetition, solution: Solution, made: Mapping[str, IO[bytes]]) -> Withheld | None:
+def store(connection: Connection, competition_id: str, inputs: Inputs) -> None:
+    for name, features in ((TRIAL, inputs.trial), (POOL, inputs.pool)):
+        blobs.store(connection, competition_id, name, io.BytesIO(features.to_bytes()))
+
+
+def withhold(settings: NewCompetition, solution: Solution, made: Mapping[str, IO[bytes]]) -> Inputs | None:
     if not settings.models:
         return None
     if why := running.why_unavailable():
@@ -82,7 +78,7 @@ def withhold(settings: NewCompetition, solution: Solution, made: Mapping[str, IO
         Notice("features_not_secret", _NOT_SECRET),
         *(Notice("model_inputs", text) for text in inputs.notes),
     ]
-    return Withheld(inputs)
+    return inputs
 
 
 def require_kept(backend: Backend, rules: Rules, open_ids: Collection[str]) -> None:

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -13,9 +12,10 @@ from trueboard.competition_settings import NewCompetition
 from trueboard.core.arrays import Array
 from trueboard.core.statistics.shortcuts import Labels
 from trueboard.datasets.questions import Questions, Reply, drop, keep
+from trueboard.datasets.shortcuts import Targets
 from trueboard.datasets.times import likely_times
 from trueboard.errors import Invalid
-from trueboard.files.cells import Cells, matches, quoted, without_zero_fraction
+from trueboard.files.cells import Cells, is_unique, matches, quoted, ranks_of, without_zero_fraction
 from trueboard.files.classes import Classes
 from trueboard.files.headings import names_an_id
 from trueboard.files.layout import NUMBER, heading_key
@@ -62,12 +62,7 @@ def without_totals(table: Table, questions: Questions) -> Table:
             finding = f"Row {row + 1:,} says {word!r}, and seems to sum up the other rows."
             questions.ask("totals_row", word, finding, drop(word), keep(word, "Count it as a row"))
             footer.append(row)  # so that its empty cells do not hide the other questions
-    is_kept = ~np.isin(np.arange(len(table)), footer)
-    return replace(table, columns=[cells.filter(is_kept) for cells in table.columns]) if footer else table
-
-
-def is_unique(cells: Cells) -> bool:
-    return all(pc.count_distinct(part).as_py() == len(part) for part in (cells[:_LOOKED_AT], cells))
+    return table.take(np.delete(np.arange(len(table)), footer)) if footer else table
 
 
 def is_named_as_ids(name: str) -> bool:
@@ -144,7 +139,13 @@ def ask_about_weights(table: Table, among: Iterable[int], are_features: bool, qu
             )
 
 
-def ask_about_groups(
+def ask_about_relations(table: Table, among: Sequence[int], targets: Targets, questions: Questions) -> None:
+    labels = targets.labels()
+    _ask_about_groups(table, among, labels, questions)
+    _ask_about_time(table, among, labels, questions)
+
+
+def _ask_about_groups(
     table: Table, among: Iterable[int], labels: Sequence[Labels], questions: Questions
 ) -> None:
     """The statistic cannot tell a patient from a country, so it takes an id's name or form too."""
@@ -153,7 +154,9 @@ def ask_about_groups(
         is_named = names_an_id(name) or _GROUP_NAME.fullmatch(heading_key(name))
         if not (is_named or all(matches(part, _CODE).all() for part in (cells[:1], cells[:_LOOKED_AT]))):
             continue
-        keys = np.asarray(pc.rank(cells, tiebreaker="dense"))
+        if is_unique(cells):  # far quicker to find than the ranks
+            continue
+        keys = ranks_of(cells)
         if keys.max() >= _FEWEST_GROUPS * (1 if is_named else 3) and any(
             each.within_ties(keys).predicts for each in labels
         ):
@@ -167,7 +170,7 @@ def ask_about_groups(
             )
 
 
-def ask_about_time(
+def _ask_about_time(
     table: Table, among: Sequence[int], labels: Sequence[Labels], questions: Questions
 ) -> None:
     for columns, times in likely_times(table, among):

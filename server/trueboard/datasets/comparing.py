@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 from scipy.special import bdtrc
 
-from trueboard.datasets.hashing import HashedTable, Hashes, Rows, collision_rate, row_keys, sampled
+from trueboard.datasets.hashing import HashedTable, Hashes, Rows, collision_rate, numbered, row_keys, sampled
 
 _FALSE_ALARM = 1e-9  # of one comparison; a create may make thousands
 _MOST_RENAMED = 40  # columns that are paired by their values, each against each
@@ -30,9 +29,8 @@ class Kinds:
 
     @classmethod
     def of(cls, known: Rows, new: Rows) -> "Kinds":
-        encoded = pa.array(np.concatenate([known, new])).dictionary_encode()
-        numbers = np.array(encoded.indices)
-        return cls(numbers[: len(known)], numbers[len(known) :], len(encoded.dictionary))
+        numbers = numbered(np.concatenate([known, new]))
+        return cls(numbers[: len(known)], numbers[len(known) :], int(numbers.max(initial=-1)) + 1)
 
     @classmethod
     def by(cls, pairs: Pairs) -> "Kinds":
@@ -41,13 +39,18 @@ class Kinds:
     def sizes(self, numbers: Rows) -> Rows:
         return np.bincount(numbers, minlength=self.count)
 
-    def lone_rows(self, among: Rows | slice) -> tuple[Rows, Rows]:
+    @property
+    def is_in_new(self) -> Rows:
+        """For each known row."""
+        return np.asarray(self.sizes(self.new)[self.known] > 0)
+
+    def lone_rows(self, among: Rows) -> tuple[Rows, Rows]:
         """Those of these known rows that have no twin among them and are in the new table, with their places there."""
-        rows, numbers = np.arange(len(self.known))[among], self.known[among]
+        numbers = self.known[among]
         place = np.full(self.count, -1, np.int32)
         place[self.new] = np.arange(len(self.new), dtype=np.int32)
         is_found = (self.sizes(numbers)[numbers] == 1) & (place[numbers] >= 0)
-        return rows[is_found], place[numbers][is_found]
+        return among[is_found], place[numbers][is_found]
 
     def is_beyond_chance(self, sought: Rows | slice, among: Rows | slice = slice(None)) -> bool:
         """Whether the new table has more of the sought rows than a fresh sample from their source would.
@@ -65,7 +68,7 @@ class Kinds:
         return bool(bdtrc(hits - 1, len(lone), chance) < _FALSE_ALARM)
 
     def share_found(self, sought: Rows | slice) -> float:
-        found = self.sizes(self.new)[self.known[sought]] > 0
+        found = self.is_in_new[sought]
         return float(found.mean()) if len(found) else 0
 
 

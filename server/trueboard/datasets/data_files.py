@@ -8,7 +8,6 @@ import lzma
 import re
 import tarfile
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -23,6 +22,7 @@ import pyarrow.compute as pc
 
 from trueboard.datasets.hashing import HashedTable, hashed, sampled
 from trueboard.errors import Invalid, InvalidFile, Problem
+from trueboard.files.archives import DAMAGE, holds_a_document
 from trueboard.files.cells import Cells
 from trueboard.files.tables import Table, read_table
 from trueboard.files.writing import data_csv
@@ -49,7 +49,6 @@ _FIRST_WORDS, _LAST_WORDS = 40, 10
 _SHEET_LIST = "xl/workbook.xml"
 _SHEET = re.compile(rb"<(?:\w+:)?sheet\s[^>]*/>")
 _HIDDEN = re.compile(rb'\sstate="(hidden|veryHidden)"')
-DAMAGE = (zipfile.BadZipFile, OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
 
 
 @dataclass(frozen=True)
@@ -86,9 +85,7 @@ class DataContents:
     tables: list[DataTable] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
     media: list[DataTable] = field(default_factory=list)  # an archive's images and sounds, one in each row
-    unread: dict[str, str] = field(
-        default_factory=dict
-    )  # by file, the first place in it that could not be read
+    unread: dict[str, str] = field(default_factory=dict)  # by file, its first place that could not be read
     _files_left: int = _MOST_FILES
     _bytes_left: int = _MOST_BYTES
 
@@ -119,7 +116,7 @@ class DataContents:
                 return self._add_members(file, place, members, depth)
         if content.startswith(b"PK\x03\x04"):
             archive = zipfile.ZipFile(source)
-            if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):  # a workbook is a zip too
+            if not holds_a_document(archive):
                 return self._add_members(file, place, _in_zip(archive), depth)
             if sheets := _each_sheet(archive):
                 for number, sheet in enumerate(sheets, 1):
@@ -241,14 +238,13 @@ def without_dropped(
             continue
         source.seek(0)
         with suppress(InvalidFile):  # that gets its own question
-            if name.lower().endswith(".csv") and is_plain_csv(
-                name, table := read_table(source.read(), LARGEST_BODY, headings)
-            ):
-                places = [at for at, column in enumerate(table.names) if not is_dropped(column)]
-                if 0 < len(places) < len(table.names):
-                    source = io.BytesIO(
-                        data_csv([table.names[at] for at in places], [table.columns[at] for at in places])
-                    )
+            table = (
+                read_table(source.read(), LARGEST_BODY, headings) if name.lower().endswith(".csv") else None
+            )
+            if table and is_plain_csv(name, table):
+                rest = table.select([at for at, column in enumerate(table.names) if not is_dropped(column)])
+                if 0 < len(rest.names) < len(table.names):
+                    source = io.BytesIO(data_csv(rest.names, rest.columns))
         kept.append((name, source))
     return kept
 

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from trueboard.core.arrays import Array
 from trueboard.core.noise import random_fraction, random_order
 from trueboard.core.statistics.shortcuts import Labels
-from trueboard.datasets.hashing import HashedTable, Rows, collision_rate, row_keys
+from trueboard.datasets.hashing import HashedTable, Rows, collision_rate, numbered, row_keys
 from trueboard.datasets.history import Past
 from trueboard.datasets.tables import Role, are_hidden
 
@@ -35,17 +34,16 @@ def sets_of_copies(features: HashedTable, has_prose: bool = False) -> Rows | Non
     keys = row_keys(features.columns)
     if np.diff(np.sort(keys)).all():
         return None
-    sets = _numbered(keys)
+    sets = numbered(keys)
     share = share_in_sets(sets)
-    # Shuffling the most varied column parts true copies, while repeats by chance come about anew.
-    varied, *others = sorted(features.columns, key=collision_rate)
-    by_chance = share_in_sets(_numbered(row_keys([np.random.default_rng(0).permutation(varied), *others])))
-    are_copies = has_prose or share <= FEW_COPIES or 3 * by_chance < share
+    are_copies = has_prose or share <= FEW_COPIES or 3 * _share_by_chance(features) < share
     return sets if are_copies and sets.max() >= _FEWEST_DISTINCT else None
 
 
-def _numbered(keys: Rows) -> Rows:
-    return np.array(pa.array(keys).dictionary_encode().indices)
+def _share_by_chance(features: HashedTable) -> float:
+    """Shuffling the most varied column parts true copies, while repeats by chance come about anew."""
+    varied, *others = sorted(features.columns, key=collision_rate)
+    return share_in_sets(numbered(row_keys([np.random.default_rng(0).permutation(varied), *others])))
 
 
 def share_in_sets(sets: Rows) -> float:
@@ -75,13 +73,9 @@ def at_random(
     """Earlier roles come first, and the fraction divides the units that have none."""
     size = len(past.roles)
     unit_of = np.arange(size) if units is None else units
-    sizes, roles, hidden_now = (
-        np.bincount(unit_of),
-        highest(past.roles, units),
-        highest(past.hidden_now, units),
-    )
+    sizes, roles = np.bincount(unit_of), highest(past.roles, units)
     was_published = roles == Role.PUBLISHED
-    is_new = (roles == Role.UNUSED) & ~hidden_now
+    is_new = (roles == Role.UNUSED) & ~highest(past.hidden_now, units)
     is_train = was_published & (train_fraction > 0)
     if are_copies and train_fraction > 2 * FEW_COPIES and share_in_sets(unit_of) <= FEW_COPIES:
         # The hidden units are then single rows, and units of unequal size would cost the margins.
@@ -93,9 +87,8 @@ def at_random(
     share = (round(size * train_fraction) - sizes[is_train].sum()) / max(1, sizes[new].sum())
     if count := int(np.clip(round(share * len(new)), 0, len(new))):
         # Evenly spaced from a random start, so that each stratum gives its share and each unit has the same chance.
-        is_train[
-            new[((np.arange(count) + random_fraction()) * (len(new) / count)).astype(np.intp) % len(new)]
-        ] = True
+        places = (np.arange(count) + random_fraction()) * (len(new) / count)
+        is_train[new[places.astype(np.intp) % len(new)]] = True
     train = np.flatnonzero(is_train[unit_of] & ~past.hidden_now)
     hidden = np.flatnonzero((~is_train & ~was_published)[unit_of])
     return Division(train[random_order(len(train))], hidden[random_order(len(hidden))])
@@ -127,9 +120,13 @@ def in_time_order(times: Rows) -> Rows:
     return shuffled[np.argsort(times[shuffled], kind="stable")]
 
 
+def longest_block(hidden: int) -> int:
+    return max(1, hidden // _FEWEST_BLOCKS)
+
+
 def block_length(hidden: int, labels: Labels, known_order: Rows) -> int:
     """Twice as long as labels stay alike, as far as that leaves enough blocks. With no past to look at, that long."""
-    longest = max(1, hidden // _FEWEST_BLOCKS)
+    longest = longest_block(hidden)
     if not len(known_order):
         return longest
     lags = (2**power for power in range(min(longest, len(known_order) // 4).bit_length()))

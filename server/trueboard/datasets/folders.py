@@ -3,8 +3,6 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
@@ -14,13 +12,14 @@ import pyarrow as pa
 from trueboard.core.notices import Notice
 from trueboard.core.statistics.shortcuts import Labels
 from trueboard.core.units import PLAIN
-from trueboard.datasets.data_files import DAMAGE, MEDIA, by_content
+from trueboard.datasets.data_files import MEDIA, by_content
 from trueboard.datasets.dividing import Division
 from trueboard.datasets.hashing import HashedTable, Rows, hashed, hashes_of
 from trueboard.datasets.labelled import LabelledTable
 from trueboard.datasets.questions import Questions, keep
 from trueboard.datasets.tables import HostTable
 from trueboard.errors import InvalidFile
+from trueboard.files.archives import read_member, refusing_damage
 from trueboard.files.bounds import unpacks_too_large
 from trueboard.files.cells import quoted
 from trueboard.files.labels import SolutionOptions, read_labels
@@ -54,16 +53,12 @@ class ClassFolders:
 
     def as_stored(self) -> HostTable:
         """A file is known by its content, whatever it is called."""
-        with _reading():
-            features = hashed(by_content(map(self._content, self.members)))
+        with refusing_damage():
+            features = hashed(by_content(read_member(self.archive, each) for each in self.members))
         paths, labels = self.table.columns
         return HostTable(
             hashes_of(paths), HashedTable(["label"], [hashes_of(labels)]), features, paths, "file"
         )
-
-    def _content(self, member: zipfile.ZipInfo) -> bytes:
-        with self.archive.open(member) as stream:
-            return stream.read(member.file_size)
 
     def zipped(self, rows: Rows, paths: list[str]) -> bytes:
         """Every date is the first that a zip can hold."""
@@ -71,25 +66,15 @@ class ClassFolders:
             for row in rows.tolist():
                 member = zipfile.ZipInfo(paths[row])
                 member.external_attr = 0o644 << 16
-                archive.writestr(member, self._content(self.members[row]))
+                archive.writestr(member, read_member(self.archive, self.members[row]))
         return sink.getvalue()
-
-
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except DAMAGE as error:
-        raise InvalidFile(
-            f"The zip is damaged or encrypted: {str(error)[:200]}", reason="damaged_archive"
-        ) from error
 
 
 def class_folders(content: bytes) -> ClassFolders | None:
     """None for any other file, such as a zip that holds a table."""
     if not content.startswith(b"PK\x03\x04"):
         return None
-    with _reading():
+    with refusing_damage():
         archive = zipfile.ZipFile(io.BytesIO(content))
     found = [
         (each, PurePosixPath(each.filename.replace("\\", "/")))
@@ -107,8 +92,6 @@ def class_folders(content: bytes) -> ClassFolders | None:
     members, paths = [each for each, _ in media], [parts for _, parts in media]
     if sum(each.file_size for each in members) > _LARGEST_UNPACKED:
         raise unpacks_too_large(_LARGEST_UNPACKED)
-    if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members):
-        raise InvalidFile("Make the zip with the default method, deflate.", reason="unusual_compression")
     depth = 0
     while all(len(parts) > depth + 1 for parts in paths) and len({parts[depth] for parts in paths}) == 1:
         depth += 1
@@ -151,11 +134,8 @@ def publish(
     folders: ClassFolders, labelled: LabelledTable, division: Division, ids: Rows
 ) -> tuple[LabelledTable, dict[str, bytes]]:
     """The table with each file's new path, and train.zip and test.zip."""
-    paths, suffixes, classes = (
-        [""] * len(labelled.table),
-        folders.suffixes,
-        folders.table.columns[1].to_pylist(),
-    )
+    paths = [""] * len(labelled.table)
+    suffixes, classes = folders.suffixes, folders.table.columns[1].to_pylist()
     for at, (row, new_id) in enumerate(zip([*division.train, *division.hidden], ids, strict=True)):
         folder = f"train/{classes[row]}" if at < len(division.train) else "test"
         paths[row] = f"{folder}/{new_id}{suffixes[row]}"

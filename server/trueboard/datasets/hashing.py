@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from trueboard.files.cells import matches
 from trueboard.files.fingerprints import raw_text
 from trueboard.files.layout import heading_key
 from trueboard.files.tables import Table
@@ -88,6 +89,11 @@ def cell_keys(column: Hashes, place: int) -> Rows:
     return _mixed(column + np.uint64(place << 32))
 
 
+def numbered(keys: Rows) -> Rows:
+    """From 0, with one number for equal keys."""
+    return np.array(pa.array(keys).dictionary_encode().indices)
+
+
 def places_in(known: Rows, wanted: Rows) -> Rows:
     """For each of `wanted`, its first place in `known`, or −1."""
     return np.asarray(pc.index_in(pa.array(wanted), pa.array(known)).fill_null(-1))
@@ -120,7 +126,7 @@ def _mixed(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
 def _of_batch(cells: Any) -> Hashes:
     if pa.types.is_floating(cells.type):
         return _of_numbers(np.asarray(cells))
-    if pc.all(pc.ascii_is_decimal(cells)).as_py() and pc.max(pc.binary_length(cells)).as_py() <= 15:
+    if _are_plain_numbers(cells):
         return _of_numbers(np.asarray(cells.cast(pa.float64())))
     encoded = cells.dictionary_encode()
     words = pc.utf8_lower(encoded.dictionary)
@@ -133,6 +139,13 @@ def _of_batch(cells: Any) -> Hashes:
     hashes[~is_number] = _of_text(pc.replace_substring(words.filter(~is_number), "\r", ""))
     hashes[np.asarray(pc.is_in(words, pa.array(_BLANKS)))] = BLANK
     return np.asarray(hashes[np.asarray(encoded.indices)])
+
+
+def _are_plain_numbers(cells: Any) -> bool:
+    """Such a column is spared the search for blanks, words and decimal commas."""
+    if pc.all(pc.ascii_is_decimal(cells)).as_py():
+        return bool(pc.max(pc.binary_length(cells)).as_py() <= 15)
+    return all(matches(part, r"^-?\d{1,15}(\.\d*)?$").all() for part in (cells[:100], cells))
 
 
 def _of_numbers(numbers: NDArray[np.float64]) -> Hashes:

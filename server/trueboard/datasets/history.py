@@ -25,13 +25,9 @@ class Past:
     uses: list[tuple[Use, Rows]] = field(default_factory=list)  # newest first, with the rows that each hid
     dataset_ids: list[str] = field(default_factory=list)
     same_table_id: str | None = None
-    features_shown: dict[str, Rows] = field(
-        default_factory=dict
-    )  # by name: the rows that were published with it
+    shown_as_features: list[str] = field(default_factory=list)  # targets that were published so
     features_hidden_now: set[int] = field(default_factory=set)  # those that are an open competition's labels
-    is_unseen_draw: bool = (
-        False  # the roles are one random split of these very rows, and nobody submitted to it
-    )
+    is_unseen_draw: bool = False  # the roles are one random split of these very rows, which nobody played
 
     @classmethod
     def nothing(cls, size: int) -> "Past":
@@ -60,13 +56,9 @@ def recall(shelf: Shelf, table: HostTable, redivide: bool, intended: Rows | None
         counts = (roles > 0) & (redivided_at < (use.ended_at or np.inf))
         if not redivide and counts.any():
             counted.append(use)
-            np.maximum(
-                past.roles,
-                np.where(hid & use.is_exposed, np.uint8(Role.LIVE), roles) * counts,
-                out=past.roles,
-            )
-            for name in shown:
-                past.features_shown[name] = past.features_shown.get(name, False) | counts
+            seen_as = np.where(hid & use.is_exposed, np.uint8(Role.LIVE), roles)
+            past.roles = np.maximum(past.roles, seen_as * counts)
+            past.shown_as_features += shown
         if use.is_redivided:
             redivided_at[roles > 0] = np.maximum(redivided_at[roles > 0], use.created_at)
     past.is_unseen_draw = all(
@@ -91,10 +83,8 @@ def _uses_of_its_rows(
     for stored in sorted(candidates, key=lambda each: -each.width):
         if not (uses := shelf.uses_of(stored.id)):
             continue
-        known, latest = (
-            table if stored.digest == table.digest else shelf.table(stored.id),
-            _latest_roles(uses),
-        )
+        known = table if stored.digest == table.digest else shelf.table(stored.id)
+        latest = _latest_roles(uses)
         if (match := match_rows(known, table, latest, so_far)) is None:
             continue
         if stored.is_own:  # another host's table tells its history, and stays that host's
@@ -106,8 +96,8 @@ def _uses_of_its_rows(
         if any(use.is_open for use in uses):
             past.features_hidden_now.update(_copies_of(known.targets, old, table.features, new))
         for use in uses:
-            roles = np.append(use.roles, np.uint8(Role.UNUSED))
-            yield use, roles[_with_hidden_groups(match.alike, known, use.roles, table)], shown
+            rows = _with_hidden_groups(match.alike, known, roles := use.roles, table)
+            yield use, np.append(roles, np.uint8(Role.UNUSED))[rows], shown
         so_far = np.where(so_far, so_far, np.append(latest, np.uint8(Role.UNUSED))[match.alike])
 
 

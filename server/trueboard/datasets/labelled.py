@@ -12,14 +12,14 @@ from trueboard.core.arrays import Array
 from trueboard.core.units import RowFacts
 from trueboard.datasets import columns
 from trueboard.datasets.dividing import Division
-from trueboard.datasets.hashing import HashedTable, Rows, hashes_of
+from trueboard.datasets.hashing import Rows, hashed, hashes_of
 from trueboard.datasets.questions import Questions, drop, keep
 from trueboard.datasets.shortcuts import ColumnTest, Leak, Targets
 from trueboard.datasets.tables import HostTable
 from trueboard.datasets.times import read_times, time_columns
 from trueboard.errors import Invalid, InvalidFile
 from trueboard.files import weights_and_groups
-from trueboard.files.cells import Cells, matches
+from trueboard.files.cells import Cells, is_unique, matches, without_zero_fraction
 from trueboard.files.ids import Ids
 from trueboard.files.labels import SolutionOptions, named_column, read_labels
 from trueboard.files.reading_notes import about_rows
@@ -90,9 +90,7 @@ def read_labelled(
     labels, classes = read_labels(table, targets, options, nothing_ignored)
     facts, tasks = weights_and_groups.read_columns(table, declared, nothing_ignored)
     could_be_ids = [*named_ids, *old_ids, *([0] if table.is_unnamed(0) else [])]
-    own_id = next(
-        (at for at in could_be_ids if at is not None and columns.is_unique(table.columns[at])), None
-    )
+    own_id = next((at for at in could_be_ids if at is not None and is_unique(table.columns[at])), None)
     times, stored = read_times(table, time) if time else None, _as_stored(table, own_id, targets, features)
     stored = replace(stored, group_column=settings.group_column or "")
     unpublished = [table.names[at] for at in left_out]
@@ -103,7 +101,9 @@ def read_labelled(
     columns.ask_about_group_spellings(table, declared.group, questions)
     if not weights:
         columns.ask_about_weights(table, undeclared, True, questions)
-    _ask_about_relations(labelled, [*undeclared, *(at for at in named_ids if at is not None)], questions)
+    if declared.group is None and not time:
+        among = [*undeclared, *(at for at in named_ids if at is not None)]
+        columns.ask_about_relations(table, among, Targets(stored.targets, labels), questions)
     _ask_about_shortcuts(labelled, [declared.group, *time], questions)
     if not features and not has_data_files:
         name = (labelled.left_out or ["test.csv"])[0]
@@ -115,27 +115,16 @@ def read_labelled(
 def _is_old_id(table: Table, at: int, has_data_files: bool) -> bool:
     """Beside data files, a column such as `image_id` may be how participants find a row's file."""
     if columns.is_named_as_ids(table.names[at]):
-        return not has_data_files and columns.is_unique(table.columns[at])
+        return not has_data_files and is_unique(table.columns[at])
     return columns.is_counter(table.columns[at])
 
 
 def _as_stored(table: Table, own_id: int | None, targets: list[int], features: list[int]) -> HostTable:
-    def part(places: list[int]) -> HashedTable:
-        return HashedTable(
-            [table.names[at] for at in places], [hashes_of(table.columns[at]) for at in places]
-        )
-
+    parts = hashed(table.select(targets)), hashed(table.select(features))
     if own_id is None:
-        return HostTable(np.arange(len(table), dtype=np.uint32), part(targets), part(features))
+        return HostTable(np.arange(len(table), dtype=np.uint32), *parts)
     ids = table.columns[own_id]
-    return HostTable(hashes_of(ids), part(targets), part(features), ids, table.names[own_id])
-
-
-def _ask_about_relations(labelled: LabelledTable, among: list[int], questions: Questions) -> None:
-    labels = Targets(labelled.stored.targets, labelled.labels).labels()
-    if labelled.facts.groups is None and labelled.times is None:
-        columns.ask_about_groups(labelled.table, among, labels, questions)
-        columns.ask_about_time(labelled.table, among, labels, questions)
+    return HostTable(hashes_of(ids), *parts, ids, table.names[own_id])
 
 
 def _ask_about_shortcuts(labelled: LabelledTable, exempt: list[int | None], questions: Questions) -> None:
@@ -146,7 +135,7 @@ def _ask_about_shortcuts(labelled: LabelledTable, exempt: list[int | None], ques
         name, cells = table.names[at], table.columns[at]
         if at in exempt or questions.is_open(name):
             continue
-        leak = test.leak_in(name, cells, hashes, columns.is_named_as_ids(name) and columns.is_unique(cells))
+        leak = test.leak_in(name, cells, hashes, columns.is_named_as_ids(name) and is_unique(cells))
         if leak == Leak.LABELS and questions.is_kept(name):
             raise Invalid(
                 f"The column {name[:60]!r} would publish the labels. Leave it out with drop (--drop).",
@@ -163,9 +152,18 @@ def _ask_about_shortcuts(labelled: LabelledTable, exempt: list[int | None], ques
 def new_ids(labelled: LabelledTable, division: Division) -> Rows:
     """Dense, from a random start, so that another competition's file is refused. None is one of the host's own."""
     count, first = len(division.train) + len(division.hidden), secrets.choice(_FIRST_IDS)
-    while (taken := labelled.stored.ids[labelled.stored.ids - np.uint32(first) < count]).size:
-        first = int(taken.max()) + secrets.choice(_FIRST_IDS) // 10
-    return np.arange(first, first + count)
+    own = _whole_numbers(labelled.stored)
+    starts = np.append(first, own[own >= first] + secrets.choice(_FIRST_IDS) // 10)
+    is_free = own.searchsorted(starts) == own.searchsorted(starts + count)
+    return np.asarray(starts[is_free.argmax()] + np.arange(count))
+
+
+def _whole_numbers(table: HostTable) -> Rows:
+    """Among its ids, in ascending order. The hashes will not do, since those of text lie everywhere."""
+    if table.written_ids is None:
+        return np.arange(len(table))
+    cells = without_zero_fraction(table.written_ids)
+    return np.sort(cells.filter(matches(cells, r"^\d{1,15}$")).cast(pa.int64()))
 
 
 def csv_files(
@@ -191,7 +189,7 @@ def csv_files(
     }
 
 
-def solution_of(labelled: LabelledTable, division: Division, ids: Rows, options: SolutionOptions) -> Solution:
+def solution_of(labelled: LabelledTable, division: Division, ids: Rows) -> Solution:
     hidden, (target, *more_targets) = division.hidden, labelled.stored.targets.names
     return Solution(
         Ids(pa.array(ids[len(division.train) :])),

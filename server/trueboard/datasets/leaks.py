@@ -110,9 +110,8 @@ def _check_columns(hidden: HiddenRows, data: DataTable, located: Located, questi
 
 
 def _check_order(hidden: HiddenRows, file: str, located: Located, questions: Questions) -> None:
-    is_order_of_ids = bool(
-        (np.diff(located.hidden[np.argsort(located.found)]) > 0).all()
-    )  # that has its own question
+    # The order of the ids has its own question.
+    is_order_of_ids = (np.diff(located.hidden[np.argsort(located.found)]) > 0).all()
     if not is_order_of_ids and follow_any(hidden.targets.take(located.hidden).labels(), [located.found]):
         finding = (
             f"The order within the data file {file!r} predicts the labels. Shuffle it, and send it again."
@@ -126,21 +125,19 @@ def _check_repeats(hidden: HiddenRows, data: DataTable, questions: Questions) ->
     if target is None or not (pairs := next(shared_columns(hidden.table.features, data.hashes), None)):
         return
     kinds = Kinds.by([*pairs, (hidden.table.labels, data.hashes.columns[target])])
-    is_copy = kinds.sizes(kinds.new)[kinds.known[hidden.rows]] > 0
+    is_copy = kinds.is_in_new[hidden.rows]
     is_whole_table = len(pairs) == len(hidden.features.names) and len(data.table) >= len(hidden.table)
     where = f"The data file {data.place[:200]!r}"
     if is_whole_table and np.array_equal(kinds.sizes(kinds.new), kinds.sizes(kinds.known)):
         raise hidden.refusal(where, len(hidden))
     if not tell_rows_apart(pairs) or not is_copy.any():
         return
-    if not np.ptp(data.hashes.columns[target]):  # a placeholder, unless it is right for every row
-        listed = Kinds.by(pairs)
-        if (listed.sizes(listed.new)[listed.known[hidden.rows]] > 0)[~is_copy].any():
-            return
+    # One label throughout is a placeholder, unless it is right for every row.
+    if not np.ptp(data.hashes.columns[target]) and Kinds.by(pairs).is_in_new[hidden.rows][~is_copy].any():
+        return
     if hidden.other_slug:  # it may have published copies itself
-        is_copy &= (kinds.sizes(kinds.known) == kinds.sizes(kinds.known[hidden.rows]))[
-            kinds.known[hidden.rows]
-        ]
+        own = kinds.known[hidden.rows]
+        is_copy &= (kinds.sizes(kinds.known) == kinds.sizes(own))[own]
         if is_copy.any():
             raise hidden.refusal(where, int(is_copy.sum()))
     else:
@@ -230,7 +227,7 @@ def _by_features(hidden: HiddenRows, data: HashedTable) -> Iterator[Located]:
         is_sure = kinds.is_beyond_chance(hidden.rows, hidden.rows) or kinds.is_beyond_chance(hidden.rows)
         is_varied = np.count_nonzero(kinds.sizes(kinds.new) == 1) > len(data) / 2
         if is_lone.sum() > 1 and (is_sure or (is_varied and kinds.share_found(hidden.rows) > 0.9)):
-            yield Located(places_in(hidden.rows.astype(np.int64), known[is_lone]), found[is_lone], is_sure)
+            yield Located(places_in(hidden.rows, known[is_lone]), found[is_lone], is_sure)
 
 
 def _has_other_rows(hidden: HiddenRows, data: HashedTable, located: Located) -> bool:

@@ -80,7 +80,7 @@ def _is_same_table(known: HostTable, new: HostTable, kinds: Kinds, width: int, a
 
 def _join_edited_rows(kinds: Kinds, pairs: Pairs) -> None:
     """A new row that differs in one cell from a row that has gone is taken for that row."""
-    gone = np.flatnonzero(kinds.sizes(kinds.new)[kinds.known] == 0)
+    gone = np.flatnonzero(~kinds.is_in_new)
     added = np.flatnonzero(kinds.sizes(kinds.known)[kinds.new] == 0)
     if len(pairs) < 3 or not len(gone) or not len(added):
         return

@@ -76,7 +76,7 @@ def rows_by_features(source: SourceTable, new: HostTable, some_rows: bool) -> Ro
     exact = Kinds.by([*pairs, (known.labels, new.labels)])
     changed = np.flatnonzero((match.same >= 0) & (known.labels[match.same] != new.labels))
     old = match.same[changed]
-    if (unclear := are_hidden(source.use.roles)[old] & (exact.sizes(exact.new)[exact.known[old]] > 0)).any():
+    if (unclear := are_hidden(source.use.roles)[old] & exact.is_in_new[old]).any():
         raise InvalidFile(
             f"Row {changed[unclear.argmax()] + 1:,} has the same features as others, so it is not clear whose label "
             "has changed. Send the rows in their first order, or some_rows (--some-rows) with the ids of test.csv.",

@@ -13,7 +13,7 @@ from trueboard.core.statistics.shortcuts import Labels
 from trueboard.datasets import columns, dividing, folders, labelled
 from trueboard.datasets.data_files import DataContents, Upload
 from trueboard.datasets.describing import described
-from trueboard.datasets.hashing import HashedTable, Rows, hashes_of
+from trueboard.datasets.hashing import Rows, hashed, hashes_of
 from trueboard.datasets.history import Past, recall
 from trueboard.datasets.leaks import HiddenRows
 from trueboard.datasets.questions import Questions, Reply, keep
@@ -27,6 +27,7 @@ from trueboard.files.ids import Ids
 from trueboard.files.labels import SolutionOptions
 from trueboard.files.solution import Solution, require_pool_size, solution_from, table_with_header
 from trueboard.files.tables import Table
+from trueboard.files.weights_and_groups import tasks_among
 
 REDIVIDE = Reply(
     setting="redivide", value=True, meaning="Nobody here saw those competitions, so divide the rows anew"
@@ -114,15 +115,14 @@ def _divided(
         )
     require_pool_size(len(division.hidden))
     ids = labelled.new_ids(read, division)
+    solution = labelled.solution_of(read, division, ids)
     archives: dict[str, bytes] = {}
     if found:
         read, archives = folders.publish(found, read, division, ids)
+        solution.notes += found.notes
     elif past.hidden_now.any():
         read = _without_hidden_labels(job, read, past)
     files = {**labelled.csv_files(read, division, ids, job.options), **archives}
-    solution = labelled.solution_of(read, division, ids, job.options)
-    if found:
-        solution.notes = [*solution.notes, *found.notes]
     notes = _group(job, solution, None if copies is None else copies[division.hidden], division.blocks)
     if read.times is not None and len(division.train):
         notes.insert(
@@ -155,24 +155,20 @@ def _without_hidden_labels(
 def _from_solution(job: Preparation, table: Table, contents: DataContents) -> Prepared:
     time = time_columns(table, job.settings.time_column)
     solution, read = solution_from(table, job.options, also_used=time)
-    hidden = replace(table, columns=[cells.take(read.rows) for cells in table.columns])
-    targets = HashedTable(
-        [table.names[at] for at in read.targets], [hashes_of(hidden.columns[at]) for at in read.targets]
-    )
+    hidden = table.take(read.rows)
+    targets = Targets(hashed(hidden.select(read.targets)), solution.labels)
     tables = [each.hashes for each in contents.tables]
-    stored = described(hashes_of(solution.ids.values), targets, solution.id_column, tables)
+    stored = described(hashes_of(solution.ids.values), targets.written, solution.id_column, tables)
     stored = replace(stored, group_column=job.settings.group_column or "")
     size, questions = len(solution.ids), job.questions
 
-    labels = Targets(targets, solution.labels).labels()
     spare = [at for at in read.spare if not questions.is_dropped(table.names[at])]
     columns.ask_about_reading(table, read.targets[0], solution.classes, job.settings, questions)
     columns.ask_about_group_spellings(table, read.declared.group, questions)
     if read.declared.weight is None:
         columns.ask_about_weights(table, spare, False, questions)
     if read.declared.group is None and not time:
-        columns.ask_about_groups(hidden, spare, labels, questions)
-        columns.ask_about_time(hidden, spare, labels, questions)
+        columns.ask_about_relations(hidden, spare, targets, questions)
     if not time:
         _ask_about_ids(job, solution, targets)
 
@@ -188,7 +184,7 @@ def _from_solution(job: Preparation, table: Table, contents: DataContents) -> Pr
     copies = blocks = None
     if time:
         order = dividing.in_time_order(read_times(hidden, time)[rows])
-        length = dividing.block_length(len(rows), labels[0], order[:0])
+        length = dividing.longest_block(len(rows))
         blocks = np.argsort(order) // length if length > 1 else None
     elif read.declared.group is None:
         copies = dividing.sets_of_copies(stored.features.take(rows))
@@ -200,12 +196,12 @@ def _from_solution(job: Preparation, table: Table, contents: DataContents) -> Pr
     )
 
 
-def _ask_about_ids(job: Preparation, solution: Solution, targets: HashedTable) -> None:
+def _ask_about_ids(job: Preparation, solution: Solution, targets: Targets) -> None:
     # A group's rows may well follow each other and be alike, so one stands for them all.
     groups, ids = solution.facts.groups, solution.ids
     rows = np.arange(len(ids)) if groups is None else np.sort(np.unique(groups, return_index=True)[1])
     keys = [rows] if ids.are_integers else list(sort_keys(pa.chunked_array([ids.values.take(rows)])))
-    if follow_any(Targets(targets, solution.labels).take(rows).labels(), keys):
+    if follow_any(targets.take(rows).labels(), keys):
         finding = (
             "The ids predict the labels, so a participant can score well with no model. Shuffle the rows and number "
             "them anew. From one labelled table, train_fraction (--train-fraction) does so."
@@ -232,14 +228,13 @@ def _without_rows(solution: Solution, is_known: Rows) -> Solution:
     ids, rows = solution.ids, np.flatnonzero(~is_known)
     ignored = pa.concat_arrays([ids.ignored, ids.values.filter(is_known).cast(pa.string())])
     note = f"An earlier competition published the labels of {is_known.sum():,} of these rows, so they are not scored."
-    tasks = solution.facts.tasks
     return replace(
         solution,
         ids=Ids(ids.values.take(rows), ignored),
         labels=solution.labels[rows],
         is_public=None if solution.is_public is None else solution.is_public[rows],
         facts=solution.facts.take(rows),
-        tasks=[] if tasks is None else [solution.tasks[at] for at in np.unique(tasks[rows])],
+        tasks=tasks_among(solution.facts, solution.tasks, rows),
         notes=[*solution.notes, Notice("published_rows_ignored", note)],
     )
 
@@ -251,11 +246,8 @@ def _group(job: Preparation, solution: Solution, copies: Rows | None, blocks: Ro
         notes, groups = ["Copies of a row are a group, which lies wholly on one side of every split."], copies
     if job.settings.time_column:
         groups = blocks if may_group else None
-        how = (
-            ""
-            if groups is None
-            else f", in groups of {np.bincount(groups).max():,} rows that follow each other"
-        )
+        size = 0 if groups is None else np.bincount(groups).max()
+        how = f", in groups of {size:,} rows that follow each other" if size else ""
         notes = [
             f"Live and held-back rows are drawn from one period{how}. No score or margin speaks for a later one."
         ]
@@ -267,15 +259,14 @@ def _group(job: Preparation, solution: Solution, copies: Rows | None, blocks: Ro
 
 
 def _recall(job: Preparation, table: HostTable, intended: Rows | None = None) -> Past:
-    past = (
-        Past.nothing(len(table))
-        if job.shelf is None
-        else recall(job.shelf, table, job.settings.redivide, intended)
-    )
-    for name, were_shown in past.features_shown.items():
-        if were_shown.any():
-            finding = f"{quoted(past.slugs)} published {name!r} as a feature of these rows, so their labels are known."
-            job.questions.ask("labels_published", name, finding, REDIVIDE)
+    if job.shelf is None:
+        return Past.nothing(len(table))
+    past = recall(job.shelf, table, job.settings.redivide, intended)
+    for name in dict.fromkeys(past.shown_as_features):
+        finding = (
+            f"{quoted(past.slugs)} published {name!r} as a feature of these rows, so their labels are known."
+        )
+        job.questions.ask("labels_published", name, finding, REDIVIDE)
     return past
 
 

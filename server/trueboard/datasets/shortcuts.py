@@ -13,8 +13,8 @@ from trueboard.core.statistics.shortcuts import GIVES_AWAY, Labels, order_of
 from trueboard.datasets.comparing import agreement
 from trueboard.datasets.data_files import MEDIA
 from trueboard.datasets.hashing import BLANK, HashedTable, Hashes, Rows, sampled
-from trueboard.files.cells import Cells, matches
-from trueboard.files.layout import heading_key
+from trueboard.files.cells import Cells, matches, ranks_of
+from trueboard.files.layout import NUMBER, heading_key
 
 _ROWS_TESTED = 10_000
 _MOST_SINGLED_OUT = 200
@@ -102,15 +102,10 @@ def _compared(labels: Hashes, cells: Hashes, is_named: bool) -> Leak:
     found = agreement(labels, cells)
     strangers, counts = np.unique(cells[~np.isin(cells, labels)], return_counts=True)
     if len(strangers) and found.kappa < _IS_LABELS:
-        is_filled = ~np.isin(
-            cells, [strangers[counts.argmax()], *({BLANK} & set(strangers[counts > 0].tolist()))]
-        )
+        is_filled = ~np.isin(cells, [strangers[counts.argmax()], *strangers[strangers == BLANK]])
         partly = agreement(labels[is_filled], cells[is_filled])
-        found = (
-            partly
-            if partly.is_beyond_chance and partly.kappa > found.kappa and not partly.is_recoded
-            else found
-        )
+        if partly.is_beyond_chance and partly.kappa > found.kappa and not partly.is_recoded:
+            found = partly
     if not found.is_beyond_chance:
         return Leak.NONE
     if found.kappa >= (_IS_LABELS_IF_NAMED if is_named else np.inf if found.is_recoded else _IS_LABELS):
@@ -124,17 +119,13 @@ def follow_any(labels: Sequence[Labels], keys: Sequence[Array]) -> bool:
 
 def sort_keys(cells: Cells) -> Iterator[Array]:
     """Each way to sort by a column. A class may stand at a text's start, at its end, or between numbers."""
-    is_number = pc.match_substring_regex(cells, r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$")
+    is_number = pc.match_substring_regex(cells, f"^{NUMBER.pattern}$")
     if 5 * pc.sum(is_number).as_py() > 4 * pc.sum(pc.not_equal(cells, "")).as_py():
         yield np.asarray(
             pc.if_else(is_number, pc.replace_substring(cells, ",", "."), "inf").cast(pa.float64())
         )
         return
-    yield (ranks := _ranks(cells))
+    yield (ranks := ranks_of(cells))
     if ranks.max() > len(cells) / 10:
-        yield _ranks(pc.utf8_reverse(cells))
-        yield _ranks(pc.replace_substring_regex(cells, r"[\da-f]*\d[\da-f]*(\b|_)|\d+", ""))
-
-
-def _ranks(cells: Cells) -> Array:
-    return np.asarray(pc.rank(cells, tiebreaker="dense"))
+        yield ranks_of(pc.utf8_reverse(cells))
+        yield ranks_of(pc.replace_substring_regex(cells, r"[\da-f]*\d[\da-f]*(\b|_)|\d+", ""))

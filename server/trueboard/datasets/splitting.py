@@ -29,10 +29,8 @@ def split_hidden(settings: NewCompetition, prepared: Prepared, questions: Questi
     size = solution.facts.unit_count(len(solution.ids))
     wanted = round(size * (settings.test_fraction or 0.5))
     units = "rows" if solution.facts.groups is None else "groups"
-    earlier, usage = (
-        highest(past.roles[prepared.pool_rows], solution.facts.groups),
-        _by_usage(settings, solution),
-    )
+    earlier = highest(past.roles[prepared.pool_rows], solution.facts.groups)
+    usage = _by_usage(settings, solution)
     if settings.test_fraction == 1:
         return HiddenSplit(random_order(size), is_random=True)
     if settings.test_fraction == 0:

@@ -1,7 +1,6 @@
 """A host's table as a dataset keeps it, and the roles that its rows can have."""
 
 import hashlib
-import io
 import json
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -12,6 +11,7 @@ import pyarrow as pa
 
 from trueboard.datasets.hashing import HashedTable, Hashes, Rows
 from trueboard.files.cells import Cells
+from trueboard.files.writing import arrow_stream
 
 
 class Role(IntEnum):
@@ -61,10 +61,7 @@ class HostTable:
         facts["group"] = self.group_column
         if self.written_ids is not None:
             names, columns = [*names, self.id_column], [*columns, self.written_ids]
-        table, sink = pa.table(columns, names, metadata=facts), io.BytesIO()
-        with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as out:
-            out.write_table(table)
-        return sink.getvalue()
+        return arrow_stream(pa.table(columns, names, metadata=facts))
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "HostTable":
@@ -77,9 +74,6 @@ class HostTable:
 
         ids, group = table.column(0).to_numpy(), table.schema.metadata[b"group"].decode()
         read = cls(ids, part(1, targets), part(1 + targets, features), group_column=group)
-        has_written_ids = table.num_columns > 1 + targets + features
-        return (
-            replace(read, written_ids=table.columns[-1], id_column=table.column_names[-1])
-            if has_written_ids
-            else read
-        )
+        if table.num_columns == 1 + targets + features:
+            return read
+        return replace(read, written_ids=table.columns[-1], id_column=table.column_names[-1])

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from trueboard.core.arrays import Array
 from trueboard.errors import InvalidFile
-from trueboard.files.cells import Cells, complaint, matches, to_numbers
+from trueboard.files.cells import Cells, complaint, matches, ranks_of, to_numbers
 from trueboard.files.labels import named_column
 from trueboard.files.layout import NUMBER, heading_key
 from trueboard.files.tables import Table
@@ -50,7 +50,7 @@ def _sortable(cells: Cells, table: Table) -> Array:
     if matches(cells[:1], f"^(?:{NUMBER.pattern})$")[0]:
         return to_numbers(cells, "time", table.delimiter)
     if any(matches(cells, pattern).all() for pattern in _SORTS_AS_TEXT):
-        return np.asarray(pc.rank(cells, tiebreaker="dense"))
+        return ranks_of(cells)
     months = pc.index_in(pc.utf8_lower(pc.utf8_slice_codeunits(cells, 0, 3)), pa.array(_MONTHS))
     if not months.null_count and matches(cells, r"^\pL+$").all():
         return np.asarray(months)
@@ -81,9 +81,8 @@ def _seconds(parts: Cells) -> Array:
             reason="unclear_dates",
         )
     year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)
-    days = ((year - 1970) * 12 + month - 1).astype(np.int64).astype("M8[M]").astype("M8[D]").astype(
-        float
-    ) + day
+    months = ((year - 1970) * 12 + month - 1).astype(np.int64).astype("M8[M]")
+    days = months.astype("M8[D]").astype(float) + day
     half, hour = pc.struct_field(parts, "half"), number("hour")
     hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "^[Pp]"), hour)
     offset = number("zone") * 60 + np.copysign(number("zone_minute"), number("zone"))
@@ -106,7 +105,7 @@ def likely_times(table: Table, among: Sequence[int]) -> Iterator[tuple[list[int]
         try:
             times = read_times(table, columns)
         except InvalidFile:  # as with a few gaps. Text still puts the rows of one day together.
-            times = np.asarray(pc.rank(table.columns[columns[0]], tiebreaker="dense")).astype(np.int64)
+            times = ranks_of(table.columns[columns[0]]).astype(np.int64)
         steps = np.sign(np.diff(times))
         if not needs_order or abs(steps.sum()) > 0.8 * np.count_nonzero(steps) >= 4:
             yield columns, times

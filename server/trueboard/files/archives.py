@@ -13,17 +13,20 @@ from trueboard.errors import InvalidFile
 from trueboard.files.bounds import unpacks_too_large
 from trueboard.sizes import MB
 
+DAMAGE = (
+    *(OSError, EOFError, ValueError, RuntimeError, OverflowError),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile),
+)
 _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".gz")
 _OTHER_SUFFIXES = (".xlsx", ".jsonl", ".json", ".npy")  # beside a CSV file, these are more likely notes
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 _HARMLESS = 128 * MB
 _TOOLS_FOLDERS = {"__MACOSX", "__pycache__", ".git", ".ipynb_checkpoints"}
-_WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
 def unpack(content: bytes, limit: int) -> bytes:
     """A spreadsheet is itself a zip, and comes back as it is."""
-    with _refusing_damage():
+    with refusing_damage():
         if content.startswith(_ZIP_STARTS):
             content = _from_zip(content, limit)
         if content.startswith(b"\x1f\x8b"):
@@ -35,30 +38,27 @@ def beside_the_table(content: bytes, check: Callable[[list[int]], None]) -> list
     """The files of a zip that `unpack` passes over, by name. `check` may refuse their sizes first."""
     if not content.startswith(_ZIP_STARTS):
         return []
-    with _refusing_damage(), _opened(content) as archive:
-        if _WORKBOOK_PARTS & set(archive.namelist()):
+    with refusing_damage(), _opened(content) as archive:
+        if holds_a_document(archive):
             return []
         table = _the_table(archive)
         others = [each for each in archive.infolist() if each is not table and not _is_clutter(each)]
         check([each.file_size for each in others])
-        return [(each.filename, _read(archive, each)) for each in others]
+        return [(each.filename, read_member(archive, each)) for each in others]
 
 
 @contextmanager
-def _refusing_damage() -> Iterator[None]:
+def refusing_damage() -> Iterator[None]:
     try:
         yield
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        RuntimeError,
-        OverflowError,
-        zlib.error,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-    ) as error:
-        raise InvalidFile(f"The archive is damaged, cut short or encrypted: {str(error)[:200]}") from error
+    except DAMAGE as error:
+        detail = f"The archive is damaged, cut short or encrypted: {str(error)[:200]}"
+        raise InvalidFile(detail, reason="damaged") from error
+
+
+def holds_a_document(archive: zipfile.ZipFile) -> bool:
+    """A workbook is a zip too."""
+    return not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
 
 
 def is_workbook(unpacked: bytes) -> bool:
@@ -85,14 +85,14 @@ def _from_gzip(content: bytes, limit: int) -> bytes:
 
 def _from_zip(content: bytes, limit: int) -> bytes:
     with _opened(content) as archive:
-        if _WORKBOOK_PARTS & set(archive.namelist()):
+        if holds_a_document(archive):
             if sum(member.file_size for member in archive.infolist()) > 4 * limit:  # XML is wordy
                 raise unpacks_too_large(4 * limit)
             return content
         table = _the_table(archive)
         if table.file_size > limit:
             raise unpacks_too_large(limit)
-        return _read(archive, table)
+        return read_member(archive, table)
 
 
 def _opened(content: bytes) -> zipfile.ZipFile:
@@ -110,10 +110,11 @@ def _the_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     return tables[0]
 
 
-def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     # Python bounds what it unpacks at a time only for these two methods.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise InvalidFile("The zip uses an unusual compression method. Make it with the default, deflate.")
+        detail = "The zip uses an unusual compression method. Make it with the default, deflate."
+        raise InvalidFile(detail, reason="unusual_compression")
     with archive.open(member) as stream:
         return stream.read(member.file_size)
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from trueboard.errors import InvalidFile
+from trueboard.files.fingerprints import fingerprints
 from trueboard.sizes import LARGEST_NUMBER, LONGEST_CELL
 
 Cells = Any
@@ -43,8 +44,8 @@ def matches(cells: Cells, pattern: str) -> NDArray[np.bool_]:
     return np.asarray(pc.match_substring_regex(cells, pattern))
 
 
-def row_numbers(count: int) -> Cells:
-    return pa.chunked_array([np.arange(count)]).cast(pa.string())
+def row_numbers(count: int, first: int = 0) -> Cells:
+    return pa.chunked_array([np.arange(first, first + count)]).cast(pa.string())
 
 
 def without_zero_fraction(cells: Cells) -> Cells:
@@ -67,10 +68,23 @@ def uniform_times(cells: Cells) -> Cells:
     return cells if matches(dates, " ").any() else dates
 
 
+def ranks_of(cells: Cells) -> NDArray[np.uint64]:
+    """In the order of their text, from 1, with one rank for equal cells."""
+    return np.asarray(pc.rank(cells, tiebreaker="dense"))
+
+
+def is_unique(cells: Cells) -> bool:
+    """Most columns repeat early. For the others, sorting numbers is far quicker than a hash table of text."""
+    if pc.count_distinct(start := cells[:1000]).as_py() < len(start):
+        return False
+    keys = fingerprints(cells, min(64, pc.max(pc.binary_length(cells)).as_py()))
+    return bool(np.diff(np.sort(keys)).all() or pc.count_distinct(cells).as_py() == len(cells))
+
+
 def could_be_ids(cells: Cells) -> bool:
     """Short words, whole numbers or times, and no two alike."""
     is_key = matches(cells, r"^(\S{1,200}|\d{4}-\d\d-\d\d \S+)$") & ~matches(cells, FRACTION)
-    return bool(is_key.all() and pc.count_distinct(cells).as_py() == len(cells))
+    return bool(is_key.all()) and is_unique(cells)
 
 
 def require_short_text(cells: Cells, what: str, hint: str = "is a quote left open?") -> None:

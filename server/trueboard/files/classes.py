@@ -59,15 +59,19 @@ class Classes:
     def indices(self, cells: Cells, what: str) -> NDArray[np.uint16]:
         if (by_byte := self._single_characters(cells)) is not None:
             return by_byte
+        if (unknown := (found := self.find(cells)) < 0).any():
+            raise self._refusal(cells, unknown, what)
+        return found.astype(np.uint16)
+
+    def find(self, cells: Cells) -> NDArray[np.int32]:
+        """Each cell's class, or −1."""
         found = pc.index_in(cells, self._array)
         if found.null_count:
             # Past a few spellings for each class they are not spellings, and the file is refused anyway.
             others = pc.unique(cells.filter(pc.is_null(found)))[: 4 * len(self) + 1000]
             meant = pa.array([self.index(text) for text in others.to_pylist()], found.type)
             found = pc.coalesce(found, meant.take(pc.index_in(cells, others)))
-        if found.null_count:
-            raise self._refusal(cells, np.asarray(pc.is_null(found)), what)
-        return np.asarray(found.to_numpy(), np.uint16)
+        return np.asarray(found.fill_null(-1))
 
     def _single_characters(self, cells: Cells) -> NDArray[np.uint16] | None:
         """Classes such as 0 and 1 need no hashing: each cell's one byte picks its index from a table."""

@@ -4,12 +4,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-import pyarrow as pa
-
 from trueboard.core.metrics import Metric
 from trueboard.errors import InvalidFile
-from trueboard.files.cells import FRACTION, Cells, could_be_ids, matches, quoted
+from trueboard.files.cells import FRACTION, Cells, could_be_ids, matches, quoted, row_numbers
 from trueboard.files.classes import Classes
 from trueboard.files.headings import class_named, lone_class, names_an_id
 from trueboard.files.ids import WAYS_TO_CONFIRM_ORDER, Ids
@@ -189,7 +186,7 @@ def _numbers_the_rows(table: Table, index: int) -> bool:
     starts = ["0"] if table.has_pandas_index and table.is_unnamed(index) else ["0", "1"]
     if (first := cells[0].as_py()) not in starts:
         return False
-    return bool(cells.equals(pa.chunked_array([np.arange(len(cells)) + int(first)]).cast(pa.string())))
+    return bool(cells.equals(row_numbers(len(cells), int(first))))
 
 
 def _class_columns(table: Table, among: list[int], classes: Classes | None) -> dict[int, int]:

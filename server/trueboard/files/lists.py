@@ -55,18 +55,13 @@ def split(cells: Cells, at_spaces: bool) -> Items:
 
 
 def to_sets(cells: Cells, classes: Classes, what: str) -> Array:
-    size, count = len(cells), len(classes)
     items = split(cells, not _has_spaces(classes))
-    if (flags := _as_flags(items, size, classes)) is not None:
+    if (flags := _as_flags(items, len(cells), classes)) is not None:
         return flags
-    # Past a few spellings for each class they are not spellings, and the file is refused anyway.
-    seen = pc.unique(items.values)[: 4 * count + 1000]
-    meant = pa.array([classes.index(text) for text in seen.to_pylist()], pa.int32())
-    found = np.asarray(meant.take(pc.index_in(items.values, seen)).fill_null(-1))
-    if (found < 0).any():
+    if ((found := classes.find(items.values)) < 0).any():
         detail = _refusal(f"an unknown class in the {what}", cells, items.rows[found < 0]).detail
         raise InvalidFile(f"{detail} The classes are {quoted(classes.names, 10)}.")
-    chosen = np.zeros((size, count), bool)
+    chosen = np.zeros((len(cells), len(classes)), bool)
     chosen[items.rows, found] = True
     return chosen
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from trueboard.core.notices import Notice
 from trueboard.files.cells import Cells, matches
+from trueboard.files.fingerprints import raw_text
 from trueboard.files.layout import NUMBER
 from trueboard.files.tables import Table
 
@@ -33,6 +34,9 @@ def about_rows(table: Table) -> Iterator[Notice]:
 def swallowed_rows(table: Table, target: int, classes: list[str] | None) -> tuple[str, str] | None:
     """Two stray quotes make a valid cell of the rows between them. It gives the column, and what to tell the host."""
     for index, cells in enumerate(table.columns if table.is_delimited_text and len(table.names) > 1 else ()):
+        # Looking for the bytes first is far quicker than a pattern for each cell.
+        if all(raw_text(chunk)[1].min(initial=255) > ord("\r") for chunk in cells.chunks if len(chunk)):
+            continue
         if not len(rows := np.flatnonzero(matches(cells, r"[\r\n]"))):
             continue
         cells = cells.take(rows)

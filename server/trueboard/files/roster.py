@@ -168,8 +168,9 @@ def _written_as(table: Table, pattern: str) -> list[int]:
     return [at for at, count in fitting.items() if count > len(table) / 2]
 
 
-def _is_declined(table: Table, heading: str) -> bool:
-    return heading.casefold() == _NO_COLUMN and table.find(heading) is None
+def _as_given(table: Table, heading: str, flag: str) -> int | None:
+    is_declined = heading.casefold() == _NO_COLUMN and table.find(heading) is None
+    return None if is_declined else named_column(table, heading, flag)
 
 
 def _name_columns(table: Table, columns: Columns) -> list[int]:
@@ -214,7 +215,7 @@ def _extra_rows(table: Table, names: Sequence[str]) -> set[int]:
 
 def _team_column(table: Table, heading: str | None, rows: Sequence[int]) -> int | None:
     if heading:
-        return None if _is_declined(table, heading) else named_column(table, heading, "--team-column")
+        return _as_given(table, heading, "--team-column")
     found = _called(table, _TEAMS)[:1] or _asking(table, "team|group", "score|grade|points|size|role")
     if not found:
         return None
@@ -236,7 +237,7 @@ def _team_column(table: Table, heading: str | None, rows: Sequence[int]) -> int 
 def _email_column(table: Table, heading: str | None) -> int | None:
     """Whoever owns the address holds the student's seat, so a doubtful column is left for the host to name."""
     if heading:
-        return None if _is_declined(table, heading) else named_column(table, heading, "--email-column")
+        return _as_given(table, heading, "--email-column")
     own = [at for at in _written_as(table, _EMAIL) if not _ANOTHER_PERSON.search(table.names[at])]
     found = _called(table, ["email", "emailaddress"])[:1] or own
     return found[0] if len(found) == 1 else None
@@ -262,7 +263,7 @@ def _id_column(
     table: Table, heading: str | None, rows: Sequence[int], used: Collection[int | None]
 ) -> int | None:
     if heading:
-        return None if _is_declined(table, heading) else named_column(table, heading, "--id-column")
+        return _as_given(table, heading, "--id-column")
     # Microsoft Forms numbers its responses in a column called ID.
     is_form = bool(_called(table, ["completiontime"]))
     found = _called(table, [key for key in _IDS if not (is_form and key == "id")])

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import charset_normalizer
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from trueboard.core.arrays import Array
 from trueboard.errors import InvalidFile
 from trueboard.files.archives import is_workbook, unpack
 from trueboard.files.bounds import Bounds
@@ -69,6 +70,13 @@ class Table:
         """A column of remarks on a few rows is neither ids nor labels."""
         return [at for at in among if 2 * pc.sum(pc.equal(self.columns[at], "")).as_py() < len(self)]
 
+    def select(self, places: Sequence[int]) -> "Table":
+        names, columns = [self.names[at] for at in places], [self.columns[at] for at in places]
+        return replace(self, names=names, columns=columns)
+
+    def take(self, rows: Array) -> "Table":
+        return replace(self, columns=[cells.take(rows) for cells in self.columns])
+
     def with_header_as_row(self) -> "Table":
         """For a file that turns out to have no header."""
         columns = [
@@ -95,7 +103,7 @@ def read_table(
     kept = [i for i, column in enumerate(table.columns) if not (table.is_unnamed(i) and _is_empty(column))]
     if not kept or not len(table):
         raise InvalidFile("The file has no rows below its header.")
-    return replace(table, names=[table.names[i] for i in kept], columns=[table.columns[i] for i in kept])
+    return table.select(kept)
 
 
 def _read(content: bytes, expected_names: Collection[str], bounds: Bounds) -> Table:
@@ -146,8 +154,7 @@ def _with_midnights(cells: Cells) -> Cells:
 
 
 def _from_text(content: bytes, layout: Layout, bounds: Bounds) -> Table:
-    body = Body(content, layout, bounds)
-    columns = body.columns()
+    columns = Body(content, layout, bounds).columns()
     if any(layout.header[len(columns) :]) or not all(map(_is_empty, columns[len(layout.header) :])):
         raise InvalidFile(
             f"The header has {len(layout.header)} columns ({quoted(layout.header, 8)}) and row 1 below it has "

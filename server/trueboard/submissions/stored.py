@@ -10,7 +10,7 @@ from trueboard.competitions.service import Competition
 from trueboard.core.answer_key import AnswerKey, Evaluation
 from trueboard.core.lines import HOST
 from trueboard.errors import Conflict, Forbidden, NotFound
-from trueboard.files.stored import predictions_csv
+from trueboard.files.writing import predictions_csv
 from trueboard.storage import predictions
 from trueboard.storage.store import CompetitionRows
 from trueboard.storage.tables import submissions

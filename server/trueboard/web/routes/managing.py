@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from trueboard.api import bodies
 from trueboard.api.dependencies import Id
 from trueboard.errors import Invalid, Problem
-from trueboard.files.token_lists import tokens_csv
+from trueboard.files.writing import tokens_csv
 from trueboard.schemas import Input, validated
 from trueboard.sizes import LARGEST_ROSTER
 from trueboard.teams import extensions, mailing, people, rosters
