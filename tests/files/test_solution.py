@@ -119,6 +119,15 @@ def test_a_solution_without_ids_takes_them_from_its_order():
     assert "ids 0 to 11" in solution.notes[0].text
 
 
+def test_fractions_are_ids_only_where_the_host_says_so():
+    rows = "0.731,a\n-1.204,b\n0.058,a\n"
+    numbered = read(f"x,label\n{rows}")
+    assert numbered.ids.values.to_pylist() == [0, 1, 2]
+    assert [each.code for each in numbered.notes] == ["rows_numbered", "unused_columns"]
+    for named in (read(f"x_id,label\n{rows}"), read(f"x,label\n{rows}", id_column="x")):
+        assert named.ids.values.to_pylist() == ["-1.204", "0.058", "0.731"]
+
+
 @pytest.mark.parametrize("features", [["day"], ["text"], ["day", "text"]])
 def test_usage_is_honoured_without_ids(features):
     usage = ["Public", "Ignored", "Private", "Public"]

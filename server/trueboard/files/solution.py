@@ -14,7 +14,7 @@ from trueboard.core.units import PLAIN, RowFacts
 from trueboard.errors import InvalidFile, TooLarge
 from trueboard.files import weights_and_groups
 from trueboard.files.bounds import TooManyRows
-from trueboard.files.cells import Cells, complaint, could_be_ids, matches, quoted, row_numbers
+from trueboard.files.cells import FRACTION, Cells, complaint, could_be_ids, matches, quoted, row_numbers
 from trueboard.files.columns import likeliest_ids
 from trueboard.files.headings import names_an_id
 from trueboard.files.ids import WAYS_TO_CONFIRM_ORDER, Ids, sorted_ids
@@ -89,9 +89,8 @@ def _with_one_label_column(table: Table, options: SolutionOptions) -> Table:
     others = table.named(besides=[table.find("usage"), *weights_and_groups.find_columns(table, options)])
     for flags in (others, others[1:]):  # the first may be the ids
         if chosen := one_hot_names([table.columns[at] for at in flags], [table.names[at] for at in flags]):
-            kept = [at for at in range(len(table.names)) if at not in flags]
-            names = [*(table.names[at] for at in kept), "label"]
-            return replace(table, names=names, columns=[*(table.columns[at] for at in kept), chosen])
+            kept = table.select([at for at in range(len(table.names)) if at not in flags])
+            return replace(kept, names=[*kept.names, "label"], columns=[*kept.columns, chosen])
     return table
 
 
@@ -218,10 +217,12 @@ def _ids_by_form(table: Table, spare: list[int], lacks_target: bool) -> int | No
 
 
 def _is_meant_as_ids(table: Table, index: int) -> bool:
-    """Ids with a few repeats are a mistake to point out. Prose, or a few values over and over, is a feature."""
-    cells = table.columns[index]
+    """Ids with a few repeats are a mistake to point out. Prose, fractions or a few values are a feature."""
+    cells, is_named = table.columns[index], names_an_id(table.names[index])
+    if not is_named and matches(cells, FRACTION).any():
+        return False
     distinct = pc.count_distinct(cells).as_py()
-    if matches(cells, r"\s").any() and not names_an_id(table.names[index]):
+    if not is_named and matches(cells, r"\s").any():
         is_short = pc.max(pc.binary_length(cells)).as_py() <= LONGEST_CELL
         return bool(distinct == len(table) and is_short and not matches(cells, r"[\x00-\x1f]").any())
     return bool(distinct > len(table) / 2)
