@@ -1,5 +1,6 @@
 """The part of `Client` for shared tasks and benchmarks: the competition file, phases, news and the static copy."""
 
+import filecmp
 import io
 import zipfile
 from collections.abc import Sequence
@@ -34,6 +35,8 @@ class OrganisingCalls(CreatingCalls):
         for phase in phases:
             own = _following(made[-1], phase.settings, dry_run) if made else phase.settings
             try:
+                if dry_run:
+                    _require_own_table(phase, phases[: len(made)])
                 made.append(
                     self.create_competition(
                         phase.slug, phase.solution, data=phase.data, dry_run=dry_run, ask=ask, **own
@@ -123,6 +126,28 @@ def _require_files(file: FilePath, phase: Phase) -> None:
     for path in (phase.solution, *phase.data):
         if path and not path.exists():
             raise TrueboardError(f"{file}: there is no {path}. Paths start from the file's own folder.")
+
+
+def _require_own_table(phase: Phase, earlier: list[Phase]) -> None:
+    """A dry run stores no earlier phase, so the server cannot see that one has the same table."""
+    if phase.solution is None or phase.settings.get("redivide"):
+        return
+    for each in earlier:
+        has_same_labels = all(
+            each.settings.get(name) == phase.settings.get(name) for name in ("target", "targets")
+        )
+        if has_same_labels and each.solution and _is_same(each.solution, phase.solution):
+            raise ApiError(
+                409,
+                "rows_in_use",
+                f"The phase {each.slug} hides rows of the same table. Scores in one would give away labels of the "
+                "other, so give each phase its own rows.",
+            )
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    """Two names for one file or folder, or copies of a file."""
+    return one.samefile(other) or filecmp.cmp(one, other, shallow=False)
 
 
 def _following(earlier: models.CreatedCompetition, settings: dict[str, Any], dry_run: bool) -> dict[str, Any]:

@@ -303,6 +303,16 @@ def test_a_host_closes_one_phase_early_and_starts_the_next(server, trueboard, tm
     assert applied[1].competition.has_started
 
 
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_one_table_cannot_serve_two_phases(server, tmp_path, dry_run):
+    rows, slug = table()[["key", "kind"]], new_slug()
+    with refused_for("rows_in_use") as caught:
+        server.admin.create_from(
+            written(tmp_path, EARLY_AND_BLIND, early=rows, blind=rows), slug, dry_run=dry_run
+        )
+    assert f"In the phase {slug}-2" in str(caught.value)
+
+
 def test_a_phase_that_is_refused_leaves_none(server, tmp_path):
     slug = new_slug()
     with pytest.raises(ApiError, match=f"In the phase {slug}-blind-test"):

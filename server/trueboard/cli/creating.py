@@ -91,7 +91,7 @@ def create(
         elif created is not made[-1]:
             say("")
     if dry_run and len(made) > 1:
-        say("\nEach phase was tried alone. Only the real run finds rows that two phases share.")
+        say("\nEach phase was tried alone. Only the real run finds rows that two different files share.")
     return None
 
 
