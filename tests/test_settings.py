@@ -25,7 +25,7 @@ LOOK_EVERYWHERE = """
 import jinja2, json, runpy, sys
 from typer.testing import CliRunner
 from trueboard.app import create_app
-from trueboard.cli import app, creating
+from trueboard.cli import app, connecting
 from trueboard.web import new_competition, rendering
 from trueboard.web.answering import Dialogue
 from trueboard.web.forms import Fields
@@ -34,7 +34,7 @@ class Host:
     def edit_competition(self, slug, **changes):
         raise SystemExit(json.dumps(changes))
 
-creating.host_client = lambda *_: Host()
+connecting.host_client = lambda *_: Host()
 rendering._templates.loader = jinja2.ChoiceLoader(
     [jinja2.DictLoader({"base.html": "{% block main %}{% endblock %}"}), rendering._templates.loader]
 )

@@ -22,6 +22,13 @@ def require_consent(question: str, otherwise: str) -> None:
         raise Invalid(otherwise)
 
 
+def require_typing(name: str, warning: str) -> None:
+    """Before deleting. A script does not go on, unless it gives --yes or the name."""
+    progress(warning)
+    if prompt(f"Type {name} to confirm (or run with --yes)", err=True).strip() != name:
+        raise Invalid("Nothing was deleted.")
+
+
 def choose_reply(question: HostQuestion) -> Reply | None:
     """Enter alone stops, so that nothing is published by a slip."""
     progress(f"\n{question.finding}")

@@ -4,19 +4,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Context, Option, Typer
+from typer import Argument, Context, Option
 
 from trueboard.cli import asking, options
+from trueboard.cli.connecting import HostCommands
 from trueboard.cli.setting_flags import FIRST, WithSettings, creation_flags, nested
 from trueboard.errors import Invalid
+from trueboard_client import Client
 from trueboard_client.commands.output import describe, print_json, progress, say
-from trueboard_client.commands.saved import host_client
 from trueboard_client.models import AppliedSettings, CreatedCompetition
 
 if TYPE_CHECKING:
     from trueboard.declaring import Declared
 
-app = Typer()
+app = HostCommands()
 
 _Slug = Annotated[str | None, Argument(help="The competition's short name. The file of --from may give it.")]
 _File = Annotated[
@@ -40,6 +41,7 @@ class _Edit(WithSettings):
 
 @app.command(cls=_Create)
 def create(
+    client: Client,
     context: Context,
     slug: _Slug = None,
     solution: options.Solution = None,
@@ -58,28 +60,21 @@ def create(
     yes: Annotated[
         bool, Option("--yes", "-y", help="Do not ask: stop at a question, and name the flags that answer it.")
     ] = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Create a competition from a labelled table, a solution file or class folders, or with no file a synthetic one."""
     settings = _with_description(nested(context.obj, parameter or []), description_file)
     if solution and "synthetic" in settings:
         raise Invalid("A solution file sets the sizes. Use --test-fraction to change them.")
-    client = host_client(url, home, admin_token)
     if solution:
         progress(f"Uploading {solution}…")
     ask = asking.choose_reply if asking.can_ask() and not yes else None
+    settings |= {"data": data or (), "dry_run": dry_run, "ask": ask}
     if file:
-        made = client.create_from(file, slug, solution, data=data or (), dry_run=dry_run, ask=ask, **settings)
+        made = client.create_from(file, slug, solution, **settings)
     else:
         settings = settings if solution else {"synthetic": {}} | settings
-        made = [
-            client.create_competition(
-                _required(slug), solution, data=data or (), dry_run=dry_run, ask=ask, **settings
-            )
-        ]
+        made = [client.create_competition(_required(slug), solution, **settings)]
     if as_json:
         return print_json(made[0] if len(made) == 1 else {"items": made})
     if dry_run:
@@ -87,9 +82,9 @@ def create(
     for created in made:
         _describe_new(created)
         if not dry_run:
-            say(f"Page: {url.rstrip('/')}/competitions/{created.slug}" + "\n" * (created is not made[-1]))
-        elif created is not made[-1]:
-            say("")
+            say(f"Page: {context.params['url'].rstrip('/')}/competitions/{created.slug}")
+        if created is not made[-1]:
+            say()
     if dry_run and len(made) > 1:
         say("\nEach phase was tried alone. Only the real run finds rows that two different files share.")
     return None
@@ -115,6 +110,7 @@ def _describe_new(created: CreatedCompetition) -> None:
 
 @app.command(cls=_Edit)
 def edit(
+    client: Client,
     context: Context,
     slug: _Slug = None,
     file: _File = None,
@@ -128,9 +124,6 @@ def edit(
         list[str] | None, Option(help="With --data: what a question is about, to go on. Repeatable.")
     ] = None,
     no_deadline: Annotated[bool, Option("--no-deadline", help="Remove the deadline.")] = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Change those of a competition's settings that can change, or add data files."""
@@ -141,7 +134,6 @@ def edit(
         changes["deadline"] = None
     if not (changes or data or file):
         raise Invalid("Say what to change, such as --title or --deadline. --help lists what can change.")
-    client = host_client(url, home, admin_token)
     ask = asking.choose_reply if asking.can_ask() else None
     if file:
         if data or "late" in changes:

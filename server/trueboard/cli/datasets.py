@@ -2,14 +2,16 @@
 
 from typing import Annotated
 
-from typer import Argument, Typer, prompt
+from typer import Argument
 
 from trueboard.cli import asking, options
-from trueboard.errors import Invalid
-from trueboard_client.commands.output import print_json, print_table, progress, say
-from trueboard_client.commands.saved import host_client
+from trueboard.cli.connecting import HostCommands
+from trueboard_client import Client
+from trueboard_client.commands.output import print_json, print_table, say
 
-app = Typer(help="List and delete the tables that your competitions were made from.", no_args_is_help=True)
+app = HostCommands(
+    help="List and delete the tables that your competitions were made from.", no_args_is_help=True
+)
 
 _FORGOTTEN = (
     "The roles of its rows are forgotten, so a new competition could hide rows that teams already know."
@@ -17,14 +19,9 @@ _FORGOTTEN = (
 
 
 @app.command("list")
-def list_datasets(
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
-    as_json: options.AsJson = False,
-) -> None:
+def list_datasets(client: Client, as_json: options.AsJson = False) -> None:
     """List your datasets, each with the competitions that it served."""
-    found = host_client(url, home, admin_token).datasets()
+    found = client.datasets()
     if as_json:
         return print_json({"items": found})
     rows = (
@@ -41,20 +38,16 @@ def list_datasets(
 
 @app.command("delete")
 def delete_dataset(
+    client: Client,
     name: Annotated[str, Argument(help="Its id, or the slug of a competition that it served.")],
     yes: asking.Yes = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
 ) -> None:
     """Erase a dataset's labels from the database, and delete its closed competitions."""
-    client = host_client(url, home, admin_token)
     dataset = client.dataset(name)
     closed = ", ".join(each.slug for each in dataset.competitions if each.status == "closed")
     with_them = f", and with it the boards and submissions of {closed}" if closed else ""
     if not yes and all(each.status != "open" for each in dataset.competitions):
-        progress(f"This deletes the dataset {dataset.name}{with_them}. {_FORGOTTEN} It cannot be undone.")
-        if prompt(f"Type {dataset.name} to confirm (or run with --yes)", err=True).strip() != dataset.name:
-            raise Invalid("Nothing was deleted.")
+        warning = f"This deletes the dataset {dataset.name}{with_them}. {_FORGOTTEN} It cannot be undone."
+        asking.require_typing(dataset.name, warning)
     client.delete_dataset(dataset.id)
     say(f"Deleted the dataset {dataset.name}{with_them}. {_FORGOTTEN}")

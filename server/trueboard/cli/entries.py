@@ -4,19 +4,21 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from trueboard.cli import asking, options
+from trueboard.cli.connecting import HostCommands
 from trueboard.cli.teams import find_team
 from trueboard.errors import Invalid
+from trueboard_client import Client
 from trueboard_client.commands.output import cell, print_json, print_table, say
-from trueboard_client.commands.saved import host_client
 
-app = Typer()
+app = HostCommands()
 
 
 @app.command()
 def baseline(
+    client: Client,
     slug: options.Slug,
     name: Annotated[str, Argument(help="As the boards show it.")],
     file: Annotated[
@@ -35,13 +37,9 @@ def baseline(
     pool_order: Annotated[
         bool, Option("--pool-order", help="The file has no ids, and is in the sample's order.")
     ] = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Put a line on the boards that takes no rank. It is scored and charged as any entry is."""
-    client = host_client(url, home, admin_token)
     if file is None:
         changes: dict[str, Any] = {
             "name": rename,
@@ -81,19 +79,16 @@ def baseline(
 
 @app.command()
 def extend(
+    client: Client,
     slug: options.Slug,
     team: Annotated[str, Argument(help="The team, or one of its members.")],
     time: Annotated[
         str,
         Argument(help="With its UTC offset, as in 2030-01-31T17:00+01:00. none takes the extension back."),
     ],
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Give one team a later deadline. The final board waits until the last extension ends."""
-    client = host_client(url, home, admin_token)
     done = client.extend(slug, find_team(client, slug, team)[0].id, None if time == "none" else time)
     if as_json:
         return print_json(done)
@@ -103,15 +98,9 @@ def extend(
 
 
 @app.command()
-def late(
-    slug: options.Slug,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
-    as_json: options.AsJson = False,
-) -> None:
+def late(client: Client, slug: options.Slug, as_json: options.AsJson = False) -> None:
     """List the submissions that came after the close."""
-    entries = host_client(url, home, admin_token).late_entries(slug)
+    entries = client.late_entries(slug)
     if as_json:
         return print_json({"items": entries})
     rows = (
@@ -122,19 +111,16 @@ def late(
 
 @app.command()
 def admit(
+    client: Client,
     slug: options.Slug,
     submission: Annotated[int, Argument(help="The id of a late submission.")],
     undo: Annotated[bool, Option("--undo", help="Take it off the final board again.")] = False,
     even_if_worse: Annotated[
         bool, Option("--even-if-worse", help="Let it replace a better entry of its team.")
     ] = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Make a late submission its team's entry on the final board, where it is labelled."""
-    client = host_client(url, home, admin_token)
     entry = client.admit(slug, submission, admitted=not undo, even_if_worse=even_if_worse)
     if as_json:
         return print_json(entry)
@@ -147,6 +133,7 @@ def admit(
 
 @app.command()
 def correct(
+    client: Client,
     slug: options.Slug,
     solution: Annotated[
         Path, Argument(exists=True, dir_okay=False, help="The fixed one, with the same ids.")
@@ -155,15 +142,10 @@ def correct(
     note: Annotated[str | None, Option(help="It is announced on the board, so name no row in it.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask. A script is never asked.")] = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Replace wrong labels, and score every submission again."""
-    send = partial(
-        host_client(url, home, admin_token).correct, slug, solution, some_rows=some_rows, note=note
-    )
+    send = partial(client.correct, slug, solution, some_rows=some_rows, note=note)
     report = send(dry_run=True)
     if report.changed and not as_json:
         print_table(["id", "now", "corrected"], ([each.id, each.old, each.new] for each in report.rows))
@@ -183,15 +165,9 @@ def correct(
 
 
 @app.command()
-def similar(
-    slug: options.Slug,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
-    as_json: options.AsJson = False,
-) -> None:
+def similar(client: Client, slug: options.Slug, as_json: options.AsJson = False) -> None:
     """List groups of teams whose predictions agree far more than models of that quality do."""
-    found = host_client(url, home, admin_token).similar(slug)
+    found = client.similar(slug)
     if as_json:
         return print_json(found)
     if found.items:

@@ -1,34 +1,30 @@
 """What a host does with a running competition."""
 
-import sys
 from datetime import UTC, datetime
 from typing import Annotated
 
-from typer import Argument, Option, Typer, prompt
+from typer import Argument, Option
 
 from trueboard.cli import asking, options
-from trueboard.errors import Invalid
+from trueboard.cli.connecting import HostCommands
+from trueboard_client import Client
 from trueboard_client.commands.output import print_json, say
-from trueboard_client.commands.saved import host_client
 
-app = Typer()
+app = HostCommands()
 
 
 @app.command()
 def release(
+    client: Client,
     slug: options.Slug,
     number: Annotated[
         int | None, Option("--round", help="Default: the next. One that is out is not redone.")
     ] = None,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Run a check, or a release of rounds: score every team's entry on fresh rows."""
     from trueboard.core.mechanisms.base import rounded_up
 
-    client = host_client(url, home, admin_token)
     before = client.competition(slug)
     done = client.release(slug, number)
     if as_json:
@@ -41,16 +37,14 @@ def release(
 
 @app.command()
 def announce(
+    client: Client,
     slug: options.Slug,
     text: Annotated[str, Argument(help="Markdown.")],
     no_mail: Annotated[bool, Option("--no-mail", help="Only post it.")] = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Post to the competition's page, and mail the members where the server sends mail."""
-    done = host_client(url, home, admin_token).announce(slug, text, mail=not no_mail)
+    done = client.announce(slug, text, mail=not no_mail)
     counts = f"Members mailed: {done.mailed:,} of {done.mailed + done.not_mailed:,}."
     if done.not_mailed and not no_mail:
         counts += " Mail needs a member's address, and a server that is set up to send it."
@@ -59,15 +53,9 @@ def announce(
 
 @app.command()
 def close(
-    slug: options.Slug,
-    yes: asking.Yes = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
-    as_json: options.AsJson = False,
+    client: Client, slug: options.Slug, yes: asking.Yes = False, as_json: options.AsJson = False
 ) -> None:
     """End a competition for good."""
-    client = host_client(url, home, admin_token)
     if not yes:
         from trueboard.files.cells import quoted
 
@@ -83,20 +71,15 @@ def close(
 
 @app.command()
 def delete(
+    client: Client,
     slug: options.Slug,
     file: Annotated[str | None, Option(help="Delete only the data file of this name.")] = None,
     yes: asking.Yes = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
 ) -> None:
     """Delete a competition with its teams, submissions and files, or one of its data files."""
-    client = host_client(url, home, admin_token)
     title = client.competition(slug).title
     if not yes:
         what = f"{title!r} with all its teams and submissions" if file is None else f"{file!r} from {title!r}"
-        print(f"This deletes {what}, and cannot be undone.", file=sys.stderr)
-        if prompt(f"Type {slug} to confirm (or run with --yes)", err=True).strip() != slug:
-            raise Invalid("Nothing was deleted.")
+        asking.require_typing(slug, f"This deletes {what}, and cannot be undone.")
     client.delete_competition(slug) if file is None else client.delete_file(slug, file)
     say(f"Deleted {file or slug}.")

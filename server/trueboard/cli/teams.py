@@ -6,29 +6,23 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from trueboard.cli import asking, options
+from trueboard.cli.connecting import HostCommands
 from trueboard.errors import Invalid, NotFound, Unavailable
 from trueboard_client import Client, models
 from trueboard_client.commands.output import harmless, print_json, print_table, progress, say
-from trueboard_client.commands.saved import host_client
 
-app = Typer(help="Import a roster, and manage teams, people and their tokens.", no_args_is_help=True)
+app = HostCommands(help="Import a roster, and manage teams, people and their tokens.", no_args_is_help=True)
 
 Team = Annotated[str, Argument(help="The team's name, or a member's name or id in the roster.")]
 
 
 @app.command("list")
-def list_teams(
-    slug: options.Slug,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
-    as_json: options.AsJson = False,
-) -> None:
+def list_teams(client: Client, slug: options.Slug, as_json: options.AsJson = False) -> None:
     """List the teams."""
-    teams = host_client(url, home, admin_token).teams(slug)
+    teams = client.teams(slug)
     if as_json:
         return print_json({"items": teams})
     rows = (
@@ -46,6 +40,7 @@ def list_teams(
 
 @app.command("import")
 def import_roster(
+    client: Client,
     slug: options.Slug,
     roster: Annotated[
         Path,
@@ -63,14 +58,10 @@ def import_roster(
     send: Annotated[
         bool, Option("--send", help="Mail a link to each person who has not been sent one.")
     ] = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Give a token to each person who has none yet, print those as CSV, and close registration."""
     print_tokens = _printer(as_json)
-    client = host_client(url, home, admin_token)
     columns: dict[str, Any] = {"name_column": name_column, "id_column": id_column, "team_column": team_column}
     load = partial(client.import_roster, slug, roster, **columns, email_column=email_column, regroup=regroup)
     if regroup or dry_run:
@@ -102,14 +93,9 @@ def _in_words(move: models.Move) -> str:
 
 
 @app.command("send")
-def send_links(
-    slug: options.Slug,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
-) -> None:
+def send_links(client: Client, slug: options.Slug) -> None:
     """Mail a link that signs them in to each person who has not been sent one."""
-    _mail_links(host_client(url, home, admin_token), slug)
+    _mail_links(client, slug)
 
 
 def _mail_links(client: Client, slug: str) -> None:
@@ -142,33 +128,27 @@ def _printer(as_json: bool) -> Callable[[Sequence[models.TeamToken]], None]:
 
 @app.command()
 def rename(
+    client: Client,
     slug: options.Slug,
     team: Team,
     name: Annotated[str, Argument(help="Its new name.")],
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Give a team another name."""
-    client = host_client(url, home, admin_token)
     changed = client.rename_team(slug, find_team(client, slug, team)[0].id, name)
     print_json(changed) if as_json else say(f"The team is called {changed.name} now.")
 
 
 @app.command()
 def move(
+    client: Client,
     slug: options.Slug,
     person: Annotated[str, Argument(help="Their name, or their id in the roster.")],
     team: Annotated[str, Argument(help="A team's name.")],
     new: Annotated[bool, Option("--new", help="Make that team, if there is none.")] = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Move a person to another team. Their token goes with them, and what they sent stays."""
-    client = host_client(url, home, admin_token)
     _, moved = _person(client.teams(slug), slug, person)
     joined = client.move_member(slug, moved.id, team, new=new)
     others = "; ".join(each.name for each in joined.members if each.id != moved.id) or "nobody else"
@@ -177,15 +157,12 @@ def move(
 
 @app.command()
 def remove(
+    client: Client,
     slug: options.Slug,
     person: Annotated[str, Argument(help="Their name, or their id in the roster.")],
     yes: asking.Yes = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
 ) -> None:
     """Take a person out of this competition. What they sent stays with their team."""
-    client = host_client(url, home, admin_token)
     team, found = _person(client.teams(slug), slug, person)
     if not yes:
         asking.require_consent(
@@ -197,17 +174,14 @@ def remove(
 
 @app.command()
 def disqualify(
+    client: Client,
     slug: options.Slug,
     team: Team,
     undo: Annotated[bool, Option("--undo", help="Reinstate it.")] = False,
     yes: asking.Yes = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Take a team off the boards, and refuse its submissions."""
-    client = host_client(url, home, admin_token)
     found, person = find_team(client, slug, team)
     if person and not (undo or yes) and len(found.members) > 1:
         others = "; ".join(each.name for each in found.members if each.id != person.id)
@@ -224,6 +198,7 @@ def disqualify(
 
 @app.command()
 def reissue(
+    client: Client,
     slug: options.Slug,
     who: Annotated[
         str | None, Argument(help="A team's name, or a person's name or id in the roster.")
@@ -232,15 +207,11 @@ def reissue(
         bool, Option("--all", help="Replace every token, and print the new ones as CSV.")
     ] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="With --all: do not ask.")] = False,
-    url: options.Url = options.DEFAULT_URL,
-    home: options.Home = options.DEFAULT_HOME,
-    admin_token: options.AdminToken = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Replace lost tokens. The old ones stop working, also in competitions that share these teams."""
     if (who is not None) == everyone:
         raise Invalid("Name a team or a person, or give --all.")
-    client = host_client(url, home, admin_token)
     if who is None:
         print_tokens = _printer(as_json)
         if not yes:
