@@ -1,5 +1,6 @@
 """Who asks for a page. These dependencies read cookies only, so they run before any body is read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
@@ -19,7 +20,7 @@ from trueboard.storage.records import Member
 from trueboard.teams import service as teams
 from trueboard.teams.schemas import Team
 from trueboard.web import sessions
-from trueboard.web.forms import Refusal
+from trueboard.web.forms import Refusal, typed_in
 from trueboard.web.guarantees import assurance_of
 from trueboard.web.rendering import render
 
@@ -126,6 +127,16 @@ def needs(action: Action) -> Any:
         require(visit.actor, action, visit.request.path_params.get("slug"))
 
     return Depends(guard)
+
+
+def refused_on(page: Callable[[CompetitionVisit, Refusal], Response], form: str) -> Any:
+    """Whatever the route refuses is shown on that page, in the form of that name. Put it after the route's guard."""
+
+    async def note(visit: TheCompetitionVisit) -> None:
+        request = visit.request
+        request.state.show_refusal = lambda problem: page(visit, Refusal(form, problem, typed_in(request)))
+
+    return Depends(note)
 
 
 async def _require_member(visit: TheCompetitionVisit, team: int | None = None) -> None:

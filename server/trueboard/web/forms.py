@@ -2,6 +2,8 @@
 
 import re
 import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -45,7 +47,7 @@ async def refuse_other_sites(request: Request) -> None:
         )
 
 
-def text_fields(data: FormData) -> Fields:
+def _text_fields(data: FormData) -> Fields:
     """Trimmed, and without those that were left empty."""
     return Fields(
         [
@@ -68,9 +70,21 @@ def chosen_file(data: FormData, name: str, what: str) -> UploadFile:
     return files[0]
 
 
+@asynccontextmanager
+async def sent_form(request: Request, limit: int) -> AsyncIterator[tuple[Fields, FormData]]:
+    """Its text and all its parts. The request keeps the text, so that a refusal can show it again."""
+    async with bodies.form(request, limit) as data:
+        request.state.typed = _text_fields(data)
+        yield request.state.typed, data
+
+
+def typed_in(request: Request) -> Fields:
+    return getattr(request.state, "typed", Fields())
+
+
 async def _read_fields(request: Request) -> Fields:
-    async with bodies.form(request, LARGEST_FORM) as data:
-        return text_fields(data)
+    async with sent_form(request, LARGEST_FORM) as (fields, _):
+        return fields
 
 
 TheFields = Annotated[Fields, Depends(_read_fields)]

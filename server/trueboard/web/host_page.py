@@ -1,12 +1,9 @@
 """The host's page for one competition, which each of its forms comes back to."""
 
-from collections.abc import Callable
-
 from fastapi import Response
 
 from trueboard.competition_settings import EDITABLE
 from trueboard.competitions.service import Competition
-from trueboard.errors import Problem
 from trueboard.leaderboard import live, results
 from trueboard.leaderboard.checks import worth_checking
 from trueboard.leaderboard.schemas import Standing
@@ -15,9 +12,8 @@ from trueboard.submissions import baselines, late, releases
 from trueboard.teams import service as teams
 from trueboard.teams import staff
 from trueboard.web.auth import CompetitionVisit
-from trueboard.web.forms import Fields, Refusal
+from trueboard.web.forms import Refusal
 from trueboard.web.paging import sheet_of
-from trueboard.web.rendering import redirect
 
 
 def host_page(
@@ -63,13 +59,3 @@ def _check_advice(competition: Competition, standings: list[Standing]) -> str | 
     return (
         worth_checking(standings, left) if mechanism.has_checks and left and not ledger.next_release else None
     )
-
-
-def act(
-    visit: CompetitionVisit, form: str, fields: Fields, action: Callable[[], object], then: str
-) -> Response:
-    try:
-        action()
-    except Problem as problem:
-        return host_page(visit, Refusal(form, problem, fields))
-    return redirect(f"{visit.path}{then}")

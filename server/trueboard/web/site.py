@@ -2,16 +2,18 @@
 
 import mimetypes
 import re
+from collections.abc import Callable
 from http import HTTPStatus
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from trueboard.accounts.actors import Actor
 from trueboard.api.problems import as_problem, problem_response
 from trueboard.competitions.service import NoSuchCompetition
-from trueboard.errors import NotFound
+from trueboard.errors import NotFound, Problem
 from trueboard.web.forms import Refusal, refuse_other_sites
 from trueboard.web.rendering import STATIC, redirect, render
 from trueboard.web.routes import (
@@ -70,6 +72,12 @@ def add_pages(app: FastAPI) -> None:
 
 async def error_response(request: Request, error: Exception) -> Response:
     """A page for a browser outside the API, and problem details for everyone else."""
+    show: Callable[[Problem], Response] | None = getattr(request.state, "show_refusal", None)
+    if show and isinstance(error, Problem):  # see `auth.refused_on`
+        try:
+            return await run_in_threadpool(show, error)
+        except Problem as problem:  # the form's page needs the database too
+            error = problem
     path = request.scope["path"]
     if path.startswith("/api/") or "text/html" not in request.headers.get("Accept", ""):
         return await problem_response(request, error)

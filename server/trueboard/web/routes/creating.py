@@ -18,7 +18,7 @@ from trueboard.tokens import new_token
 from trueboard.web import new_competition
 from trueboard.web.answering import Dialogue
 from trueboard.web.auth import TheVisit, Visit, needs
-from trueboard.web.forms import Fields, Refusal, chosen_file, chosen_files, text_fields
+from trueboard.web.forms import Fields, Refusal, chosen_file, chosen_files, sent_form, typed_in
 from trueboard.web.rendering import redirect
 
 router = APIRouter(prefix="/host/new")
@@ -36,13 +36,11 @@ def blank_form(visit: TheVisit, earlier: Annotated[str, Query(alias="from")] = "
 
 @router.post("", dependencies=[needs("create")])
 async def review_or_create(visit: TheVisit) -> Response:
-    fields = Fields()
     try:
-        async with bodies.form(visit.request, LARGEST_BODY) as data:
-            fields = text_fields(data)
+        async with sent_form(visit.request, LARGEST_BODY) as (fields, data):
             return await bodies.run_heavy(visit.request, lambda: _review_or_create(visit, data, fields))
     except Problem as problem:
-        return await run_in_threadpool(_page, visit, fields, Refusal("new", problem, fields))
+        return await run_in_threadpool(_page, visit, typed_in(visit.request), Refusal("new", problem))
 
 
 def _review_or_create(visit: Visit, data: FormData, fields: Fields) -> Response:

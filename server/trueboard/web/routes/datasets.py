@@ -1,7 +1,6 @@
 """A host's pages for data: adding files to a competition, and the list of datasets."""
 
 from fastapi import APIRouter, Response
-from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 
 from trueboard.api import bodies
@@ -13,8 +12,8 @@ from trueboard.errors import Invalid, Problem
 from trueboard.schemas import validated
 from trueboard.sizes import LARGEST_BODY
 from trueboard.web.answering import Dialogue
-from trueboard.web.auth import CompetitionVisit, TheCompetitionVisit, TheVisit, Visit, needs
-from trueboard.web.forms import Refusal, TheFields, chosen_files, text_fields
+from trueboard.web.auth import CompetitionVisit, TheCompetitionVisit, TheVisit, Visit, needs, refused_on
+from trueboard.web.forms import Fields, Refusal, TheFields, chosen_files, sent_form
 from trueboard.web.rendering import redirect
 
 router = APIRouter()
@@ -22,29 +21,28 @@ router = APIRouter()
 
 @router.get("/competitions/{slug}/host/files", dependencies=[needs("manage")])
 def files_form(visit: TheCompetitionVisit) -> Response:
-    return visit.page("add_files.html", dialogue=Dialogue())
+    return _files_page(visit)
 
 
-@router.post("/competitions/{slug}/host/files", dependencies=[needs("manage")])
+def _files_page(visit: CompetitionVisit, refusal: Refusal | None = None) -> Response:
+    return visit.page("add_files.html", refusal, dialogue=Dialogue())
+
+
+@router.post(
+    "/competitions/{slug}/host/files", dependencies=[needs("manage"), refused_on(_files_page, "files")]
+)
 async def publish_files(visit: TheCompetitionVisit) -> Response:
-    try:
-        async with bodies.form(visit.request, LARGEST_BODY) as data:
-            return await bodies.run_heavy(visit.request, lambda: _publish(visit, data))
-    except Problem as problem:
-        return await run_in_threadpool(
-            visit.page, "add_files.html", Refusal("files", problem), dialogue=Dialogue()
-        )
+    async with sent_form(visit.request, LARGEST_BODY) as (fields, data):
+        return await bodies.run_heavy(visit.request, lambda: _publish(visit, data, fields))
 
 
-def _publish(visit: CompetitionVisit, data: FormData) -> Response:
+def _publish(visit: CompetitionVisit, data: FormData, fields: Fields) -> Response:
     sent = [(each.filename or "", each.file) for each in chosen_files(data, "data")]
-    dialogue, owner_id = Dialogue.of(text_fields(data), bool(sent)), visit.actor.owner_id
+    dialogue, owner_id = Dialogue.of(fields, bool(sent)), visit.actor.owner_id
     answers = validated(FileAnswers, dialogue.applied_to({}))
+    waiting = visit.request.app.state.waiting_uploads
     try:
-        with visit.request.app.state.waiting_uploads.files(owner_id, dialogue.upload, None, sent) as (
-            _,
-            files,
-        ):
+        with waiting.files(owner_id, dialogue.upload, None, sent) as (_, files):
             add_files(visit.backend, visit.competition, files, answers, owner_id)
     except NeedsAnswer as asking:
         dialogue.questions = asking.questions

@@ -10,14 +10,14 @@ from trueboard.competitions import announcing, downloading
 from trueboard.competitions import service as competitions
 from trueboard.competitions.changing_files import remove_file
 from trueboard.competitions.schemas import NewAnnouncement
-from trueboard.errors import Invalid, Problem
+from trueboard.errors import Invalid
 from trueboard.schemas import LARGEST_ID, validated
 from trueboard.submissions import releases
 from trueboard.submissions.schemas import ReleaseRequest
 from trueboard.web import setting_fields
-from trueboard.web.auth import PageNumber, Search, TheCompetitionVisit, needs
-from trueboard.web.forms import Refusal, TheFields
-from trueboard.web.host_page import act, host_page
+from trueboard.web.auth import PageNumber, Search, TheCompetitionVisit, needs, refused_on
+from trueboard.web.forms import TheFields
+from trueboard.web.host_page import host_page
 from trueboard.web.rendering import redirect
 
 router = APIRouter(prefix="/competitions/{slug}/host")
@@ -40,43 +40,33 @@ def predictions(
     return redirect(f"{visit.path}/submissions/{submission}/predictions.csv")
 
 
-@router.post("/release", dependencies=[needs("manage")])
+@router.post("/release", dependencies=[needs("manage"), refused_on(host_page, "release")])
 def release(visit: TheCompetitionVisit, fields: TheFields) -> Response:
-    def action() -> None:
-        # The form names its round, so sending it twice does not spend a second fold.
-        wanted = validated(ReleaseRequest, {"round": fields.get("round", "")})
-        releases.release_round(visit.backend, visit.competition, wanted.round)
-
-    return act(visit, "release", fields, action, f"/host?{urlencode({'released': fields.get('round')})}")
+    # The form names its round, so sending it twice does not spend a second fold.
+    wanted = validated(ReleaseRequest, {"round": fields.get("round", "")})
+    releases.release_round(visit.backend, visit.competition, wanted.round)
+    return redirect(f"{visit.path}/host?{urlencode({'released': fields.get('round')})}")
 
 
-@router.post("/close", dependencies=[needs("manage")])
+@router.post("/close", dependencies=[needs("manage"), refused_on(host_page, "close")])
 def close(visit: TheCompetitionVisit, fields: TheFields) -> Response:
-    def action() -> None:
-        if "sure" not in fields:
-            raise Invalid("Closing cannot be undone. Tick the box to confirm it.")
-        competitions.close(visit.backend, visit.competition)
-
-    return act(visit, "close", fields, action, "/results")
+    if "sure" not in fields:
+        raise Invalid("Closing cannot be undone. Tick the box to confirm it.")
+    competitions.close(visit.backend, visit.competition)
+    return redirect(f"{visit.path}/results")
 
 
-@router.post("/edit", dependencies=[needs("manage")])
+@router.post("/edit", dependencies=[needs("manage"), refused_on(host_page, "edit")])
 def edit(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     changes = setting_fields.changes(EDITABLE, fields)
-
-    def action() -> None:
-        competitions.edit(visit.backend, visit.competition, validated(CompetitionEdit, changes))
-
-    return act(visit, "edit", fields, action, "")
+    competitions.edit(visit.backend, visit.competition, validated(CompetitionEdit, changes))
+    return redirect(visit.path)
 
 
-@router.post("/announce", dependencies=[needs("manage")])
+@router.post("/announce", dependencies=[needs("manage"), refused_on(host_page, "announce")])
 def announce(visit: TheCompetitionVisit, fields: TheFields) -> Response:
-    try:
-        wanted = validated(NewAnnouncement, {"text": fields.get("text", ""), "mail": "mail" in fields})
-        done = announcing.announce(visit.backend, visit.competition, wanted)
-    except Problem as problem:
-        return host_page(visit, Refusal("announce", problem, fields))
+    wanted = validated(NewAnnouncement, {"text": fields.get("text", ""), "mail": "mail" in fields})
+    done = announcing.announce(visit.backend, visit.competition, wanted)
     return visit.page("announced.html", done=done) if wanted.mail else redirect(f"{visit.path}#announcements")
 
 
@@ -85,18 +75,16 @@ def competition_file(visit: TheCompetitionVisit, phases: bool = False) -> Respon
     return downloading.competition_file(visit.backend, visit.competition, visit.actor, phases)
 
 
-@router.post("/delete-file", dependencies=[needs("manage")])
+@router.post("/delete-file", dependencies=[needs("manage"), refused_on(host_page, "delete")])
 def delete_file(visit: TheCompetitionVisit, fields: TheFields) -> Response:
-    def action() -> None:
-        remove_file(visit.backend, visit.competition, fields.get("name", ""))
-
-    return act(visit, "delete", fields, action, "/host#deleting")
+    remove_file(visit.backend, visit.competition, fields.get("name", ""))
+    return redirect(f"{visit.path}/host#deleting")
 
 
-@router.post("/delete", dependencies=[needs("manage")])
+@router.post("/delete", dependencies=[needs("manage"), refused_on(host_page, "delete")])
 def delete(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     slug = visit.competition.slug
     if fields.get("slug") != slug:
-        return host_page(visit, Refusal("delete", Invalid(f"Nothing was deleted. To confirm, type {slug}.")))
+        raise Invalid(f"Nothing was deleted. To confirm, type {slug}.")
     competitions.remove(visit.backend, visit.competition)
     return redirect(f"/?deleted={slug}")

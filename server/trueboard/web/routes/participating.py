@@ -4,10 +4,8 @@ from collections.abc import Iterable
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from fastapi.concurrency import run_in_threadpool
 
 from trueboard.accounts.schemas import Addressee
-from trueboard.api import bodies
 from trueboard.api.dependencies import Id
 from trueboard.competitions import terms
 from trueboard.errors import Conflict, Problem
@@ -23,16 +21,8 @@ from trueboard.teams import service as teams
 from trueboard.teams.schemas import Finals, Invitation
 from trueboard.tokens import token_hash
 from trueboard.web import live_page
-from trueboard.web.auth import MEMBER, CompetitionVisit, TheCompetitionVisit
-from trueboard.web.forms import (
-    Fields,
-    Refusal,
-    TheFields,
-    chosen_file,
-    chosen_files,
-    retry_key_of,
-    text_fields,
-)
+from trueboard.web.auth import MEMBER, CompetitionVisit, TheCompetitionVisit, refused_on
+from trueboard.web.forms import Refusal, TheFields, chosen_file, chosen_files, retry_key_of, sent_form
 from trueboard.web.paging import PAGE_SIZE
 from trueboard.web.rendering import redirect
 
@@ -100,36 +90,25 @@ def _own(visit: CompetitionVisit, ids: Iterable[int]) -> list[Submission]:
     ]
 
 
-@router.post("/members", dependencies=[MEMBER])
+@router.post("/members", dependencies=[MEMBER, refused_on(_page, "invite")])
 def invite(visit: TheCompetitionVisit, fields: TheFields) -> Response:
-    try:
-        name = validated(Invitation, {"name": fields.get("member", "")}).name
-        made = people.invite(
-            visit.backend, visit.competition, visit.require_member(), name, retry_key_of(fields)
-        )
-    except Problem as problem:
-        return _page(visit, Refusal("invite", problem, fields))
+    name = validated(Invitation, {"name": fields.get("member", "")}).name
+    made = people.invite(visit.backend, visit.competition, visit.require_member(), name, retry_key_of(fields))
     return visit.page("invited.html", made=made)
 
 
-@router.post("/members/{member_id}/remove", dependencies=[MEMBER])
+@router.post("/members/{member_id}/remove", dependencies=[MEMBER, refused_on(_page, "invite")])
 def remove_teammate(visit: TheCompetitionVisit, member_id: Id) -> Response:
-    try:
-        people.remove_teammate(visit.backend, visit.competition, visit.require_member(), member_id)
-    except Problem as problem:
-        return _page(visit, Refusal("invite", problem))
+    people.remove_teammate(visit.backend, visit.competition, visit.require_member(), member_id)
     return redirect(f"{visit.path}/team#members")
 
 
-@router.post("/invitations", dependencies=[MEMBER])
+@router.post("/invitations", dependencies=[MEMBER, refused_on(_page, "invite")])
 def invite_address(visit: TheCompetitionVisit, fields: TheFields) -> Response:
-    try:
-        email = validated(Addressee, {"email": fields.get("email", "")}).email
-        joining.invite_address(
-            visit.backend, visit.competition, visit.require_member(), email, undo="undo" in fields
-        )
-    except Problem as problem:
-        return _page(visit, Refusal("invite", problem, fields))
+    email = validated(Addressee, {"email": fields.get("email", "")}).email
+    joining.invite_address(
+        visit.backend, visit.competition, visit.require_member(), email, undo="undo" in fields
+    )
     return redirect(f"{visit.path}/team#members")
 
 
@@ -146,29 +125,19 @@ def replace_token(visit: TheCompetitionVisit) -> Response:
     return visit.sign_in(visit.page("own_token.html", made=made), token_hash(made.token))
 
 
-@router.post("/submit", dependencies=[MEMBER])
+@router.post("/submit", dependencies=[MEMBER, refused_on(_page, "submit")])
 async def submit(visit: TheCompetitionVisit) -> Response:
     """Sending the form twice costs nothing more: the same predictions get the stored answer."""
-    request, backend, member, fields = visit.request, visit.backend, visit.require_member(), Fields()
-    try:
-        with uploads.counting_refusals(backend, member):
-            limit = await uploads.limit_for(backend, member, "table")
-            async with bodies.form(request, limit + LARGEST_ATTACHMENTS) as data:
-                fields = text_fields(data)
-                envelope = validated(Envelope, dict(fields))
-                content = chosen_file(data, "file", "file of predictions").file.read
-                [receipt] = await uploads.score(
-                    request,
-                    backend,
-                    member,
-                    content,
-                    "table",
-                    envelope,
-                    most_bytes=limit,
-                    attached=chosen_files(data, "attachment"),
-                )
-    except Problem as problem:
-        return await run_in_threadpool(_page, visit, Refusal("submit", problem, fields))
+    request, backend, member = visit.request, visit.backend, visit.require_member()
+    with uploads.counting_refusals(backend, member):
+        limit = await uploads.limit_for(backend, member, "table")
+        async with sent_form(request, limit + LARGEST_ATTACHMENTS) as (fields, data):
+            envelope = validated(Envelope, dict(fields))
+            content = chosen_file(data, "file", "file of predictions").file.read
+            attached = chosen_files(data, "attachment")
+            [receipt] = await uploads.score(
+                request, backend, member, content, "table", envelope, most_bytes=limit, attached=attached
+            )
     is_repeat = receipt.id <= visit.competition.ledger.submissions
     return redirect(f"{visit.path}/team?sent={receipt.id}{'&repeat=true' * is_repeat}")
 

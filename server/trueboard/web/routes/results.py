@@ -4,16 +4,17 @@ from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Depends, Path, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 
 from trueboard.api import downloads
 from trueboard.api.caching import etag_of, worked_out_once
+from trueboard.api.dependencies import Id
 from trueboard.competitions import privacy
 from trueboard.competitions import service as competitions
 from trueboard.competitions.service import Competition
 from trueboard.errors import Conflict, Forbidden, Invalid, NotFound
 from trueboard.leaderboard import exports, final
-from trueboard.schemas import EVERYTHING, LARGEST_ID
+from trueboard.schemas import EVERYTHING
 from trueboard.submissions import attachments, stored
 from trueboard.web import pictures
 from trueboard.web.auth import (
@@ -91,9 +92,7 @@ def _results(
 
 
 @router.get("/competitions/{slug}/submissions/{submission_id}/predictions.csv")
-def predictions(
-    visit: TheCompetitionVisit, submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)]
-) -> Response:
+def predictions(visit: TheCompetitionVisit, submission_id: Id) -> Response:
     team_id = None if visit.may("see_entries") else visit.require_member().team_id
     name, key = (
         f"{visit.competition.slug}-submission-{submission_id}.csv",
@@ -106,9 +105,7 @@ def predictions(
 
 
 @router.get("/competitions/{slug}/submissions/{submission_id}/attachments.zip")
-def submissions_attachments(
-    visit: TheCompetitionVisit, submission_id: Annotated[int, Path(ge=1, le=LARGEST_ID)]
-) -> Response:
+def submissions_attachments(visit: TheCompetitionVisit, submission_id: Id) -> Response:
     team_id = None if visit.may("see_entries") else visit.require_member().team_id
     parts = attachments.of_submission(visit.backend, visit.competition, submission_id, team_id)
     return downloads.download(
