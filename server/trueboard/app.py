@@ -83,6 +83,7 @@ def create_app(settings: Settings | None = None, sampler: Sampler = discrete_gau
         static_copy,
         planning,
     ):
+        documentation.describe_json_bodies(router)
         app.include_router(router, prefix=_API)
     app.include_router(operations.router)
     add_pages(app)

@@ -6,14 +6,12 @@ from trueboard.accounts import mail, service
 from trueboard.accounts.actors import Actor
 from trueboard.accounts.dependencies import TheActor, needs
 from trueboard.accounts.schemas import AccountToken, Addressee, Creator, Email, NewCreator, OwnAccount
-from trueboard.api import bodies, documentation
+from trueboard.api import bodies
 from trueboard.api.dependencies import TheBackend, address_of
 from trueboard.errors import Unauthorized
 from trueboard.schemas import Page
 
 router = APIRouter(tags=["accounts"])
-
-TheAddressee = Annotated[Addressee, Depends(bodies.json_body(Addressee))]
 
 
 async def _known(actor: TheActor) -> Actor:
@@ -37,8 +35,8 @@ def replace_account_token(backend: TheBackend, actor: Known) -> AccountToken:
     return service.replace_token(backend.database, service.require_account(actor, "This").email)
 
 
-@router.post("/sign-in-links", status_code=204, openapi_extra=documentation.json_request(Addressee))
-def ask_for_link(request: Request, backend: TheBackend, addressee: TheAddressee) -> None:
+@router.post("/sign-in-links", status_code=204)
+def ask_for_link(request: Request, backend: TheBackend, addressee: bodies.Json[Addressee]) -> None:
     """Mail a link that signs a browser in. The answer is the same whether or not the address is known."""
     mail.mail_link(backend, addressee.email, "/account", address_of(request))
 
@@ -49,13 +47,8 @@ def list_creators(backend: TheBackend) -> Page[Creator]:
     return Page(items=service.creators(backend.database), next=None)
 
 
-@router.post(
-    "/creators",
-    status_code=201,
-    dependencies=[needs("grant")],
-    openapi_extra=documentation.json_request(Addressee),
-)
-def add_creator(backend: TheBackend, addressee: TheAddressee) -> NewCreator:
+@router.post("/creators", status_code=201, dependencies=[needs("grant")])
+def add_creator(backend: TheBackend, addressee: bodies.Json[Addressee]) -> NewCreator:
     """Let someone create competitions. They are the host of their own, and see no others."""
     return service.let_create(backend, addressee.email)
 

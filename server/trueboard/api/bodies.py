@@ -1,13 +1,14 @@
 """Reading a request's body: never past a limit, never for ever, and never a large one into memory."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
-from typing import TypeVar
+from typing import TYPE_CHECKING, Annotated, Generic, TypeVar
 
 import anyio.to_thread
-from fastapi import Request
+from fastapi import Depends, Request
 from python_multipart.exceptions import FormParserError
 from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import FormParser, MultiPartException, MultiPartParser
@@ -43,13 +44,23 @@ async def _chunks(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
     raise TooLarge(f"The body is over the limit for this request, {in_words(limit)}.")
 
 
-def json_body(model: type[Model]) -> Callable[[Request], Awaitable[Model]]:
-    """A dependency. Put it after the one that checks the token."""
+@dataclass(frozen=True)
+class JsonReader(Generic[Model]):
+    model: type[Model]
 
-    async def read(request: Request) -> Model:
-        return validated(model, b"".join([chunk async for chunk in _chunks(request, LARGEST_FORM)]) or b"{}")
+    async def __call__(self, request: Request) -> Model:
+        content = b"".join([chunk async for chunk in _chunks(request, LARGEST_FORM)])
+        return validated(self.model, content or b"{}")
 
-    return read
+
+# A route's parameter of the type `Json[Model]` is its body. Put it after the one that checks the token.
+if TYPE_CHECKING:
+    Json = Annotated[Model, JsonReader]
+else:
+
+    class Json:
+        def __class_getitem__(cls, model):
+            return Annotated[model, Depends(JsonReader(model))]
 
 
 @asynccontextmanager

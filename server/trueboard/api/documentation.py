@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from fastapi.openapi.utils import get_openapi
 from fastapi.responses import StreamingResponse
+from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
+from trueboard.api.bodies import JsonReader
 from trueboard.api.problems import PROBLEM_JSON, ProblemDetails
 
 FILE = {"type": "string", "format": "binary"}
@@ -38,6 +40,14 @@ def request_body(schemas: dict[str, Any], required: bool = True) -> dict[str, An
 
 def json_request(model: type[BaseModel], required: bool = True) -> dict[str, Any]:
     return request_body({"application/json": schema_of(model)}, required)
+
+
+def describe_json_bodies(router: APIRouter) -> None:
+    for route in router.routes:
+        assert isinstance(route, APIRoute)
+        for each in route.dependant.dependencies:
+            if isinstance(each.call, JsonReader):
+                route.openapi_extra = json_request(each.call.model) | (route.openapi_extra or {})
 
 
 def returns_file(media_type: str) -> dict[str, Any]:

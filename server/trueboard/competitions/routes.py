@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 from starlette.datastructures import UploadFile
 
 from trueboard.accounts.actors import Actor
@@ -94,7 +94,7 @@ async def _with_files(
     act: Callable[[Model, bytes | None, Sequence[Upload], str | None], T],
 ) -> T:
     if bodies.media_type(request) != "multipart/form-data":
-        settings = await bodies.json_body(model)(request)
+        settings = await bodies.JsonReader(model)(request)
         return await bodies.run_heavy(request, lambda: act(settings, None, [], actor.owner_id))
     async with bodies.form(request, LARGEST_BODY) as form:
         if unknown := set(form) - {"settings", "solution", "data", "upload"}:
@@ -130,27 +130,17 @@ def get_competition(competition: TheCompetition) -> PublicCompetition:
     return service.public(competition)
 
 
-@router.patch(
-    "/{slug}", dependencies=[needs("manage")], openapi_extra=documentation.json_request(CompetitionEdit)
-)
+@router.patch("/{slug}", dependencies=[needs("manage")])
 def edit_competition(
-    backend: TheBackend,
-    competition: TheCompetition,
-    changes: Annotated[CompetitionEdit, Depends(bodies.json_body(CompetitionEdit))],
+    backend: TheBackend, competition: TheCompetition, changes: bodies.Json[CompetitionEdit]
 ) -> PublicCompetition:
     """Change those settings that can change, or allow late scores."""
     return service.public(service.edit(backend, competition, changes))
 
 
-@router.put(
-    "/{slug}/settings",
-    dependencies=[needs("manage")],
-    openapi_extra=documentation.json_request(NewCompetition),
-)
+@router.put("/{slug}/settings", dependencies=[needs("manage")])
 def apply_settings(
-    backend: TheBackend,
-    competition: TheCompetition,
-    wanted: Annotated[NewCompetition, Depends(bodies.json_body(NewCompetition))],
+    backend: TheBackend, competition: TheCompetition, wanted: bodies.Json[NewCompetition]
 ) -> AppliedSettings:
     """From settings as for creating: change those that can change, and name the others that differ."""
     return settings_file.apply(backend, competition, wanted)
@@ -180,16 +170,9 @@ def list_announcements(competition: TheCompetition) -> Page[Announcement]:
     return Page(items=list(competition.announcements), next=None)
 
 
-@router.post(
-    "/{slug}/announcements",
-    status_code=201,
-    dependencies=[needs("manage")],
-    openapi_extra=documentation.json_request(NewAnnouncement),
-)
+@router.post("/{slug}/announcements", status_code=201, dependencies=[needs("manage")])
 def announce(
-    backend: TheBackend,
-    competition: TheCompetition,
-    wanted: Annotated[NewAnnouncement, Depends(bodies.json_body(NewAnnouncement))],
+    backend: TheBackend, competition: TheCompetition, wanted: bodies.Json[NewAnnouncement]
 ) -> Announced:
     """Post to its page, and mail the members where the server sends mail."""
     return announcing.announce(backend, competition, wanted)

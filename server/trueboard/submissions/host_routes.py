@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.accounts.dependencies import needs
@@ -49,16 +49,9 @@ def list_baselines(backend: TheBackend, competition: TheCompetition) -> Page[Bas
     return Page(items=baselines.listing(backend, competition), next=None)
 
 
-@router.patch(
-    "/baselines/{baseline_id}",
-    dependencies=[needs("manage")],
-    openapi_extra=documentation.json_request(BaselineEdit),
-)
+@router.patch("/baselines/{baseline_id}", dependencies=[needs("manage")])
 def edit_baseline(
-    backend: TheBackend,
-    competition: TheCompetition,
-    baseline_id: Id,
-    changes: Annotated[BaselineEdit, Depends(bodies.json_body(BaselineEdit))],
+    backend: TheBackend, competition: TheCompetition, baseline_id: Id, changes: bodies.Json[BaselineEdit]
 ) -> Baseline:
     """Change a baseline's words or points, or withdraw it."""
     return baselines.edit(backend, competition, baseline_id, changes)
@@ -70,16 +63,9 @@ def list_late_entries(backend: TheBackend, competition: TheCompetition, window: 
     return late.listing(backend, competition, window)
 
 
-@router.patch(
-    "/late/{submission_id}",
-    dependencies=[needs("manage")],
-    openapi_extra=documentation.json_request(Admission),
-)
+@router.patch("/late/{submission_id}", dependencies=[needs("manage")])
 def admit_late_entry(
-    backend: TheBackend,
-    competition: TheCompetition,
-    submission_id: Id,
-    admission: Annotated[Admission, Depends(bodies.json_body(Admission))],
+    backend: TheBackend, competition: TheCompetition, submission_id: Id, admission: bodies.Json[Admission]
 ) -> LateEntry:
     """Make a late submission its team's entry on the final board, or take it off again."""
     return late.admit(backend, competition, submission_id, admission)

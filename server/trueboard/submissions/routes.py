@@ -1,7 +1,7 @@
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Header, Request, Response
+from fastapi import APIRouter, Header, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
@@ -200,7 +200,7 @@ def finals_attachments(backend: TheBackend, competition: TheCompetition) -> Resp
 def release_round(
     backend: TheBackend,
     competition: TheCompetition,
-    wanted: Annotated[ReleaseRequest, Depends(bodies.json_body(ReleaseRequest))],
+    wanted: bodies.Json[ReleaseRequest],
     idempotency_key: Annotated[IdempotencyKey | None, Header()] = None,
 ) -> Release:
     """Run a check, or a release of `rounds`: score every team's entry on fresh rows."""

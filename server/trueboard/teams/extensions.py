@@ -8,7 +8,7 @@ from trueboard.accounts.permissions import may
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition, require_future
 from trueboard.errors import Conflict, Forbidden, Invalid
-from trueboard.schemas import moment
+from trueboard.schemas import in_utc
 from trueboard.storage.ledger import Ledger
 from trueboard.teams.register import locked_register
 from trueboard.teams.schemas import Extension, Team
@@ -37,7 +37,7 @@ def _require_possible(ledger: Ledger, until: float | None) -> float:
     if until is None and ledger.now >= due:  # it could close the competition, with no question asked
         raise Conflict("The deadline has passed, so an extension can be shortened, but not taken back.")
     if until is not None and until <= due:
-        raise Invalid(f"An extension must end after the deadline, {moment(due):%Y-%m-%d %H:%M} UTC.")
+        raise Invalid(f"An extension must end after the deadline, {in_utc(due)}.")
     require_future(until, ledger.now, "extension's end")
     return due
 
@@ -47,7 +47,7 @@ def _require_within_assistants_limit(due: float, earlier: float | None, until: f
         raise Forbidden("Only a host can shorten an extension, or take it back.")
     if until > (latest := due + ASSISTANTS_DAYS * 86_400):
         raise Forbidden(
-            f"An assistant can give up to {ASSISTANTS_DAYS} days, which is until {moment(latest):%Y-%m-%d %H:%M} UTC. "
+            f"An assistant can give up to {ASSISTANTS_DAYS} days, which is until {in_utc(latest)}. "
             "Ask a host for more.",
             "extension_too_long",
         )

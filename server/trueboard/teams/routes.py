@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from trueboard.accounts.dependencies import Anyone, TheActor, needs
@@ -31,18 +31,13 @@ from trueboard.teams.schemas import (
 router = APIRouter(prefix="/competitions/{slug}", tags=["teams"])
 
 
-@router.post("/teams", status_code=201, openapi_extra=documentation.json_request(NewTeam))
+@router.post("/teams", status_code=201)
 def join(
-    request: Request,
-    backend: TheBackend,
-    slug: str,
-    actor: Anyone,
-    team: Annotated[NewTeam, Depends(bodies.json_body(NewTeam))],
+    request: Request, backend: TheBackend, slug: str, actor: Anyone, team: bodies.Json[NewTeam]
 ) -> TeamToken:
     """Register a team, or join one that has invited your address. Keep the token: it is not shown again."""
-    backend.registrations.count(
-        address_of(request)
-    )  # first, so that the limit tells nobody which slugs exist
+    # First, so that the limit tells nobody which slugs exist.
+    backend.registrations.count(address_of(request))
     return joining.join(backend, privacy.find_for(backend, slug, actor, team.invite_code), actor, team)
 
 
@@ -70,30 +65,21 @@ async def import_roster(
         )
 
 
-@router.patch(
-    "/teams/{team_id}", dependencies=[needs("manage")], openapi_extra=documentation.json_request(TeamEdit)
-)
+@router.patch("/teams/{team_id}", dependencies=[needs("manage")])
 def edit_team(
-    backend: TheBackend,
-    competition: TheCompetition,
-    team_id: Id,
-    edit: Annotated[TeamEdit, Depends(bodies.json_body(TeamEdit))],
+    backend: TheBackend, competition: TheCompetition, team_id: Id, edit: bodies.Json[TeamEdit]
 ) -> Team:
     """Rename a team, disqualify it or reinstate it."""
     return service.edit(backend, competition, team_id, edit)
 
 
-@router.put(
-    "/teams/{team_id}/extension",
-    dependencies=[needs("extend")],
-    openapi_extra=documentation.json_request(Extension),
-)
+@router.put("/teams/{team_id}/extension", dependencies=[needs("extend")])
 def extend(
     backend: TheBackend,
     actor: TheActor,
     competition: TheCompetition,
     team_id: Id,
-    wanted: Annotated[Extension, Depends(bodies.json_body(Extension))],
+    wanted: bodies.Json[Extension],
 ) -> Team:
     """Give one team a later deadline. The competition closes when the last extension ends."""
     return extensions.extend(backend, competition, actor, team_id, wanted)
@@ -117,14 +103,9 @@ def reissue_all_tokens(backend: TheBackend, competition: TheCompetition) -> Toke
     return Tokens(items=people.reissue(backend, competition, {}))
 
 
-@router.patch(
-    "/members/{member_id}", dependencies=[needs("manage")], openapi_extra=documentation.json_request(Move)
-)
+@router.patch("/members/{member_id}", dependencies=[needs("manage")])
 def move_member(
-    backend: TheBackend,
-    competition: TheCompetition,
-    member_id: Id,
-    move: Annotated[Move, Depends(bodies.json_body(Move))],
+    backend: TheBackend, competition: TheCompetition, member_id: Id, move: bodies.Json[Move]
 ) -> Team:
     """Move a person to another team. Their token goes with them, and what they sent stays."""
     return people.move(backend, competition, member_id, move)
@@ -142,12 +123,9 @@ def mail_links(backend: TheBackend, competition: TheCompetition) -> Mailing:
     return mailing.mail_links(backend, competition)
 
 
-@router.post("/team/members", status_code=201, openapi_extra=documentation.json_request(Invitation))
+@router.post("/team/members", status_code=201)
 def invite_member(
-    backend: TheBackend,
-    member: TheMember,
-    competition: TheCompetition,
-    invitation: Annotated[Invitation, Depends(bodies.json_body(Invitation))],
+    backend: TheBackend, member: TheMember, competition: TheCompetition, invitation: bodies.Json[Invitation]
 ) -> TeamToken:
     """Where teams register themselves, add someone to your team, with a token of their own."""
     return people.invite(backend, competition, member, invitation.name)
@@ -192,12 +170,9 @@ def own_team(backend: TheBackend, member: TheMember, _: TheCompetition) -> Team:
     return service.own_team(backend, member)
 
 
-@router.put("/team/finals", openapi_extra=documentation.json_request(Finals))
+@router.put("/team/finals")
 def pick_finals(
-    backend: TheBackend,
-    member: TheMember,
-    _: TheCompetition,
-    finals: Annotated[Finals, Depends(bodies.json_body(Finals))],
+    backend: TheBackend, member: TheMember, _: TheCompetition, finals: bodies.Json[Finals]
 ) -> Team:
     """Pick up to two submissions of an entry for the final board. An empty list restores the default."""
     return service.pick_finals(backend, member, finals.submission_ids)

@@ -1,10 +1,8 @@
-from typing import Annotated
-
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 
 from trueboard.accounts.dependencies import TheActor, needs
 from trueboard.accounts.schemas import Appointment, Email, Staff, StaffToken
-from trueboard.api import bodies, documentation
+from trueboard.api import bodies
 from trueboard.api.dependencies import TheBackend
 from trueboard.competitions.dependencies import TheCompetition
 from trueboard.schemas import Page
@@ -19,17 +17,9 @@ def list_hosts(backend: TheBackend, competition: TheCompetition) -> Page[Staff]:
     return Page(items=staff.listing(backend, competition), next=None)
 
 
-@router.post(
-    "",
-    status_code=201,
-    dependencies=[needs("appoint")],
-    openapi_extra=documentation.json_request(Appointment),
-)
+@router.post("", status_code=201, dependencies=[needs("appoint")])
 def add_host(
-    backend: TheBackend,
-    actor: TheActor,
-    competition: TheCompetition,
-    wanted: Annotated[Appointment, Depends(bodies.json_body(Appointment))],
+    backend: TheBackend, actor: TheActor, competition: TheCompetition, wanted: bodies.Json[Appointment]
 ) -> StaffToken:
     """Make someone a host or an assistant. Adding them again replaces their role and their token."""
     return staff.appoint(backend, competition, actor, wanted)
