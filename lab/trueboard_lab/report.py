@@ -18,6 +18,14 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 T = TypeVar("T")
 
+# The keys of the JSON are those of the API. A table has the manual's words.
+_WORDS = {
+    "certificate": "margin",
+    "width": "margin",
+    "test_size": "live and fresh rows",
+    "heldback_size": "held-back rows",
+}
+
 
 @dataclass
 class Report:
@@ -31,9 +39,9 @@ class Report:
         if not console.is_terminal:
             console.width = 200
         for title, rows in self.tables.items():
-            table = Table(title=title.replace("_", " "), title_justify="left", box=None)
+            table = Table(title=_heading(title), title_justify="left", box=None)
             for name in rows[0]:
-                table.add_column(name.replace("_", " "), overflow="fold")
+                table.add_column(_heading(name), overflow="fold")
             for row in rows:
                 table.add_row(*(Text(cell(value)) for value in row.values()))
             console.print(table, "")
@@ -66,6 +74,12 @@ def mean_of(values: Iterable[float | None]) -> float | None:
     """Of those that were measured, if any were."""
     known = [value for value in values if value is not None]
     return math.fsum(known) / len(known) if known else None
+
+
+def _heading(key: str) -> str:
+    for word, plain in _WORDS.items():
+        key = key.replace(word, plain)
+    return key.replace("_", " ")
 
 
 def _plain(value: Any) -> Any:

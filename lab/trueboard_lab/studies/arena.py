@@ -50,7 +50,7 @@ _NOTES = (
     "ladder is the parameter-free one for each team, against one account, and ladder-accounts the same "
     "against an account for each submission. ladder-global has the step 0.01, and rounds four releases.",
     "Under checked, the attack ends before the first check. board gain is on the live column until then, checked "
-    "gain is on that check's fold, and marked is how often it marked the attacker's leading account.",
+    "gain is on that check's fresh rows, and marked is how often it marked the attacker's leading account.",
 )
 
 
@@ -58,7 +58,7 @@ COLUMNS = {
     "arena": {
         "Mechanism": "`{mechanism}`",
         "Attack": "`{attack}`",
-        "Loss on the test rows": "{test_score:.4f} ± {test_score_sd:.4f}",
+        "Loss on the live rows": "{test_score:.4f} ± {test_score_sd:.4f}",
         "Loss on the held-back rows": "{population_score:.3f}",
         "Gain on the board": "{board_gain:z.3f}",
     },
@@ -84,11 +84,11 @@ def run(
     epsilon: Annotated[
         float | None,
         typer.Option(
-            min=1e-6, max=1e6, help="gaussian's privacy loss. Default: that of the narrowest width."
+            min=1e-6, max=1e6, help="gaussian's privacy loss. Default: that of the narrowest margin."
         ),
     ] = None,
 ) -> Report:
-    """Every attack against every mechanism: real overfitting, gain on the board, and failed certificates."""
+    """Every attack against every mechanism: real overfitting, gain on the board, and margins that failed."""
     attacks = {name: strategies.load(name) for name in _attack_names(attack or [])}
     specs = {**_MECHANISMS, "gaussian": GaussianSpec(epsilon=epsilon), **_own_mechanisms(plugin or [])}
     pairs = [(each, other) for each in chosen(mechanism, specs, "mechanism") for other in attacks]

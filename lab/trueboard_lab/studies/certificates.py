@@ -1,4 +1,4 @@
-"""How often the strongest attacks break each certificate."""
+"""How often the strongest attacks break each margin."""
 
 from itertools import groupby
 from operator import itemgetter
@@ -26,10 +26,10 @@ _ONLY_AGAINST_CHECKS = ("stealth", "frame")
 _ROUNDS = 4
 
 _NOTES = (
-    f"A certificate allows a failure rate of {BETA:.0%}. The error is the largest that it covers in a "
-    "competition, and each is divided by the width w.",
-    "oracle knows every label. ladder is global, with the step that gives the narrowest width. Under rounds "
-    "each release is held to its own width, which is narrower than the one shown.",
+    f"A margin allows a failure rate of {BETA:.0%}. The error is the largest that it covers in a "
+    "competition, and each is divided by the margin.",
+    "oracle knows every label. ladder is global, with the step that gives the narrowest margin. Under rounds "
+    "each release is held to its own margin, which is narrower than the one shown.",
     "Under checked, each entry is held to its own interval, and the checks come after each fifth of the attack. "
     "stealth and frame attack only checked.",
 )
@@ -37,14 +37,14 @@ _NOTES = (
 
 COLUMNS = {
     "worst_attack": {
-        "Test rows": "{test_size}",
+        "Live and fresh rows": "{test_size}",
         "Held back": "{heldback_size}",
         "Budget": "{submissions}",
         "Mechanism": "`{mechanism}`",
-        "Width": "{width:.3f}",
+        "Margin": "{width:.3f}",
         "Failure rate, all attacks": "{mean_failure_rate:.1%}",
         "Highest for one attack": "{failure_rate:.1%}",
-        "Share of the width used": "{p95_error_over_width:.2f}",
+        "Share of the margin used": "{p95_error_over_width:.2f}",
         "By the attack": "`{attack}`",
     },
 }
@@ -57,18 +57,18 @@ def run(
     ] = 50,
     size: Annotated[
         list[str] | None,
-        typer.Option(help="Test size, held-back size and budget, as N,M,K. Repeat for more."),
+        typer.Option(help="Live and fresh rows, held-back rows and budget, as N,M,K. Repeat for more."),
     ] = None,
     attack: Annotated[list[str] | None, typer.Option(help="Only this attack. Repeat for more.")] = None,
     mechanism: Annotated[list[str] | None, typer.Option(help=f"Only: {', '.join(_MECHANISMS)}.")] = None,
 ) -> Report:
-    """Try to break every certificate, also with an attacker that knows every label."""
+    """Try to break every margin, also with an attacker that knows every label."""
     attacks, kinds = chosen(attack, _ATTACKS, "attack"), chosen(mechanism, _MECHANISMS, "mechanism")
     settings = [_setting(text) for text in size or _SIZES]
     cases = [(kind, setting) for setting in settings for kind in kinds]
     cases = [(kind, setting) for kind, setting in cases if _width(kind, setting) is not None]
     if not cases:
-        raise ValueError("None of these mechanisms has a certificate at these sizes.")
+        raise ValueError("None of these mechanisms has a margin at these sizes.")
     steps = [
         (*case, name)
         for case in cases
@@ -140,4 +140,7 @@ def _draw(figure: "Figure", rows: list[Row]) -> None:
     axes.bar(range(len(rows)), [row["p95_error_over_width"] for row in rows])
     axes.axhline(1, color="black", linestyle="--")
     axes.set_xticks(range(len(rows)), names, rotation=90, fontsize=8)
-    axes.set(ylabel="95th percentile of error / w", title="A valid certificate stays below the line")
+    axes.set(
+        ylabel="95th percentile of error / margin",
+        title="Under a valid margin, the error stays below the line",
+    )

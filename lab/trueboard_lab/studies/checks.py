@@ -25,14 +25,14 @@ _NOTES = {
     ),
     "detection": "detection: the cheat mends only its surest rows, and enters from a new account.",
     "honest": f"honest: each field of models serves {honest.SPLITS_OF_A_FIELD} competitions, each with a new split.",
-    "real": "real: the models are trained once, on the rows outside the pool. Each competition has a new split.",
+    "real": "real: the models are trained once, on the rows that are not hidden. Each competition has a new split.",
 }
 
 
 COLUMNS = {
     "ranking": {
         "Teams ranked": "{among} of {teams}",
-        "Test rows": "{test_size}",
+        "Live and fresh rows": "{test_size}",
         "Live at first": "{live_fraction:.0%}",
         "Competitions": "{competitions}",
         "τ over time, `exact`": "{exact_over_time:.3f}",

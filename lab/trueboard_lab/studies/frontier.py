@@ -49,7 +49,7 @@ _NOTES = (
     "board gain is the mean for the best attack, which has an account for each submission and starts from a "
     "model with error 0.10 and calibrated confidences. se is a standard error.",
     "Under checked, board gain is on the live column before the first check, and checked gain on that check's "
-    "fold. Checks come at each fifth of the time.",
+    "fresh rows. Checks come at each fifth of the time.",
 )
 
 

@@ -1,4 +1,4 @@
-"""An insider trains on the test set itself, with and without differential privacy."""
+"""An insider trains on the live rows themselves, with and without differential privacy."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""How the largest error grows with the number of submissions, and falls with the size of the test set."""
+"""How the largest error grows with the number of submissions, and falls with the number of live rows."""
 
 import math
 from collections.abc import Callable
@@ -147,7 +147,7 @@ def _draw(figure: "Figure", points: list[Row]) -> None:
         axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
         axes.set_xticks([], minor=True)
         axes.set(
-            xlabel="submissions k" if varied == "k" else "test size n", title=f"{fixed} = {rows[0][fixed]:,}"
+            xlabel="submissions k" if varied == "k" else "live rows n", title=f"{fixed} = {rows[0][fixed]:,}"
         )
     figure.axes[0].plot([], [], "k--", label="theory")
     figure.axes[0].set_ylabel("largest error")

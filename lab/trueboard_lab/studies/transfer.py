@@ -1,4 +1,4 @@
-"""The published transfer theorems beside the certificate, and the error that an attack reaches."""
+"""The published transfer theorems beside our margin, and the error that an attack reaches."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,21 +20,21 @@ _LINES = {
     "bassily": ("Bassily et al.", "C3s-"),
     "jung": ("Jung et al.", "C1^-"),
     "informal": ("α + ε (no guarantee)", "C7:"),
-    "certificate": ("certificate", "C0D-"),
+    "certificate": ("our margin", "C0D-"),
 }
 
 
 COLUMNS = {
     "each_at_its_best_sigma": {
-        "Test rows": "{n}",
+        "Live rows": "{n}",
         "Bassily et al.": "{bassily:.3f}",
         "Informal rule": "{informal:.3f}",
         "Jung et al.": "{jung:.3f}",
-        "Certificate": "{certificate:.3f}",
+        "Our margin": "{certificate:.3f}",
     },
     "all_at_the_certificate_sigma": {
-        "Test rows": "{n}",
-        "The certificate's σ": "{sigma:.4f}",
+        "Live rows": "{n}",
+        "Our σ": "{sigma:.4f}",
         "ε": "{epsilon:.2f}",
         "Bassily et al. at that σ": "{bassily:.3f}",
         "Jung et al. at that σ": "{jung:.3f}",
@@ -51,13 +51,13 @@ def run(
     submissions: Annotated[int, typer.Option(min=1, help="k")] = 1000,
     trials: Annotated[int, typer.Option(min=1, help="Attacks at each size.")] = 5,
 ) -> Report:
-    """The published bounds on population error, the certificate and the measured error, as n grows."""
+    """The published bounds on population error, our margin and the measured error, as n grows."""
     sizes = [test_size // divisor for divisor in (1000, 100, 10, 1)]
     best = [_at_own_sigma(n, submissions) for n in sizes]
     shared = [_at_certificate_sigma(n, submissions, trials, rng) for n in progress(sizes, "transfer")]
     notes = [
-        "Each width covers all k answers at once, at 95% confidence. One of ½ or more says nothing here.",
-        "n/a: outside the bound's conditions. Bassily et al. need ε ≤ 1/5, and 600 test rows or more.",
+        "Each margin covers all k answers at once, at 95% confidence. One of ½ or more says nothing here.",
+        "n/a: outside the bound's conditions. Bassily et al. need ε ≤ 1/5, and 600 live rows or more.",
         "The informal rule α + ε, with ε at δ = 1e-6, is not a guarantee.",
         "Measured is the largest |score − population error| under the weighted vote.",
     ]
@@ -96,10 +96,8 @@ def _draw(figure: "Figure", best: list[Row], shared: list[Row], k: int) -> None:
     sizes = [row["n"] for row in best]
     for name, (label, style) in _LINES.items():
         axes.loglog(sizes, [row[name] or np.nan for row in best], style, label=label)
-    axes.loglog(
-        sizes, [row["measured_worst"] for row in shared], "ko", label="measured at the certificate's σ"
-    )
+    axes.loglog(sizes, [row["measured_worst"] for row in shared], "ko", label="measured at our σ")
     axes.set_ylim(top=max(axes.get_ylim()[1], 0.7))
     axes.axhspan(0.5, axes.get_ylim()[1], color="0.92", zorder=0, label="says nothing")
-    axes.set(xlabel="test size n", ylabel="largest error", title=f"k = {k:,}, each bound at its best σ")
+    axes.set(xlabel="live rows n", ylabel="largest error", title=f"k = {k:,}, each bound at its best σ")
     figure.legend(loc="outside right center", frameon=False)

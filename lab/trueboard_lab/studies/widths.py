@@ -1,4 +1,4 @@
-"""The Gaussian certificate at a few sizes. These figures are computed, and nothing is simulated."""
+"""The Gaussian margin at a few sizes. These figures are computed, and nothing is simulated."""
 
 from typing import TYPE_CHECKING
 
@@ -16,22 +16,22 @@ _HELD_BACK_FOR_A_TEST_ROW = 9
 
 COLUMNS = {
     "widths": {
-        "Test rows": "{n}",
+        "Live rows": "{n}",
         "Submissions": "{k}",
         "Noise σ": "{sigma:.4f}",
-        "Width": "{width:.4f}",
+        "Margin": "{width:.4f}",
         "ε at δ = 1e-6": "{epsilon:.3f}",
     }
 }
 
 
 def run(rng: np.random.Generator) -> Report:
-    """The noise, width and ε of the narrowest Gaussian certificate, at a few sizes."""
+    """The narrowest Gaussian margin, with its noise and ε, at a few sizes."""
     rows: list[Row] = []
     for n, k in _SIZES:
         found = GaussianSpec().build(Terms(n, _HELD_BACK_FOR_A_TEST_ROW * n, k)).guarantee
         rows.append({"n": n, "k": k, "sigma": found.sigma, "width": found.width, "epsilon": found.epsilon})
-    notes = [f"The held-back set is {_HELD_BACK_FOR_A_TEST_ROW} times as large as the test set."]
+    notes = [f"There are {_HELD_BACK_FOR_A_TEST_ROW} held-back rows for each live row."]
     return Report({}, {"widths": rows}, lambda figure: _draw(figure, rows), notes)
 
 
@@ -39,4 +39,4 @@ def _draw(figure: "Figure", rows: list[Row]) -> None:
     axes = figure.subplots()
     axes.barh([f"n = {row['n']:,}, k = {row['k']:,}" for row in rows], [row["width"] for row in rows])
     axes.invert_yaxis()
-    axes.set(xlabel="certified width")
+    axes.set(xlabel="margin")
