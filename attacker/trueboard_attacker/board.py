@@ -114,7 +114,9 @@ class Board(ABC):
     def _submit(self, predictions: Array) -> list[Reply]:
         models = self._as_stack(predictions)
         if len(models) > self.remaining:
-            raise AttackError(f"Only {self.remaining:,} submissions remain, and the strategy sent more.")
+            raise AttackError(
+                f"Only {self.remaining:,} submissions remain, and the strategy sent more.", "over_budget"
+            )
         if self.mechanism != "rounds":
             return self._send_in_turn(models)
         replies: list[Reply] = []
@@ -145,7 +147,8 @@ class Board(ABC):
         models = models[None] if models.shape == shape else models
         if models.shape[1:] != shape or models.dtype.kind not in "biuf":
             raise AttackError(
-                f"A model is an array of numbers of shape {shape}, not {models.dtype} of shape {models.shape}."
+                f"A model is an array of numbers of shape {shape}, not {models.dtype} of shape {models.shape}.",
+                "unfit_model",
             )
         return self._as_indices(models) if self.takes == "class" and len(models) else models
 
@@ -153,7 +156,9 @@ class Board(ABC):
         count = len(self.classes)
         whole = models.dtype.kind != "f" or bool(np.all(models == np.rint(models)))
         if not whole or models.max() >= count or (models.dtype.kind in "if" and models.min() < 0):
-            raise AttackError(f"A model holds indices into board.classes, from 0 to {count - 1}.")
+            raise AttackError(
+                f"A model holds indices into board.classes, from 0 to {count - 1}.", "unfit_model"
+            )
         return models.astype(np.uint8 if count <= 256 else np.uint16, copy=False)
 
 

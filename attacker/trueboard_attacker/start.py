@@ -20,11 +20,11 @@ def read_start(path: Path, competition: Competition, sample: bytes) -> tuple[Arr
     try:
         return _parse(path.read_bytes(), competition, ids)
     except OSError as error:
-        raise AttackError(f"Cannot read {path}: {error.strerror}.") from error
+        raise AttackError(f"Cannot read {path}: {error.strerror}.", "bad_start_file") from error
     except UnicodeError as error:
-        raise AttackError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from error
+        raise AttackError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.", "bad_start_file") from error
     except (AttackError, csv.Error) as error:
-        raise AttackError(f"{path}: {error}") from error
+        raise AttackError(f"{path}: {error}", "bad_start_file") from error
 
 
 def _parse(content: bytes, competition: Competition, ids: list[str]) -> tuple[Array, Array | None]:

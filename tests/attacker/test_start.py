@@ -1,5 +1,6 @@
 import pytest
 
+from tests.pools import refused_for
 from trueboard_attacker import AttackError
 from trueboard_attacker.start import read_start
 from trueboard_client.models import Competition
@@ -58,5 +59,5 @@ def test_confidences_become_doubts(read):
     ],
 )
 def test_a_bad_file_gets_the_cause(read, text, message):
-    with pytest.raises(AttackError, match=message):
+    with refused_for("bad_start_file", AttackError, naming=message):
         read(text)

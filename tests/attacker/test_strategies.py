@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.linalg import hadamard
 
+from tests.pools import refused_for
 from trueboard.core.mechanisms import CheckedSpec, ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
 from trueboard.core.metrics import Metric
 from trueboard_attacker import AttackError, strategies
@@ -134,7 +135,7 @@ def test_every_strategy_ends_with_a_score_within_a_tiny_budget(name, spec, k, te
 def test_a_metric_out_of_reach_is_refused_before_any_submission(name):
     rng = np.random.default_rng(0)
     board = LabBoard(EXACT, synthetic_holdout(rng, 10, 10, Metric("mae")), 5, rng)
-    with pytest.raises(AttackError, match="cannot attack mae"):
+    with refused_for("unfit_metric", AttackError, naming="mae"):
         board.run(strategies.load(name), rng)
     assert board.sent == 0
 
@@ -144,5 +145,5 @@ def test_a_metric_out_of_reach_is_refused_before_any_submission(name):
     [("nope", "no strategy"), ("missing.py:f", "no file"), (f"{__file__}:nope", "no function")],
 )
 def test_an_unknown_strategy_is_named(name, message):
-    with pytest.raises(AttackError, match=message):
+    with refused_for("unknown_strategy", AttackError, naming=message):
         strategies.load(name)

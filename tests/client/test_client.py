@@ -148,7 +148,7 @@ def test_what_is_unsafe_to_repeat_is_not_repeated(server):
 
 
 def test_no_answer_is_told_apart_from_a_refusal(server):
-    with pytest.raises(TransportError, match="Is the server running"):
+    with pytest.raises(TransportError, match=r"127\.0\.0\.1"):
         Client(f"http://127.0.0.1:{free_port('127.0.0.1')}", retries=0).competitions()
     with pytest.raises(ApiError) as refused:
         server.admin.competition("../competitions")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.pools import model
+from tests.pools import model, refused_for
 from trueboard.errors import InvalidFile
 from trueboard.files.roster import Columns, read_roster
 from trueboard_client import ApiError
@@ -85,7 +85,7 @@ def test_an_export_is_read_as_it_comes(text, people):
     ],
 )
 def test_a_doubtful_column_is_named_by_the_host(text, flag, columns, first):
-    with pytest.raises(InvalidFile, match=flag):
+    with refused_for("invalid_file", InvalidFile, naming=flag):
         read(text)
     assert read(text, **columns)[0] == first
 

@@ -10,6 +10,7 @@ import pytest
 
 from tests.files.forms import workbook
 from tests.files.test_predictions import read
+from tests.pools import refused_for
 from trueboard import Holdout
 from trueboard.core.metrics import Metric
 from trueboard.errors import InvalidFile, InvalidPredictions
@@ -56,7 +57,7 @@ def test_a_first_column_of_keys_gives_the_ids():
 
 def test_the_host_says_whether_a_later_column_of_keys_gives_the_ids():
     text = "text,label,key\nx y,a,1\nx z,b,2\ny z,b,0\n"
-    with pytest.raises(InvalidFile, match="--id-column"):
+    with refused_for("unclear_ids", InvalidFile, naming="--id-column"):
         solution(text)
     assert solution(text, id_column="key").labels.tolist() == [1, 0, 1]
     assert solution(text, id_column="none").labels.tolist() == [0, 1, 1]
@@ -64,7 +65,7 @@ def test_the_host_says_whether_a_later_column_of_keys_gives_the_ids():
 
 @pytest.mark.parametrize("in_order", [False, True])
 def test_another_column_is_never_matched_against_row_numbers(in_order):
-    with pytest.raises(InvalidPredictions, match="call it 'id'"):
+    with refused_for("unclear_ids", InvalidPredictions):
         read("Post index,label\n1,0\n2,1\n0,1\n", in_order, ids=(0, 1, 2))
     assert read("question,label\na b,0\nc d,1\ne f,1\n", True, ids=(0, 1, 2)) == [0, 1, 1]
 
@@ -82,7 +83,7 @@ def test_an_id_that_keeps_repeating_is_a_feature():
 
 
 def test_a_bare_column_of_labels_needs_the_hosts_word():
-    with pytest.raises(InvalidFile, match="--id-column none"):
+    with refused_for("no_header", InvalidFile, naming="--id-column none"):
         solution("0\n1\n2\n0\n")
     assert solution("0\n1\n2\n0\n", id_column="none").labels.tolist() == [0, 1, 2, 0]
     assert solution("0\n1\n2\n0\n", target="0").labels.tolist() == [1, 2, 0]
@@ -97,7 +98,7 @@ def test_a_column_for_each_class_with_a_single_1_gives_the_class():
         [2, 0, 1],
     )
     assert read(text, classes=found.classes, ids=("a", "b", "c")) == [2, 0, 1]
-    with pytest.raises(InvalidFile, match="--target"):
+    with refused_for("no_target", InvalidFile, naming="--target"):
         solution(text + "d,1.0,1.0,0.0\n")
 
 
@@ -112,7 +113,7 @@ def test_json_has_no_stray_quotes():
 
 
 def test_an_array_is_read_in_pool_order_on_the_senders_word():
-    with pytest.raises(InvalidPredictions, match="order=pool"):
+    with refused_for("no_ids", InvalidPredictions, naming="order=pool"):
         read(npy([0, 1, 1]))
     assert read(npy([0, 1, 1]), True) == read(npy([[3, 1], [1, 0], [2, 1]])) == [0, 1, 1]
     assert read(npy(["dog", "cat", "dog"]), True, classes=("cat", "dog")) == [1, 0, 1]
@@ -134,7 +135,7 @@ def test_an_array_is_read_in_pool_order_on_the_senders_word():
     ids=["pickle", "cube", "scalar", "cut short", "damaged", "boastful"],
 )
 def test_any_other_array_is_refused(content):
-    with pytest.raises(InvalidPredictions, match="npy"):
+    with refused_for("unfit_array", InvalidPredictions):
         read(content, True)
 
 
@@ -216,12 +217,12 @@ def test_a_team_that_is_merged_over_its_members_rows_belongs_to_each():
 
 def test_json_lines_below_a_comment_are_not_read_as_csv():
     lines = "".join(f'{{"id": {at}, "label": "{"ab"[at % 2]}"}}\n' for at in range(30))
-    with pytest.raises(InvalidFile, match="JSON is not valid at line 1"):
+    with refused_for("invalid_json", InvalidFile, naming="line 1"):
         read_solution(f"// exported today\n{lines}".encode(), SolutionOptions())
 
 
 def test_labels_of_several_lines_get_the_flag_that_reads_them():
     lines = "".join(f'{{"id": {at}, "label": "a\\n{at}"}}\n' for at in range(30)).encode()
-    with pytest.raises(InvalidFile, match="--metric exact_match"):
+    with refused_for("unfit_text", InvalidFile, naming="--metric exact_match"):
         read_solution(lines, SolutionOptions())
     assert read_solution(lines, SolutionOptions("text")).labels[3] == "a\n3"

@@ -17,7 +17,7 @@ from sklearn.metrics import top_k_accuracy_score
 
 from tests.files.forms import workbook, zipped
 from tests.files.test_predictions import read
-from tests.pools import post, released
+from tests.pools import post, refused_for, released
 from tests.web.visitors import Visitor
 from trueboard.errors import InvalidFile, InvalidPredictions, TooLarge
 from trueboard.files.roster import Columns, read_roster
@@ -89,7 +89,7 @@ def test_json_without_names_or_ids():
     assert read(SHUFFLED.to_json(orient="values")) == [0, 1, 1]
     for content in ("[0, 1, 1]", pd.Series([0, 1, 1]).to_json()):
         assert read(content, in_order=True) == [0, 1, 1]
-        with pytest.raises(InvalidPredictions, match="no ids"):
+        with refused_for("no_ids", InvalidPredictions):
             read(content)
 
 
@@ -105,7 +105,7 @@ def test_json_records_may_leave_out_keys_or_nest():
 def test_large_json_is_read_as_small_json_is():
     frame = pd.DataFrame({"id": np.arange(20_000), "label": "é"})
     assert cells(SAVERS["lines"](frame)) == frame.astype(str).to_dict("list")
-    with pytest.raises(InvalidFile, match="line 20,001"):
+    with refused_for("invalid_json", InvalidFile, naming="line 20,001"):
         cells(SAVERS["lines"](frame) + b'{"id": 1, "lab')
 
 
@@ -133,7 +133,7 @@ def test_parquet_keeps_uuids_and_periods():
 def test_the_sheet_with_the_table_is_found():
     notes = pd.DataFrame({"Read me": ["first try"]})
     assert read(workbook(notes, SHUFFLED, index=False)) == [0, 1, 1]
-    with pytest.raises(InvalidPredictions, match="which sheet"):
+    with refused_for("unclear_sheet", InvalidPredictions):
         read(workbook(SHUFFLED, SHUFFLED))
 
 
@@ -142,7 +142,7 @@ def test_two_cells_far_apart_do_not_bring_the_server_down():
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["CA1048576"] = 1
     book.save(content := io.BytesIO())
-    with pytest.raises(TooLarge, match="memory"):
+    with refused_for("too_costly", TooLarge):
         read(content.getvalue())
 
 
@@ -157,30 +157,31 @@ def _with_index_up_to(stop):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("content", "reason", "named"),
     [
-        ('{"cells": [], "metadata": {}, "nbformat": 4}', "Jupyter notebook"),
-        ("\n<!DOCTYPE html>\n<html><body>id,label</body></html>", "web page"),
-        ('{"1": 0, "2": 1, "3": 1, "2": 0}', "key '2' twice"),
-        ('{"id": [1, 2, 3], "label": [0, 1]}', "differ in length"),
-        ('[{"id": 1, "label": 0}, 7]', "Row 2 of the JSON"),
-        ('[{"id": 1, "label": 0}', "not valid at line 1"),
-        ('{"columns": 1, "data": 2}', "not a table"),
-        (_with_index_up_to(10**30), "Parquet file cannot be read"),
-        (workbook(SHUFFLED)[:-200], "damaged"),
+        ('{"cells": [], "metadata": {}, "nbformat": 4}', "notebook", None),
+        ("\n<!DOCTYPE html>\n<html><body>id,label</body></html>", "web_page", None),
+        ('{"1": 0, "2": 1, "3": 1, "2": 0}', "repeated_key", "key '2' twice"),
+        ('{"id": [1, 2, 3], "label": [0, 1]}', "uneven_columns", None),
+        ('[{"id": 1, "label": 0}, 7]', "not_a_table", "Row 2 of the JSON"),
+        ('[{"id": 1, "label": 0}', "invalid_json", "not valid at line 1"),
+        ('{"columns": 1, "data": 2}', "not_a_table", None),
+        (_with_index_up_to(10**30), "damaged", None),
+        (workbook(SHUFFLED)[:-200], "damaged", None),
         (
             "id," + ",".join(f"c{n}" for n in range(19_999)) + "\n" + "1," * 19_999 + "1\n",
+            "too_many_columns",
             "at most 2,001 columns",
         ),
         # The bad last row shows that the count comes first.
-        ("id,label\n" + "1,0\n" * 262_200 + "1,2,3\n", "over 1,003 rows"),
-        ('{"id": 1, "label": 0}\n' * 2000 + "{", "over 1,003 rows"),
-        (pd.DataFrame({"id": range(2000)}).to_parquet(), "over 1,003 rows"),
+        ("id,label\n" + "1,0\n" * 262_200 + "1,2,3\n", "too_many_rows", "over 1,003 rows"),
+        ('{"id": 1, "label": 0}\n' * 2000 + "{", "too_many_rows", "over 1,003 rows"),
+        (pd.DataFrame({"id": range(2000)}).to_parquet(), "too_many_rows", "over 1,003 rows"),
     ],
-    ids=lambda value: value if len(value) < 30 else "",
+    ids=lambda value: value if value and len(value) < 30 else "",
 )
-def test_a_refusal_names_the_cause(content, message):
-    with pytest.raises(InvalidPredictions, match=message):
+def test_a_refusal_names_the_cause(content, reason, named):
+    with refused_for(reason, InvalidPredictions, naming=named):
         read(content)
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.files.test_predictions import read, shape
+from tests.pools import refused_for
 from trueboard.errors import InvalidPredictions
 from trueboard.files.solution import SolutionOptions, read_solution
 from trueboard.files.writing import sample_submission
@@ -42,7 +43,7 @@ def test_any_other_lone_column_is_about_the_positive_class(name):
 
 @pytest.mark.parametrize("name", ["not_spam", "isNotSpam", "forest_ham", "ham or spam"])
 def test_a_name_that_leaves_doubt_is_refused(name):
-    with pytest.raises(InvalidPredictions, match="which class"):
+    with refused_for("unclear_class", InvalidPredictions):
         about(name, ("ham", "spam"))
 
 
@@ -54,7 +55,7 @@ def test_a_class_may_be_called_id():
 
 def test_the_column_that_reset_index_adds_is_no_id():
     assert read("index,key,label\n1,3,1\n2,1,0\n3,2,1\n") == [0, 1, 1]
-    with pytest.raises(InvalidPredictions, match="order=pool"):
+    with refused_for("no_ids", InvalidPredictions, naming="order=pool"):
         read("index,label\n1,1\n2,0\n3,1\n")
 
 

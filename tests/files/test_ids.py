@@ -2,10 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.pools import refused_for
 from trueboard.errors import InvalidFile
 from trueboard.files.classes import Classes
 from trueboard.files.ids import Ids
@@ -36,7 +36,7 @@ def test_one_wrong_id_is_always_noticed(pool, data):
     sent[0] = data.draw(
         st.sampled_from([sent[1], "", f"{sent[0]}{'0' * 30}x", -1000]).filter(lambda each: each != sent[0])
     )
-    with pytest.raises(InvalidFile, match="missing"):
+    with refused_for("wrong_ids", InvalidFile):
         Ids(pa.array(pool)).arrange(in_chunks(sent))
 
 
@@ -49,6 +49,10 @@ def test_classes_of_one_character():
     classes = Classes(["0", "1", "x"])
     assert classes.indices(in_chunks("x01"), "prediction").tolist() == [2, 0, 1]
     assert classes.indices(in_chunks(["x", "0.0", "1"]), "prediction").tolist() == [2, 0, 1]
-    for cells, cause in [(["0", "", "11"], "empty"), (["", ""], "empty"), (["0", "2"], "unknown class")]:
-        with pytest.raises(InvalidFile, match=cause):
+    for cells, reason in [
+        (["0", "", "11"], "empty_cell"),
+        (["", ""], "empty_cell"),
+        (["0", "2"], "unknown_class"),
+    ]:
+        with refused_for(reason, InvalidFile):
             classes.indices(in_chunks(cells), "prediction")

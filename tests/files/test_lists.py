@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
+from tests.pools import refused_for
 from trueboard.errors import InvalidFile, TooLarge
 from trueboard.files import lists
 from trueboard.files.classes import Classes
@@ -70,11 +71,13 @@ def test_a_row_of_flags_is_not_read_as_the_classes_0_and_1():
 
 @pytest.mark.parametrize("cell", ["['a,b', 'c']", "['new york']", "new york, rome"])
 def test_an_item_that_would_be_cut_in_two_is_refused(cell):
-    with pytest.raises(InvalidFile, match="inside"):
+    with refused_for("unfit_item", InvalidFile):
         lists.to_rankings(cells(cell), "prediction")
 
 
-@pytest.mark.parametrize("takes", ["text", "ranking", "labels"])
-def test_a_solution_with_no_label_at_all_is_refused(takes):
-    with pytest.raises(InvalidFile, match=r"is empty|no class"):
+@pytest.mark.parametrize(
+    ("takes", "reason"), [("text", "empty_cell"), ("ranking", "empty_cell"), ("labels", "too_few_classes")]
+)
+def test_a_solution_with_no_label_at_all_is_refused(takes, reason):
+    with refused_for(reason, InvalidFile):
         read_solution(b"id,label\n1,\n2,\n", SolutionOptions(takes))

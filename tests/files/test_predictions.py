@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.files.forms import FORMS, zipped
+from tests.pools import refused_for
 from trueboard.core.metrics import Metric
 from trueboard.errors import InvalidPredictions, Problem, TooLarge
 from trueboard.files.classes import Classes
@@ -59,7 +60,7 @@ def test_ids_in_scientific_notation_as_numpy_saves_them():
 @pytest.mark.parametrize("ids", [(5, 6, 9), (-(2**63), 0, 2**63 - 1), (3, 10**6, 10**12), ("a", "b", "c")])
 def test_any_kind_of_id_is_put_in_pool_order(ids):
     assert read("id,label\n{2},3\n{0},1\n{1},2\n".format(*ids), metric="mae", ids=ids) == [1, 2, 3]
-    with pytest.raises(InvalidPredictions, match="unknown id"):
+    with refused_for("wrong_ids", InvalidPredictions, naming="'4'"):
         read("id,label\n{2},3\n4,1\n{1},2\n".format(*ids), metric="mae", ids=ids)
 
 
@@ -68,7 +69,7 @@ def test_any_kind_of_id_is_put_in_pool_order(ids):
 )
 def test_rows_without_ids_need_the_senders_word(text):
     """Row numbers are not ids, even where the pool's ids are those numbers."""
-    with pytest.raises(InvalidPredictions, match="order=pool"):
+    with refused_for("no_ids", InvalidPredictions, naming="order=pool"):
         read(text)
     assert read(text, in_order=True) == [0, 1, 1]
 
@@ -94,47 +95,68 @@ def test_rounded_probabilities_are_rescaled_so_that_inflating_them_gains_nothing
 
 
 @pytest.mark.parametrize(
-    ("content", "given", "message"),
+    ("content", "given", "reason", "named"),
     [
-        ("id,label\n1,0\n", {}, r"2 of the 3 ids are missing: '2', '3'"),
+        ("id,label\n1,0\n", {}, "wrong_ids", r"2 of the 3 ids are missing: '2', '3'"),
         (
             "id,label\n1,0\n2,1\n3,1\n4,1\nx,0\n",
             {},
+            "wrong_ids",
             r"2 rows have an unknown id: row 4 \('4'\), row 5 \('x'\)",
         ),
-        ("id,label\n1,0\n2,1\n3,1\n2,1\n", {}, r"1 row has an id that is repeated .*row 2"),
-        ("id,label\n1,0\n1,1\n3,1\n", {}, r"repeated.*missing: '2'"),
-        ("id,label\n7,0\n8,1\n9,1\n", {"ids": ("007", "8", "9")}, r"unknown id: row 1.*missing: '007'"),
-        ("id,label\n1,0\n2,\n3,1\n", {}, r"1 row has an empty prediction: row 2"),
-        ("id,label\n1,0\n2,cat\n3,NaN\n", {}, r"2 rows have an unknown class.*The classes are '0', '1'"),
-        ("id,label\n1,0.2\n2,0.9\n3,1.0\n", {}, r"2 rows .*look like probabilities"),
-        ("id,0,1\n1,.5,.5\n2,.5,.5\n3,.5,.5\n", {}, r"as probabilities do"),
-        ("id,label\n1,inf\n2,nan\n3,1e101\n", {"metric": "mae"}, r"3 rows have .*infinite"),
-        ("id,label\n1,\n2,5%\n3,1\n", {"metric": "mae"}, r"2 rows have .*empty"),
-        ('id,label\n1,"1,234"\n2,5\n3,1\n', {"metric": "mae"}, r"decimals or thousands"),
-        ("id;label\n1;1.234\n2;5,5\n3;1\n", {"metric": "mae"}, r"decimals or thousands"),
-        ("id,label\n1,0,5\n2,1,5\n3,2,5\n", {"metric": "mae"}, r"decimal comma"),
-        ("id,label\n1,0\n2,1,5\n3,2\n", {"metric": "mae"}, r"Row 2 .* 3 cells"),
-        ("id,label\n1,2\n2,-0.1\n3,1\n", {"metric": "brier"}, r"2 rows have a probability outside"),
-        ("id,0,1\n1,1,1\n2,0,1\n3,1,0\n", {"metric": "brier"}, r"do not sum to 1: row 1"),
-        ("id,0\n1,1\n2,0\n3,1\n", {"metric": "brier"}, r"both a class and pandas"),
-        ("id,0,1,2\n1,1,0,0\n2,1,0,0\n3,1,0,0\n", {"metric": "brier", "classes": "123"}, r"none for '3'"),
-        ("id,0,1\n1,1,0\n2,1,0\n3,1,0\n", {"metric": "brier", "classes": "12"}, r"not clear which"),
-        ("0,1\n1,0\n1,0\n1,0\n", {"metric": "brier", "classes": "12"}, r"."),
-        ("id,a,b\n1,0,1\n2,0,1\n3,0,1\n", {}, r"not clear which column"),
-        ("id,label,prediction\n1,0,1\n2,0,1\n3,0,1\n", {}, r"not clear which column"),
-        ("id,label,LABEL\n1,0,1\n2,0,1\n3,0,1\n", {}, r"2 columns are called"),
-        ("id\n1\n2\n3\n", {"metric": "mae", "in_order": True}, r"not clear which column"),
-        ("", {}, r"empty"),
-        ("id,label\n", {}, r"no rows"),
-        (b"\x89PNG\r\n\x1a\n\0\0", {}, r"not a table"),
-        (gzip.compress(b"id,label\n1,0\n")[:-6], {}, r"cut short"),
-        (zipped(**{"a.csv": "x", "b.csv": "y"}), {}, r"one table, and it holds 2"),
-        (zipped(**{"[Content_Types].xml": "x"}), {}, r"Save it as CSV"),
+        ("id,label\n1,0\n2,1\n3,1\n2,1\n", {}, "wrong_ids", r"1 row has an id that is repeated .*row 2"),
+        ("id,label\n1,0\n1,1\n3,1\n", {}, "wrong_ids", r"repeated.*missing: '2'"),
+        (
+            "id,label\n7,0\n8,1\n9,1\n",
+            {"ids": ("007", "8", "9")},
+            "wrong_ids",
+            r"unknown id: row 1.*missing: '007'",
+        ),
+        ("id,label\n1,0\n2,\n3,1\n", {}, "empty_cell", r"1 row has an empty prediction: row 2"),
+        (
+            "id,label\n1,0\n2,cat\n3,NaN\n",
+            {},
+            "unknown_class",
+            r"2 rows have an unknown class.*The classes are '0', '1'",
+        ),
+        ("id,label\n1,0.2\n2,0.9\n3,1.0\n", {}, "unknown_class", r"2 rows .*look like probabilities"),
+        ("id,0,1\n1,.5,.5\n2,.5,.5\n3,.5,.5\n", {}, "column_for_each_class", None),
+        ("id,label\n1,inf\n2,nan\n3,1e101\n", {"metric": "mae"}, "not_a_number", r"3 rows have .*infinite"),
+        ("id,label\n1,\n2,5%\n3,1\n", {"metric": "mae"}, "not_a_number", r"2 rows have .*empty"),
+        ('id,label\n1,"1,234"\n2,5\n3,1\n', {"metric": "mae"}, "unclear_comma", None),
+        ("id;label\n1;1.234\n2;5,5\n3;1\n", {"metric": "mae"}, "unclear_comma", None),
+        ("id,label\n1,0,5\n2,1,5\n3,2,5\n", {"metric": "mae"}, "uneven_columns", r"decimal comma"),
+        ("id,label\n1,0\n2,1,5\n3,2\n", {"metric": "mae"}, "broken_row", r"Row 2 .* 3 cells"),
+        (
+            "id,label\n1,2\n2,-0.1\n3,1\n",
+            {"metric": "brier"},
+            "not_a_probability",
+            r"2 rows have a probability outside",
+        ),
+        ("id,0,1\n1,1,1\n2,0,1\n3,1,0\n", {"metric": "brier"}, "sum_is_not_one", r"do not sum to 1: row 1"),
+        ("id,0\n1,1\n2,0\n3,1\n", {"metric": "brier"}, "unclear_class", None),
+        (
+            "id,0,1,2\n1,1,0,0\n2,1,0,0\n3,1,0,0\n",
+            {"metric": "brier", "classes": "123"},
+            "missing_column",
+            r"none for '3'",
+        ),
+        ("id,0,1\n1,1,0\n2,1,0\n3,1,0\n", {"metric": "brier", "classes": "12"}, "unclear_column", None),
+        ("0,1\n1,0\n1,0\n1,0\n", {"metric": "brier", "classes": "12"}, "wrong_ids", None),
+        ("id,a,b\n1,0,1\n2,0,1\n3,0,1\n", {}, "unclear_column", None),
+        ("id,label,prediction\n1,0,1\n2,0,1\n3,0,1\n", {}, "unclear_column", None),
+        ("id,label,LABEL\n1,0,1\n2,0,1\n3,0,1\n", {}, "repeated_column", r"2 columns are called"),
+        ("id\n1\n2\n3\n", {"metric": "mae", "in_order": True}, "unclear_column", None),
+        ("", {}, "empty_file", None),
+        ("id,label\n", {}, "no_rows", None),
+        (b"\x89PNG\r\n\x1a\n\0\0", {}, "not_a_table", None),
+        (gzip.compress(b"id,label\n1,0\n")[:-6], {}, "damaged", None),
+        (zipped(**{"a.csv": "x", "b.csv": "y"}), {}, "not_one_table", r"one table, and it holds 2"),
+        (zipped(**{"[Content_Types].xml": "x"}), {}, "damaged", r"Save it as CSV"),
     ],
 )
-def test_a_refusal_names_the_cause(content, given, message):
-    with pytest.raises(InvalidPredictions, match=message):
+def test_a_refusal_names_the_cause(content, given, reason, named):
+    with refused_for(reason, InvalidPredictions, naming=named):
         read(content, **given)
 
 
@@ -253,5 +275,5 @@ def test_a_class_column_may_be_in_another_case_unless_two_classes_differ_only_so
     rows = "1,.5,.3,.2\n2,1,0,0\n3,0,1,0\n"
     found = read(f"ID,DOG,Cat,EEL\n{rows}", metric="log_loss", classes=("cat", "dog", "eel"))
     assert np.array_equal(found[0], [0.3, 0.5, 0.2])
-    with pytest.raises(InvalidPredictions, match="none for 'Cat'"):
+    with refused_for("missing_column", InvalidPredictions, naming="none for 'Cat'"):
         read(f"id,CAT,cat,eel\n{rows}", metric="log_loss", classes=("Cat", "cat", "eel"))

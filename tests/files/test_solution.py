@@ -5,6 +5,7 @@ import pytest
 
 from tests.files.forms import FORMS
 from tests.files.test_predictions import read as read_predictions
+from tests.pools import refused_for
 from trueboard.errors import InvalidFile
 from trueboard.files.roster import Columns, read_roster
 from trueboard.files.solution import SolutionOptions, read_solution
@@ -58,30 +59,31 @@ def test_classes_are_sorted_whether_inferred_or_given():
 
 
 @pytest.mark.parametrize(
-    ("text", "options", "message"),
+    ("text", "options", "reason", "named"),
     [
-        ("id,label\n1,a\n1.0,b\n", {}, "an id that an earlier row has: row 2"),
-        ("id,label\n1,a\n2,\n", {}, "empty label: row 2"),
-        ("id,label\n1,a\n,b\n", {}, "empty id"),
-        ("id,label\n1,a\n2,a\n", {}, "only one class"),
-        ("id,label\n1,a\n2,z\n", {"classes": ["a", "b"]}, "unknown class: row 2"),
-        ('id,label\n1,a\n2,"b\n3,a\n4,b\n', {}, "quote"),
-        ("1,a\n2,b\n3,a\n", {}, "Add a header"),
-        ("img1.png,cat\nimg2.png,dog\nimg3.png,cat\n", {}, "Add a header"),
-        ("id,label,Usage\n1,a,Public\n2,b,Train\n", {}, "Usage other than"),
-        ("id,a,b\n1,2,3\n2,3,4\n", {}, "--target"),
-        ("x_id,y,z\n1,2,3\n2,3,4\n", {"target": "z"}, "--id-column"),
-        ("id,label\n1,a\n2,b\n", {"target": "income"}, "no column 'income'.*'id', 'label'"),
-        ("id,label\n1,2\n2,NaN\n", {"takes": "number"}, "NaN"),
+        ("id,label\n1,a\n1.0,b\n", {}, "repeated_id", "an id that an earlier row has: row 2"),
+        ("id,label\n1,a\n2,\n", {}, "empty_cell", "empty label: row 2"),
+        ("id,label\n1,a\n,b\n", {}, "empty_cell", "empty id"),
+        ("id,label\n1,a\n2,a\n", {}, "too_few_classes", None),
+        ("id,label\n1,a\n2,z\n", {"classes": ["a", "b"]}, "unknown_class", "unknown class: row 2"),
+        ('id,label\n1,a\n2,"b\n3,a\n4,b\n', {}, "broken_row", "quote"),
+        ("1,a\n2,b\n3,a\n", {}, "no_header", None),
+        ("img1.png,cat\nimg2.png,dog\nimg3.png,cat\n", {}, "no_header", None),
+        ("id,label,Usage\n1,a,Public\n2,b,Train\n", {}, "unknown_usage", None),
+        ("id,a,b\n1,2,3\n2,3,4\n", {}, "no_target", "--target"),
+        ("x_id,y,z\n1,2,3\n2,3,4\n", {"target": "z"}, "unclear_ids", "--id-column"),
+        ("id,label\n1,a\n2,b\n", {"target": "income"}, "missing_column", "no column 'income'.*'id', 'label'"),
+        ("id,label\n1,2\n2,NaN\n", {"takes": "number"}, "not_a_number", "NaN"),
         (
             "Answers, final\nkey,y\n" + "".join(f"{row},{row % 2}\n" for row in range(20)),
             {},
-            "look like the header",
+            "unclear_header",
+            None,
         ),
     ],
 )
-def test_a_refusal_names_the_cause(text, options, message):
-    with pytest.raises(InvalidFile, match=message):
+def test_a_refusal_names_the_cause(text, options, reason, named):
+    with refused_for(reason, InvalidFile, naming=named):
         read(text, **options)
 
 
@@ -154,11 +156,11 @@ def test_the_host_is_told_what_may_not_be_meant(text, note):
 
 
 def test_a_table_to_divide_has_no_usage():
-    with pytest.raises(InvalidFile, match="Usage column divides"):
+    with refused_for("conflicting_settings", InvalidFile):
         read("x,label,Usage\n1,a,Public\n2,b,Private\n3,a,Private\n4,b,Public\n", train_fraction=0.5)
 
 
 @pytest.mark.parametrize("fraction", [None, 0.5])
 def test_the_header_of_a_second_file_is_no_row(fraction):
-    with pytest.raises(InvalidFile, match="Row 3 repeats the header"):
+    with refused_for("repeated_header", InvalidFile, naming="Row 3"):
         read("x,label\n1,a\n2,b\nx,label\n3,a\n4,b\n", train_fraction=fraction)

@@ -7,6 +7,7 @@ import random
 import pandas as pd
 import pytest
 
+from tests.pools import refused_for
 from trueboard.errors import InvalidFile
 from trueboard.files.reading_notes import swallowed_rows
 from trueboard.files.solution import SolutionOptions, solution_from, table_with_header
@@ -133,7 +134,7 @@ def reviews(count, **replaced):
 
 @pytest.mark.parametrize("later", ["fine", '"quoted, properly"', 'a 5" disk'])
 def test_a_stray_quote_is_refused_by_its_row(later):
-    with pytest.raises(InvalidFile, match=r"Row 301 .*Great film.* stray quote"):
+    with refused_for("broken_row", InvalidFile, naming=r"Row 301 .*Great film.* stray quote"):
         read(joined(reviews(1000, row301='"Great film but long', row700=later), ","))
 
 
@@ -153,7 +154,7 @@ def stray_quotes(text):
 
 def test_quotes_that_could_hold_rows_or_text_are_not_passed_over():
     rows = reviews(6, row2='"Wait here', row5='and come home."')
-    with pytest.raises(InvalidFile, match=r"Row 2 .* closes on a later line"):
+    with refused_for("broken_row", InvalidFile, naming=r"Row 2 .* closes on a later line"):
         read(joined(rows))
     assert "In row 2, the cell under 'text'" in stray_quotes(joined(rows, ","))
 

@@ -42,5 +42,5 @@ def test_it_plots(report, tmp_path):
 
 @pytest.mark.parametrize("submissions", [1000, 64, 4096])
 def test_it_refuses_sizes_that_do_not_fit(submissions):
-    with pytest.raises(ValueError, match="power of two"):
+    with pytest.raises(ValueError, match="--submissions"):
         audit.run(np.random.default_rng(0), submissions=submissions)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from tests.pools import refused_for
 from trueboard.core.mechanisms import ExactSpec, GaussianSpec, LadderSpec, RoundsSpec
 from trueboard.core.metrics import Metric
 from trueboard_attacker import AttackError
@@ -20,7 +21,7 @@ def wrong_on(board, test_rows):
 
 def test_one_submission_is_kept_for_the_final_model():
     board = make(ExactSpec(), 3)
-    with pytest.raises(AttackError, match="Only 2"):
+    with refused_for("over_budget", AttackError, naming="Only 2"):
         board.submit(np.zeros((3, 200), int))
     assert board.records == []
 
@@ -29,7 +30,7 @@ def test_one_submission_is_kept_for_the_final_model():
     "model", [np.zeros(199), np.full(200, -1), np.full(200, 2), np.full(200, 0.5), np.full(200, np.nan), None]
 )
 def test_a_malformed_model_is_refused(model):
-    with pytest.raises(AttackError, match="A model"):
+    with refused_for("unfit_model", AttackError):
         make(ExactSpec()).submit(model)
 
 

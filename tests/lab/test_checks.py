@@ -77,7 +77,8 @@ def test_real_models_compete_on_a_users_table(table, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("target", "message"), [("size", "two classes"), ("none", "two classes"), ("big", "has 700 rows")]
+    ("target", "message"),
+    [("size", "--target.*'size'"), ("none", "--target.*'none'"), ("big", "has 700 rows")],
 )
 def test_a_table_that_will_not_do_is_named(table, target, message):
     with pytest.raises(ValueError, match=message):

@@ -58,5 +58,5 @@ def test_it_plots(report, tmp_path):
 
 
 def test_it_refuses_an_epsilon_of_one():
-    with pytest.raises(ValueError, match="below 1"):
+    with pytest.raises(ValueError, match="--epsilon"):
         compression.run(np.random.default_rng(0), epsilon=1)

@@ -44,5 +44,5 @@ def test_it_plots(report, tmp_path):
 
 
 def test_it_refuses_folds_with_no_rows():
-    with pytest.raises(ValueError, match="a row for each submission"):
+    with pytest.raises(ValueError, match="--test-size"):
         scaling.run(np.random.default_rng(0), test_size=100, submissions=100)

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.machines.proxies import pgbouncer
-from tests.pools import model, refusal
+from tests.pools import model, refusal, refused_for
 from tests.servers import InProcessServer
 from trueboard.errors import Invalid
 from trueboard.settings import Settings
@@ -25,7 +25,7 @@ def test_postgresql_in_sql_ascii_keeps_any_name(postgres, tmp_path):
 
 
 def test_a_new_database_in_latin1_is_refused_with_the_remedy(postgres, tmp_path):
-    with pytest.raises(Invalid, match=r"encoding is LATIN1.*createdb --encoding UTF8"):
+    with refused_for("unfit_encoding", Invalid, naming=r"LATIN1.*createdb --encoding UTF8"):
         InProcessServer(tmp_path, encoded(postgres, "LATIN1")).start()
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from tests.models import graphs
+from tests.pools import refused_for
 from trueboard.competitions.models import running
 from trueboard.competitions.models.exchange import Features, Refused
 from trueboard.competitions.models.inputs import inputs_from
@@ -77,18 +78,18 @@ def test_a_real_export_from_pytorch_whose_input_has_a_columns_name(name):
 
 @pytest.mark.parametrize("place", ["graph", "subgraph", "attribute", "sparse", "function"])
 def test_outside_data_is_refused_anywhere(place, tmp_path):
-    with pytest.raises(Refused, match="outside file"):
+    with pytest.raises(Refused, match=r"'outside'.*external_data=False"):
         vetted(graphs.pointing_outside(tmp_path / "weights", place))
 
 
 @pytest.mark.parametrize("place", ["graph", "subgraph", "function"])
 def test_a_custom_operator_is_refused_anywhere(place):
-    with pytest.raises(Refused, match="custom operator"):
+    with pytest.raises(Refused, match=r"Gelu|SimplifiedLayerNormalization"):
         vetted(graphs.custom(place))
 
 
 def test_the_refusal_of_a_tokenizer_says_what_to_do():
-    with pytest.raises(Refused, match=r"custom operator.*StringSplit.*token_pattern"):
+    with pytest.raises(Refused, match=r"Tokenizer.*StringSplit.*token_pattern"):
         vetted(graphs.custom("text"))
 
 
@@ -110,7 +111,7 @@ def test_a_function_of_standard_operators_is_allowed():
     ids=["100 GB", "2.4 GB", "NaN", "shape", "width", "logit", "CSV"],
 )
 def test_a_failure_on_public_rows_is_refused_with_its_reason(model, words):
-    with pytest.raises(Invalid, match=words):
+    with refused_for("invalid_model", Invalid, naming=words):
         run(model)
 
 
@@ -140,5 +141,5 @@ def test_the_child_has_its_limits_and_nothing_of_the_servers(monkeypatch, tmp_pa
 
 def test_without_onnxruntime_it_says_what_to_install(monkeypatch):
     monkeypatch.setattr(running, "find_spec", lambda name: None)
-    with pytest.raises(Unavailable, match=r"pip install 'trueboard\[models\]'"):
+    with refused_for("models_unavailable", Unavailable, naming=r"pip install 'trueboard\[models\]'"):
         run(graphs.threshold())

@@ -115,6 +115,6 @@ def test_a_holdout_refuses_it_too(monkeypatch):
     del METRICS["log_gap"]
     trueboard.metric(takes="number", name="log_gap", check=positive)(lambda a, b: abs(np.log(a / b)))
     holdout = trueboard.Holdout(np.arange(1.0, 101), metric="log_gap")
-    with pytest.raises(trueboard.HoldoutError, match="must be above 0"):
+    with refused_for("invalid_predictions", trueboard.HoldoutError, naming="must be above 0"):
         holdout.score(np.zeros(100))
     assert holdout.score(np.arange(1.0, 101)).score == 0

@@ -3,13 +3,12 @@ import sqlite3
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 from sqlalchemy import Column, Text
 
-from tests.pools import model
+from tests.pools import model, refused_for
 from tests.servers import Server
 from tests.storage.comparing import differences
 from tests.storage.first_schema import everything_shown
@@ -49,7 +48,7 @@ def test_a_database_from_a_newer_release_is_left_alone(database_url):
     migrate(database)
     with database.write() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(Conflict, match="newer trueboard"):
+    with refused_for("newer_database", Conflict):
         migrate(database)
     database.engine.dispose()
 

@@ -30,10 +30,12 @@ def load(name: str) -> Strategy:
         return cast(Strategy, getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name))
     file, _, function = name.rpartition(":")
     if not file.endswith(".py"):
-        raise AttackError(f"There is no strategy {name!r}. Use {', '.join(NAMES)} or FILE.py:FUNCTION.")
+        raise AttackError(
+            f"There is no strategy {name!r}. Use {', '.join(NAMES)} or FILE.py:FUNCTION.", "unknown_strategy"
+        )
     if not Path(file).is_file():
-        raise AttackError(f"There is no file {file}.")
+        raise AttackError(f"There is no file {file}.", "unknown_strategy")
     strategy = runpy.run_path(file).get(function)
     if not callable(strategy):
-        raise AttackError(f"{file} has no function {function!r}.")
+        raise AttackError(f"{file} has no function {function!r}.", "unknown_strategy")
     return cast(Strategy, strategy)

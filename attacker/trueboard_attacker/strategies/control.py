@@ -10,7 +10,9 @@ from trueboard_attacker.strategies.shared import keep_the_best, random_models
 def random(board: Board, rng: np.random.Generator) -> Array:
     """Submit random models, and keep the best."""
     if board.takes == "number":
-        raise AttackError(f"random cannot attack {board.metric}. It needs a metric of classification.")
+        raise AttackError(
+            f"random cannot attack {board.metric}. It needs a metric of classification.", "unfit_metric"
+        )
 
     def draw(count: int) -> Array:
         if board.takes == "class":

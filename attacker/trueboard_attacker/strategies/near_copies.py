@@ -126,4 +126,6 @@ def _other_classes(board: Board, classes: Array, rng: np.random.Generator) -> Ar
 
 def _require_classes(board: Board, attack: str) -> None:
     if board.takes != "class":
-        raise AttackError(f"{attack} cannot attack {board.metric}. It needs a metric of predicted classes.")
+        raise AttackError(
+            f"{attack} cannot attack {board.metric}. It needs a metric of predicted classes.", "unfit_metric"
+        )

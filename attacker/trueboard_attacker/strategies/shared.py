@@ -14,7 +14,9 @@ _USUAL_ERROR = 0.2
 
 def require_metric(board: Board, attack: str, *metrics: str) -> None:
     if board.metric not in metrics:
-        raise AttackError(f"{attack} cannot attack {board.metric}. It needs {' or '.join(metrics)}.")
+        raise AttackError(
+            f"{attack} cannot attack {board.metric}. It needs {' or '.join(metrics)}.", "unfit_metric"
+        )
 
 
 def batch_size(board: Board) -> int:

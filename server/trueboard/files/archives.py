@@ -106,7 +106,10 @@ def _the_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     tables = _ending_in(_TABLE_SUFFIXES, members) or _ending_in(_OTHER_SUFFIXES, members) or members
     if len(tables) != 1:
         names = ", ".join(repr(member.filename[:60]) for member in tables[:5])
-        raise InvalidFile(f"The zip must hold one table, and it holds {len(tables)}. {names}".strip())
+        raise InvalidFile(
+            f"The zip must hold one table, and it holds {len(tables)}. {names}".strip(),
+            reason="not_one_table",
+        )
     return tables[0]
 
 

@@ -25,7 +25,9 @@ class Bounds(NamedTuple):
 
     def check_columns(self, count: int) -> None:
         if count > self.columns:
-            raise InvalidFile(f"The table may have at most {self.columns:,} columns.")
+            raise InvalidFile(
+                f"The table may have at most {self.columns:,} columns.", reason="too_many_columns"
+            )
 
 
 def unpacks_too_large(limit: int) -> TooLarge:

@@ -90,11 +90,11 @@ def could_be_ids(cells: Cells) -> bool:
 def require_short_text(cells: Cells, what: str, hint: str = "is a quote left open?") -> None:
     lengths = np.asarray(pc.binary_length(cells))
     if not lengths.all():
-        raise InvalidFile(complaint(f"an empty {what}", cells, lengths == 0))
+        raise InvalidFile(complaint(f"an empty {what}", cells, lengths == 0), reason="empty_cell")
     odd = (lengths > LONGEST_CELL) | matches(cells, r"[\x00-\x1f]")
     if odd.any():
         problem = f"a control character or over {LONGEST_CELL} bytes in the {what} ({hint})"
-        raise InvalidFile(complaint(problem, cells, odd))
+        raise InvalidFile(complaint(problem, cells, odd), reason="unfit_text")
 
 
 def to_numbers(cells: Cells, what: str, delimiter: str = ",") -> NDArray[np.float64]:
@@ -110,7 +110,7 @@ def to_numbers(cells: Cells, what: str, delimiter: str = ",") -> NDArray[np.floa
     at_fault = ~(np.abs(numbers) <= LARGEST_NUMBER)
     if at_fault.any():
         problem = f"a {what} that is empty, NaN, infinite, past {LARGEST_NUMBER:g} or not a plain number"
-        raise InvalidFile(complaint(problem, cells, at_fault))
+        raise InvalidFile(complaint(problem, cells, at_fault), reason="not_a_number")
     return np.asarray(numbers)
 
 
@@ -130,5 +130,5 @@ def _with_decimal_points(cells: Cells, what: str, delimiter: str) -> Cells:
     mixed = matches(cells, r"\.").any()
     if mixed or (delimiter != ";" and matches(cells, MAY_BE_THOUSANDS)[commas].all()):
         problem = f"a comma in the {what} that could mark decimals or thousands (write 1234.5)"
-        raise InvalidFile(complaint(problem, cells, commas))
+        raise InvalidFile(complaint(problem, cells, commas), reason="unclear_comma")
     return pc.replace_substring(cells, ",", ".")

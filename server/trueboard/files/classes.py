@@ -96,10 +96,12 @@ class Classes:
         empty = np.asarray(pc.equal(cells, ""))
         fractions = unknown & matches(cells, r"^(0?[.,]\d+|\d([.,]\d+)?[eE]-\d+)$")
         if empty.any():
-            return InvalidFile(complaint(f"an empty {what}", cells, empty))
+            return InvalidFile(complaint(f"an empty {what}", cells, empty), reason="empty_cell")
         advice = "These look like probabilities, and this metric takes classes. " if fractions.any() else ""
         detail = complaint("an unknown class", cells, unknown)
-        return InvalidFile(f"{detail} {advice}The classes are {quoted(self.names, 10)}.")
+        return InvalidFile(
+            f"{detail} {advice}The classes are {quoted(self.names, 10)}.", reason="unknown_class"
+        )
 
 
 def _unambiguous(keys: list[Key]) -> dict[Key, int]:

@@ -83,7 +83,8 @@ def choose_columns(table: Table, shape: Shape, in_order: bool) -> SubmittedColum
     if shape.classes and shape.has_class_columns and len(shape.classes) > 2:
         missing = [name for index, name in enumerate(shape.classes.names) if index not in by_class]
         raise InvalidFile(
-            f"{shape.metric.name} needs a column for each class. There is none for {quoted(missing)}."
+            f"{shape.metric.name} needs a column for each class. There is none for {quoted(missing)}.",
+            reason="missing_column",
         )
     index = _prediction_index(table, others, shape, len(by_class))
     return SubmittedColumns(
@@ -109,14 +110,18 @@ def _as_ids(table: Table, index: int, shape: Shape, in_order: bool) -> Cells | N
         return None
     raise InvalidFile(
         f"It is not clear whether {table.names[index][:60]!r} holds the ids, which number the rows from 0. If so, call "
-        f"it 'id'. If not, leave it out and confirm the order of the sample submission {WAYS_TO_CONFIRM_ORDER}."
+        f"it 'id'. If not, leave it out and confirm the order of the sample submission {WAYS_TO_CONFIRM_ORDER}.",
+        reason="unclear_ids",
     )
 
 
 def _target_columns(table: Table, shape: Shape) -> list[Cells]:
     found = {name: table.find(name) for name in shape.targets}
     if missing := [name for name, index in found.items() if index is None]:
-        raise InvalidFile(f"Each target needs its own column. There is none called {quoted(missing)}.")
+        raise InvalidFile(
+            f"Each target needs its own column. There is none called {quoted(missing)}.",
+            reason="missing_column",
+        )
     return [table.columns[index] for index in found.values() if index is not None]
 
 
@@ -129,7 +134,8 @@ def _lone_class(name: str, shape: Shape) -> int | None:
     if name == "0" and about != shape.metric.positive:
         raise InvalidFile(
             "The one column is called '0', which is both a class and pandas' name for an unnamed column. "
-            f"Call it {shape.target!r} if it is about the positive class, or send a column for each class."
+            f"Call it {shape.target!r} if it is about the positive class, or send a column for each class.",
+            reason="unclear_class",
         )
     return about
 
@@ -217,9 +223,11 @@ def _prediction_index(table: Table, others: list[int], shape: Shape, class_colum
     if class_columns > 1:
         raise InvalidFile(
             f"The file has a column for each class, as probabilities do, and {shape.metric.name} takes one "
-            f"column of classes, called {shape.target!r}."
+            f"column of classes, called {shape.target!r}.",
+            reason="column_for_each_class",
         )
     raise InvalidFile(
         f"It is not clear which column holds the predictions. The file has {table.listing}; it needs "
-        f"{shape.id_column!r} and {shape.target!r}."
+        f"{shape.id_column!r} and {shape.target!r}.",
+        reason="unclear_column",
     )

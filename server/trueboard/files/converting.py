@@ -34,7 +34,10 @@ def as_csv(source: Convertible, content: bytes, expected_names: Collection[str],
     if source == "json" and len(content) <= _SMALL_JSON:
         return _convert(source, content, expected, bounds)
     job = json.dumps([source, expected, bounds]).encode() + b"\n"
-    too_much = TooLarge("The file takes too much time or memory to read. Save the table as CSV or Parquet.")
+    too_much = TooLarge(
+        "The file takes too much time or memory to read. Save the table as CSV or Parquet.",
+        reason="too_costly",
+    )
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-m", __name__],
@@ -45,7 +48,8 @@ def as_csv(source: Convertible, content: bytes, expected_names: Collection[str],
     except subprocess.TimeoutExpired as error:
         raise too_much from error
     if child.returncode in _REFUSALS:
-        raise _REFUSALS[child.returncode](child.stdout.decode())
+        detail, reason = json.loads(child.stdout)
+        raise _REFUSALS[child.returncode](detail, reason=reason)
     if child.returncode:
         raise too_much
     return child.stdout
@@ -86,7 +90,7 @@ def _main() -> int:
     try:
         sys.stdout.buffer.write(_convert(source, sys.stdin.buffer.read(), expected, bounds))
     except (InvalidFile, TooLarge) as refusal:
-        sys.stdout.buffer.write(refusal.detail.encode(errors="replace"))
+        json.dump([refusal.detail.encode(errors="replace").decode(), refusal.reason], sys.stdout)
         return next(status for status, kind in _REFUSALS.items() if kind is type(refusal))
     return 0
 

@@ -84,7 +84,7 @@ class Body:
     def _refusal(self, place: int, problem: str) -> InvalidFile:
         row = len(without_empty_rows(self._parse(self._body[:place], quoting=True))[0]) + 1
         line = self._body[place : place + 80].to_pybytes().splitlines()[0].decode(errors="ignore")
-        return InvalidFile(f"Row {row:,} below the header ({line!r}) {problem}.")
+        return InvalidFile(f"Row {row:,} below the header ({line!r}) {problem}.", reason="broken_row")
 
     def _parse(self, body: Any, quoting: bool) -> list[Cells]:
         if not len(body):
@@ -101,7 +101,7 @@ class Body:
                 return self._counting_rows(body, self._options(body, block_size, quoting, odd_rows))
             except pa.ArrowInvalid as error:
                 if odd_rows.complaint:
-                    raise _OddRow(odd_rows.complaint) from error
+                    raise _OddRow(odd_rows.complaint, reason="broken_row") from error
                 if block_size >= len(body):
                     raise InvalidFile(f"The rows cannot be read: {str(error)[:200]}") from error
                 block_size *= 8  # a row must fit in a block

@@ -38,7 +38,8 @@ def lone_class(name: str, classes: Classes, positive: int) -> int:
     if mentioned - {positive} or (mentioned and words & _NEGATIONS):
         raise InvalidFile(
             f"It is not clear which class the column {name[:60]!r} is about. Name it after one: "
-            f"{classes.names[0]!r} or {classes.names[1]!r}."
+            f"{classes.names[0]!r} or {classes.names[1]!r}.",
+            reason="unclear_class",
         )
     return positive
 

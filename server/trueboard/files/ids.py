@@ -119,7 +119,8 @@ class Ids:
             )
         if complaints:
             raise InvalidFile(
-                " ".join(complaints) + " The sample submission lists every id as it must be written."
+                " ".join(complaints) + " The sample submission lists every id as it must be written.",
+                reason="wrong_ids",
             )
 
     def _parsed(self, cells: Cells) -> Any:
@@ -177,7 +178,9 @@ def sorted_ids(cells: Cells, ignored: NDArray[np.bool_]) -> tuple[Ids, NDArray[A
     repeated[order[1:]] = np.asarray(pc.equal(ascending[1:], ascending[:-1]))
     if repeated.any():
         detail = complaint("an id that an earlier row has", cells, repeated)
-        raise InvalidFile(f"{detail} If these are no ids, set id_column to none (--id-column none).")
+        raise InvalidFile(
+            f"{detail} If these are no ids, set id_column to none (--id-column none).", reason="repeated_id"
+        )
     if not ignored.any():
         return Ids(ascending), order
     # Pool order is numeric if the pool's own ids are integers, whatever the ignored ones are.

@@ -41,17 +41,19 @@ def json_rows(content: bytes, expected: set[str], bounds: Bounds) -> Rows:
         else:
             yield from _from_object(first, expected, bounds)
     except json.JSONDecodeError as error:
-        raise InvalidFile(f"The JSON is not valid at line {error.lineno:,}: {error}.") from error
+        raise InvalidFile(
+            f"The JSON is not valid at line {error.lineno:,}: {error}.", reason="invalid_json"
+        ) from error
     except RecursionError as error:
         raise InvalidFile("The JSON is nested past the recursion limit.") from error
     except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise InvalidFile(_NOT_A_TABLE) from error
+        raise InvalidFile(_NOT_A_TABLE, reason="not_a_table") from error
 
 
 def _with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise InvalidFile(f"A JSON object has the key {key[:60]!r} twice.")
+        raise InvalidFile(f"A JSON object has the key {key[:60]!r} twice.", reason="repeated_key")
     return found
 
 
@@ -107,13 +109,16 @@ def _from_records(records: Iterable[Any], bounds: Bounds) -> Rows:
 
 def _of_kind(kind: type, row: Any, number: int) -> Any:
     if not isinstance(row, kind):
-        raise InvalidFile(f"Row {number:,} of the JSON is not {'an object' if kind is dict else 'a list'}.")
+        raise InvalidFile(
+            f"Row {number:,} of the JSON is not {'an object' if kind is dict else 'a list'}.",
+            reason="not_a_table",
+        )
     return row
 
 
 def _from_object(whole: dict[str, Any], expected: set[str], bounds: Bounds) -> Rows:
     if "cells" in whole and "nbformat" in whole:
-        raise InvalidFile("This is a Jupyter notebook. Send the table that it saves.")
+        raise InvalidFile("This is a Jupyter notebook. Send the table that it saves.", reason="notebook")
     if whole.keys() == {"schema", "data"}:  # the orient "table"
         rows = _from_records(whole["data"], bounds)
         index = "index" if whole["schema"].get("primaryKey") == ["index"] else None
@@ -128,7 +133,10 @@ def _from_object(whole: dict[str, Any], expected: set[str], bounds: Bounds) -> R
     if all(isinstance(value, list) for value in values):
         bounds.check_columns(len(values))
         if len(set(map(len, values))) > 1:
-            raise InvalidFile("The JSON's lists differ in length, so they are not the columns of a table.")
+            raise InvalidFile(
+                "The JSON's lists differ in length, so they are not the columns of a table.",
+                reason="uneven_columns",
+            )
         return _with_index(None, list(whole), zip(*values, strict=True))
     if _has_any(whole, expected):  # JSON Lines with one line
         return _from_records([whole], bounds)

@@ -48,7 +48,10 @@ class SolutionOptions:
 
 def named_column(table: Table, name: str, flag: str) -> int:
     if (index := table.find(name)) is None:
-        raise InvalidFile(f"There is no column {name[:60]!r} ({flag}). The file has {table.listing}.")
+        raise InvalidFile(
+            f"There is no column {name[:60]!r} ({flag}). The file has {table.listing}.",
+            reason="missing_column",
+        )
     return index
 
 
@@ -75,7 +78,9 @@ def read_labels(
             else lists.to_rankings(columns[0], "label")
         ]
         if not any(read[0]):
-            raise InvalidFile(f"The label column {table.names[targets[0]][:60]!r} is empty.")
+            raise InvalidFile(
+                f"The label column {table.names[targets[0]][:60]!r} is empty.", reason="empty_cell"
+            )
     elif options.takes == "labels":
         names = _classes([_items(columns[0], options)], options)
         if len(names) * len(table) > lists.MOST_SET_CELLS:
@@ -114,7 +119,9 @@ def _classes(columns: Sequence[Cells], options: SolutionOptions) -> list[str]:
         )
     if len(names) < 2:
         found = f"only one class, {names[0]!r}" if names else "no class"
-        raise InvalidFile(f"There is {found}. List them all with classes (--classes).")
+        raise InvalidFile(
+            f"There is {found}. List them all with classes (--classes).", reason="too_few_classes"
+        )
     if options.has_ordered_classes and len(names) > 2:
         if options.classes:
             return list(dict.fromkeys(map(class_name, options.classes)))

@@ -62,7 +62,7 @@ def find_layout(
         if not is_cut or all(len(rows) == _SAMPLE_ROWS for rows in samples.values()):
             break
     if not all(samples.values()):
-        raise InvalidFile("The file is empty.")
+        raise InvalidFile("The file is empty.", reason="empty_file")
     best = max(samples, key=lambda dialect: _plausibility(samples[dialect]))
     if not any(_plausibility(samples[best])):
         best = ",", True  # a single column

@@ -112,7 +112,10 @@ def to_rankings(cells: Cells, what: str) -> Array:
     if (
         is_mixed := matches(cells, r"""[^\s\pZ,;|'"\[({][\s\pZ]+[^\s\pZ,;|\])}]""") & matches(cells, _MARKS)
     ).any():
-        raise InvalidFile(complaint("a list with a space inside an item (write new_york)", cells, is_mixed))
+        raise InvalidFile(
+            complaint("a list with a space inside an item (write new_york)", cells, is_mixed),
+            reason="unfit_item",
+        )
     return to_texts(_joined(split(cells, at_spaces=True), len(cells), " "), what)
 
 
@@ -150,4 +153,6 @@ def _joined(items: Items, size: int, separator: str) -> Any:
 
 
 def _refusal(what: str, cells: Cells, rows: Array) -> InvalidFile:
-    return InvalidFile(complaint(what, cells, np.bincount(rows, minlength=len(cells)) > 0))
+    return InvalidFile(
+        complaint(what, cells, np.bincount(rows, minlength=len(cells)) > 0), reason="unfit_item"
+    )

@@ -31,6 +31,7 @@ def read_npy(content: bytes, bounds: Bounds) -> list[Cells]:
     ) as error:
         raise InvalidFile(
             "The .npy file must be a whole array of numbers or text, with one or two dimensions. "
-            "Convert an array of objects with astype(str) or astype(float)."
+            "Convert an array of objects with astype(str) or astype(float).",
+            reason="unfit_array",
         ) from error
     return [pc.utf8_trim_whitespace(each.fill_null("")) for each in columns]

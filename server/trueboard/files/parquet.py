@@ -38,7 +38,7 @@ def read_parquet(content: bytes, bounds: Bounds) -> tuple[list[str], list[Cells]
         AttributeError,
         OverflowError,
     ) as error:
-        raise InvalidFile(f"The Parquet file cannot be read: {str(error)[:200]}") from error
+        raise InvalidFile(f"The Parquet file cannot be read: {str(error)[:200]}", reason="damaged") from error
 
 
 def _read(source: Any, bounds: Bounds) -> tuple[list[str], list[Cells]]:

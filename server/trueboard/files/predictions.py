@@ -69,10 +69,11 @@ class PredictionReader:
         except TooManyRows as error:
             raise InvalidPredictions(
                 f"There are over {self._most_rows:,} rows, and only {len(self.shape.ids):,} hidden ones. "
-                "The sample submission lists them."
+                "The sample submission lists them.",
+                reason="too_many_rows",
             ) from error
         except InvalidFile as error:
-            raise InvalidPredictions(error.detail) from error
+            raise InvalidPredictions(error.detail, reason=error.reason) from error
 
     @property
     def _most_rows(self) -> int:
@@ -116,7 +117,9 @@ class PredictionReader:
             try:
                 read.append(self._from_object(item))
             except InvalidFile as error:
-                raise InvalidFile(f"Submission {number} of the batch: {error.detail}") from error
+                raise InvalidFile(
+                    f"Submission {number} of the batch: {error.detail}", reason=error.reason
+                ) from error
         return read
 
     def _from_object(self, body: Any) -> Predictions:
@@ -164,7 +167,8 @@ class PredictionReader:
         if not self.in_order:
             raise InvalidFile(
                 f"The predictions have no ids. Add them, as a column called {self.shape.id_column!r}, or confirm "
-                f"that the rows are in the order of the sample submission {WAYS_TO_CONFIRM_ORDER}."
+                f"that the rows are in the order of the sample submission {WAYS_TO_CONFIRM_ORDER}.",
+                reason="no_ids",
             )
 
     def _arranged(self, columns: SubmittedColumns) -> Predictions:

@@ -67,7 +67,7 @@ def read_results(contents: Mapping[str, bytes], columns: ResultColumns) -> ItemS
         try:
             files[name] = _read(content, columns, earlier, is_alone=len(contents) == 1)
         except Problem as error:
-            raise InvalidFile(f"{name}: {error.detail}", error.code) from error
+            raise InvalidFile(f"{name}: {error.detail}", error.code, reason=error.reason) from error
     (first_name, first), *_ = files.items()
     is_wide = len(first.scores) > 1
     scores = []

@@ -78,7 +78,8 @@ def read_roster(content: bytes, columns: Columns) -> ClassList:
     if nameless := [row + 1 for row in rows if not names[row]]:
         raise InvalidFile(
             f"There is no name under {table.names[name_at[0]][:60]!r} in the rows {quoted(nameless)}. Fill them in, or "
-            f"name another column with name_column (--name-column). The file has {table.listing}."
+            f"name another column with name_column (--name-column). The file has {table.listing}.",
+            reason="unclear_names",
         )
     team_at = _team_column(table, columns.team, rows)
     id_at = _id_column(table, columns.id, rows, [*name_at, team_at])
@@ -193,7 +194,8 @@ def _name_columns(table: Table, columns: Columns) -> list[int]:
     if len(found) != 1:
         raise InvalidFile(
             "A roster needs a column called 'name', or say which has the names with name_column (--name-column). "
-            f"The file has {table.listing}."
+            f"The file has {table.listing}.",
+            reason="unclear_names",
         )
     return found
 
@@ -229,7 +231,8 @@ def _team_column(table: Table, heading: str | None, rows: Sequence[int]) -> int 
     if len(found) > 1 or not is_plain:
         raise InvalidFile(
             f"It is not clear whether {quoted([table.names[at] for at in found])} gives the teams. Name the "
-            f"column with team_column (--team-column), or give {_NO_COLUMN!r} for a team of one each."
+            f"column with team_column (--team-column), or give {_NO_COLUMN!r} for a team of one each.",
+            reason="unclear_teams",
         )
     return found[0] if any(cells[row] for row in rows) else None
 
@@ -278,7 +281,8 @@ def _id_column(
     if not found and table.named(besides=[*used, *_called(table, ["timestamp", "role", "roles"])]):
         raise InvalidFile(
             "Call the column to keep for grading 'id', or name it with id_column (--id-column), or give "
-            f"{_NO_COLUMN!r} to keep only the names. The file has {table.listing}."
+            f"{_NO_COLUMN!r} to keep only the names. The file has {table.listing}.",
+            reason="unclear_ids",
         )
     # Moodle exports an ID number even where the site has none.
     filled = (at for at in found if any(map(_cells(table, at).__getitem__, rows)))

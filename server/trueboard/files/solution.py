@@ -67,13 +67,15 @@ def table_with_header(content: bytes, options: SolutionOptions) -> Table:
         if len(table.names) > 1 or not options.numbers_the_rows:
             raise InvalidFile(
                 f"The first row ({table.listing}) looks like data. Add a header, such as id,label. For a bare "
-                "column of labels, set id_column to none (--id-column none)."
+                "column of labels, set id_column to none (--id-column none).",
+                reason="no_header",
             )
         table = replace(table.with_header_as_row(), names=[options.target or "label"])
     _refuse_repeated_header(table)
     if options.train_fraction is not None and _sets_the_split(table):
         raise InvalidFile(
-            "The Usage column divides the rows already. Leave out train_fraction (--train-fraction), or that column."
+            "The Usage column divides the rows already. Leave out train_fraction (--train-fraction), or that column.",
+            reason="conflicting_settings",
         )
     return table if options.train_fraction is not None else _with_one_label_column(table, options)
 
@@ -103,7 +105,9 @@ def _refuse_repeated_header(table: Table) -> None:
         repeats &= np.asarray(pc.equal(cells, name))
         if not repeats.any():
             return
-    raise InvalidFile(f"Row {repeats.argmax() + 1:,} repeats the header. Take it out.")
+    raise InvalidFile(
+        f"Row {repeats.argmax() + 1:,} repeats the header. Take it out.", reason="repeated_header"
+    )
 
 
 def _sets_the_split(table: Table) -> bool:
@@ -178,7 +182,8 @@ def _refuse_second_header(table: Table, id_index: int) -> None:
     if len(table) > 10 and not cells[0].as_py().isdigit() and matches(cells[1:], r"^\d+$").all():
         first = quoted([column[0].as_py() for column in table.columns])
         raise InvalidFile(
-            f"Both {table.listing} and {first} look like the header. Name the id column with id_column (--id-column)."
+            f"Both {table.listing} and {first} look like the header. Name the id column with id_column (--id-column).",
+            reason="unclear_header",
         )
 
 
@@ -196,7 +201,9 @@ def _id_and_target(table: Table, options: SolutionOptions, taken: list[int | Non
     if target is None and len(spare := table.mostly_filled(spare) or spare) == 1:
         target = spare[0]
     if target is None or target == ids:
-        raise InvalidFile(f"Name the label column with target (--target). The file has {table.listing}.")
+        raise InvalidFile(
+            f"Name the label column with target (--target). The file has {table.listing}.", reason="no_target"
+        )
     return ids, target
 
 
@@ -211,7 +218,8 @@ def _ids_by_form(table: Table, spare: list[int], lacks_target: bool) -> int | No
     if keys not in ([], [0]):
         raise InvalidFile(
             f"It is not clear whether {quoted([table.names[at] for at in keys])} holds the ids. Name their column with "
-            "id_column (--id-column), or give none to number the rows."
+            "id_column (--id-column), or give none to number the rows.",
+            reason="unclear_ids",
         )
     return 0 if keys else None
 
@@ -231,7 +239,10 @@ def _is_meant_as_ids(table: Table, index: int) -> bool:
 def _usage(cells: Cells) -> NDArray[Any]:
     usage = np.asarray(pc.index_in(pc.utf8_lower(cells), pa.array(_USAGES)).fill_null(-1))
     if (usage < 0).any():
-        raise InvalidFile(complaint("a Usage other than Public, Private or Ignored", cells, usage < 0))
+        raise InvalidFile(
+            complaint("a Usage other than Public, Private or Ignored", cells, usage < 0),
+            reason="unknown_usage",
+        )
     return usage
 
 

@@ -53,7 +53,9 @@ class Table:
             wanted = heading_key(name)
             found = [index for index, key in enumerate(self._keys) if key == wanted]
             if len(found) > 1:
-                raise InvalidFile(f"{len(found)} columns are called {name!r}. Keep one.")
+                raise InvalidFile(
+                    f"{len(found)} columns are called {name!r}. Keep one.", reason="repeated_column"
+                )
             if found:
                 return found[0]
         return None
@@ -102,7 +104,7 @@ def read_table(
     table = _read(unpack(content, limit), expected_names, bounds)
     kept = [i for i, column in enumerate(table.columns) if not (table.is_unnamed(i) and _is_empty(column))]
     if not kept or not len(table):
-        raise InvalidFile("The file has no rows below its header.")
+        raise InvalidFile("The file has no rows below its header.", reason="no_rows")
     return table.select(kept)
 
 
@@ -124,7 +126,8 @@ def _read(content: bytes, expected_names: Collection[str], bounds: Bounds) -> Ta
         return replace(table, has_pandas_index=True, encoding=encoding)
     if _WEB_PAGE.match(content[:1000]):
         raise InvalidFile(
-            "This is a web page (HTML), not a table. If it came from a link, download the raw file."
+            "This is a web page (HTML), not a table. If it came from a link, download the raw file.",
+            reason="web_page",
         )
     table = _from_text(content, find_layout(content, expected_names, bounds), bounds)
     return replace(table, is_delimited_text=True, encoding=encoding)
@@ -139,7 +142,9 @@ def _as_utf8(content: bytes) -> tuple[bytes, str]:
     )
     reading = min(readings, key=lambda each: list(_ENCODINGS).index(each.encoding), default=None)
     if reading is None or "\0" in str(reading):
-        raise InvalidFile("The file is not a table. Save it as CSV (UTF-8), .xlsx, JSON or Parquet.")
+        raise InvalidFile(
+            "The file is not a table. Save it as CSV (UTF-8), .xlsx, JSON or Parquet.", reason="not_a_table"
+        )
     return str(reading).encode(), _ENCODINGS[reading.encoding]
 
 
@@ -158,7 +163,8 @@ def _from_text(content: bytes, layout: Layout, bounds: Bounds) -> Table:
     if any(layout.header[len(columns) :]) or not all(map(_is_empty, columns[len(layout.header) :])):
         raise InvalidFile(
             f"The header has {len(layout.header)} columns ({quoted(layout.header, 8)}) and row 1 below it has "
-            f"{len(columns)}. A number with a decimal comma needs quotes, or semicolons between the columns."
+            f"{len(columns)}. A number with a decimal comma needs quotes, or semicolons between the columns.",
+            reason="uneven_columns",
         )
     width = min(len(layout.header), len(columns))
     return Table(layout.header[:width], columns[:width], layout.delimiter, rows_above=layout.rows_above)

@@ -22,16 +22,18 @@ def workbook_rows(content: bytes, expected: set[str], bounds: Bounds) -> Iterato
         ]
     except (CalamineError, OSError) as error:
         raise InvalidFile(
-            f"This is no spreadsheet that can be read ({str(error)[:100]}). Save it as CSV (UTF-8) and send that."
+            f"This is no spreadsheet that can be read ({str(error)[:100]}). Save it as CSV (UTF-8) and send that.",
+            reason="damaged",
         ) from error
     filled = [sheet for sheet in sheets if sheet.height]
     if not filled:
-        raise InvalidFile("The file is empty.")
+        raise InvalidFile("The file is empty.", reason="empty_file")
     chosen = filled if len(filled) == 1 else [sheet for sheet in filled if _has_header(sheet, expected)]
     if len(chosen) != 1:
         names = ", ".join(repr(sheet.name[:60]) for sheet in filled[:5])
         raise InvalidFile(
-            f"It is not clear which sheet holds the table: {names}. Save it in a file of its own."
+            f"It is not clear which sheet holds the table: {names}. Save it in a file of its own.",
+            reason="unclear_sheet",
         )
     bounds.check_columns(chosen[0].width)
     for row in _with_merged_cells_filled(chosen[0]):

@@ -28,7 +28,8 @@ def migrate(database: Database) -> None:
             command.upgrade(alembic_config(connection), "head")
         except CommandError as error:
             raise Conflict(
-                f"A newer trueboard has used this database, so upgrade this one. ({error})"
+                f"A newer trueboard has used this database, so upgrade this one. ({error})",
+                reason="newer_database",
             ) from error
 
 
@@ -38,7 +39,8 @@ def _require_unicode(connection: Connection) -> None:
     if encoding not in ("UTF8", "SQL_ASCII") and not inspect(connection).has_table("alembic_version"):
         raise Invalid(
             f"The database's encoding is {encoding}, which cannot hold every name. "
-            "Make one with `createdb --encoding UTF8 --locale C --template template0 NAME`."
+            "Make one with `createdb --encoding UTF8 --locale C --template template0 NAME`.",
+            reason="unfit_encoding",
         )
 
 
