@@ -86,7 +86,7 @@ class LabBoard(Board):
         self.parameters = self.built.spec.model_dump()
         self.mechanism = self.parameters["kind"]
         self.sigma = self.built.guarantee.sigma
-        self.digits = self.built.terms.digits if self.built.is_exact else None
+        self.digits = self.built.digits
         self.scored_size = self.built.scored_size
         if self.built.has_checks:
             self.fold_size = holdout.size(self.built.folds[0])

@@ -24,8 +24,10 @@ class Season:
     def play(self, stops: Iterable[float] = ()) -> Iterator[float]:
         """Pauses at each of the stops, and at the end."""
         board, waiting, stops = self.board, self._entries[::-1], {*stops, 1.0}
-        count = board.releases_left
-        releases = {(index + 1) / (count + board.built.runs_itself) for index in range(count)}
+        releases, time, count = set[float](), 0.0, board.releases_left
+        for index in range(count):
+            time = board.built.next_release(time, 1.0, index) or (index + 1) / count
+            releases.add(round(time, 12))  # so that one which falls on a stop is not just after it
         for moment in sorted(releases | stops):
             while waiting and waiting[-1].time <= moment:
                 entry = waiting.pop()

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 from trueboard.core.errors import ParameterError
 from trueboard.core.lines import RankBy
 from trueboard.core.mechanisms import MechanismSpec
+from trueboard.core.mechanisms.base import USUAL_BUDGET
 from trueboard.core.mechanisms.folded import MOST_ROUNDS
 from trueboard.core.metrics import DEFAULT_METRIC, Average, MetricName, PredictionKind, definition_of
 from trueboard.declaring import Setting, declared, editable_part
@@ -21,7 +22,6 @@ from trueboard.sizes import (
     MOST_ENTRIES_PER_TEAM,
     MOST_ROWS,
     MOST_SUBMISSIONS,
-    USUAL_BUDGET,
     USUAL_DAILY_QUOTA,
 )
 

@@ -23,7 +23,6 @@ LARGEST_FORM = 1 * MB
 LARGEST_ROSTER = 8 * MB
 LARGEST_ATTACHMENTS = 25 * MB  # all of one submission's together
 
-USUAL_BUDGET = 2000  # assumed where one is needed and the host gave none
 USUAL_DAILY_QUOTA = 10  # for a competition on uploaded labels
 
 

@@ -10,8 +10,16 @@ from trueboard.backend import Backend
 from trueboard.competitions.release import releasing
 from trueboard.competitions.service import find
 from trueboard.core.answer_key import AnswerKey
-from trueboard.core.board import Board
-from trueboard.core.errors import Closed, NoEntries, NoFoldLeft, OverBudget
+from trueboard.core.board import Board, picks_by_line
+from trueboard.core.errors import (
+    Closed,
+    NeverScored,
+    NoEntries,
+    NoFoldLeft,
+    NoReleases,
+    OverBudget,
+    TooManyPicks,
+)
 from trueboard.core.lines import Line
 from trueboard.core.mechanisms import CheckedSpec
 from trueboard.core.mechanisms.base import Terms
@@ -243,3 +251,18 @@ def test_a_default_fold_has_200_units_and_in_the_end_every_test_row_is_live(size
 def test_the_host_may_ask_for_small_folds_and_a_holdout_always_keeps_one():
     assert len(CheckedSpec(rounds=4).build(Terms(50, 50)).folds) == 4
     assert len(CheckedSpec().build(Terms(50, 50, is_solo=True)).folds) == 1
+
+
+def test_a_mechanism_with_no_releases_refuses_a_check(start):
+    with pytest.raises(NoReleases):
+        start("exact").do("check")
+
+
+def test_a_line_takes_two_picks_and_a_practice_board_none():
+    exact = spec_from("exact").build(Terms(10, 10))
+    assert picks_by_line(exact, {9: 1, 4: 2, 7: 1}, [1, 2, 3]) == {1: (9, 7), 2: (4, None)}
+    assert picks_by_line(exact, {}, [1, 2]) == {1: (None, None), 2: (None, None)}
+    with pytest.raises(TooManyPicks):
+        picks_by_line(exact, {7: 1, 8: 1, 9: 1}, [1])
+    with pytest.raises(NeverScored):
+        picks_by_line(spec_from("practice").build(Terms(10, 0)), {7: 1}, [1])

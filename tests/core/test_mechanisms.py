@@ -3,8 +3,9 @@ import math
 import numpy as np
 import pytest
 
+from tests.pools import refused_for
 from trueboard.core.answer_key import AnswerKey
-from trueboard.core.errors import ParameterError
+from trueboard.core.errors import OverBudget, ParameterError
 from trueboard.core.mechanisms import CheckedSpec, ExactSpec, GaussianSpec, LadderSpec, RoundsSpec, SplitSpec
 from trueboard.core.mechanisms.base import Entrant, Terms, Turn, rounded_up
 from trueboard.core.metrics import Metric
@@ -42,7 +43,7 @@ def test_split_gives_each_answer_its_own_rows():
 
 @pytest.mark.parametrize("spec", [SplitSpec(), GaussianSpec()])
 def test_a_mechanism_itself_refuses_answer_k_plus_one(spec):
-    with pytest.raises(ValueError, match=r"fresh rows|budget"):
+    with pytest.raises(OverBudget):
         spec.build(Terms(1000, 1000, 3)).answer([wrong_on([])] * 2, turn(2))
 
 
@@ -123,7 +124,7 @@ def test_a_split_that_the_host_chose_has_no_certificate(spec):
 def test_only_a_bounded_mean_is_certified(spec, name):
     setting = Terms(1000, 1000, 5, Metric(name))
     if spec.kind == "gaussian":
-        with pytest.raises(ParameterError, match=r"not a mean|no bound"):
+        with refused_for("no_loss_bound", ParameterError):
             spec.build(setting)
     else:
         assert spec.build(setting).guarantee.width is None

@@ -3,6 +3,7 @@ import pytest
 from scipy import optimize, stats
 
 from tests.core.coverage import coverage
+from tests.pools import refused_for
 from trueboard.core.answer_key import TEST, AnswerKey
 from trueboard.core.digits import Digits
 from trueboard.core.errors import ParameterError
@@ -60,7 +61,7 @@ def test_a_perfect_score_still_has_an_error_bar():
 def test_nothing_is_certified_unless_the_score_is_a_plain_mean(facts):
     terms = Terms(5000, 5000, 5, Metric("accuracy", **facts.for_metric))
     assert not terms.metric.is_zero_one
-    with pytest.raises(ParameterError, match="gaussian must know"):
+    with refused_for("no_loss_bound", ParameterError):
         MECHANISMS["gaussian"]().build(terms)
     for kind in ("exact", "split", "rounds", "checked", "ladder"):
         assert MECHANISMS[kind].planned(terms, {}).build(terms).guarantee_for(3).width is None

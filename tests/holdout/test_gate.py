@@ -8,6 +8,7 @@ import pytest
 from scipy.stats import binom
 
 from tests.commands import run_trueboard
+from tests.pools import refused_for
 from trueboard import BudgetSpent, Holdout, HoldoutError
 from trueboard.core.gate import is_significant, log_level
 from trueboard.core.mechanisms.registry import spec_from
@@ -65,18 +66,18 @@ def test_each_pass_replaces_the_champion_and_raises_the_bar(tmp_path):
 def test_a_gate_releases_one_bit_and_counts_its_tests():
     gate = Holdout(LABELS, metric="accuracy", mechanism="gate", budget=1)
     for ask in (gate.score, gate.check, gate.close):
-        with pytest.raises(HoldoutError, check=lambda error: error.code == "not_offered"):
+        with refused_for("not_offered", HoldoutError):
             ask(LABELS)
     assert (gate.remaining, gate.beats(wrong_on([0])), gate.remaining) == (1, True, 1)
     assert gate.beats(LABELS) is False
     with pytest.raises(BudgetSpent):
         gate.beats(wrong_on([1]))
-    with pytest.raises(HoldoutError, match="gate"):
+    with refused_for("not_offered", HoldoutError):
         Holdout(LABELS).beats(LABELS)
 
 
 def test_no_server_offers_it():
-    with pytest.raises(ValueError, match="kind must be one of") as refusal:
+    with refused_for("unknown_mechanism", ValueError) as refusal:
         spec_from("gate")
     assert "gate" not in str(refusal.value)
 

@@ -24,8 +24,10 @@ def model(seed, wrong=0.2):
     return LABELS ^ (np.random.default_rng(seed + 1).random(len(LABELS)) < wrong)
 
 
-def refused(code, words=None):
-    return pytest.raises(HoldoutError, match=words, check=lambda error: error.code == code)
+def refused(code, naming=None, reason=None):
+    return pytest.raises(
+        HoldoutError, match=naming, check=lambda error: (error.code, error.reason) == (code, reason)
+    )
 
 
 def test_the_docstrings_run():
@@ -226,51 +228,52 @@ def test_probabilities_follow_the_classes():
 
 
 @pytest.mark.parametrize(
-    ("metric", "predictions", "words"),
+    ("metric", "predictions", "reason", "named"),
     [
-        ("error", LABELS[1:], "1,999 predictions for 2,000"),
-        ("error", LABELS * 2, "prediction 2 at position 0 is not one of the classes 0, 1"),
-        ("error", LABELS.astype(str), "'1' at position 0"),
-        ("error", LABELS * np.nan, "nan"),
-        ("error", [None] * 2000, "None"),
-        ("error", np.zeros((2000, 2)), "one prediction for each row"),
-        ("error", dict(enumerate(LABELS)), "not a dict"),
-        ("error", pd.Series(LABELS)[::-1], "index differs"),
-        ("log_loss", LABELS * 2, "no probability"),
-        ("log_loss", np.ones((2000, 2)), "is not 1"),
-        ("roc_auc", np.ones((2000, 3)), "each of the 2 classes"),
-        ("rmse", LABELS + np.inf, "too large"),
-        ("rmse", ["a"] * 2000, "takes numbers"),
+        ("error", LABELS[1:], "wrong_length", "1,999 predictions for 2,000"),
+        ("error", LABELS * 2, "bad_value", "prediction 2 at position 0 is not one of the classes 0, 1"),
+        ("error", LABELS.astype(str), "bad_value", "'1' at position 0"),
+        ("error", LABELS * np.nan, "bad_value", "nan"),
+        ("error", [None] * 2000, "bad_value", "None"),
+        ("error", np.zeros((2000, 2)), "wrong_shape", None),
+        ("error", dict(enumerate(LABELS)), "not_an_array", "not a dict"),
+        ("error", pd.Series(LABELS)[::-1], "other_index", None),
+        ("log_loss", LABELS * 2, "bad_value", "no probability"),
+        ("log_loss", np.ones((2000, 2)), "bad_value", "is not 1"),
+        ("roc_auc", np.ones((2000, 3)), "wrong_shape", "each of the 2 classes"),
+        ("rmse", LABELS + np.inf, "bad_value", "too large"),
+        ("rmse", ["a"] * 2000, "not_a_number", None),
     ],
 )
-def test_bad_predictions_are_refused_free(metric, predictions, words):
+def test_bad_predictions_are_refused_free(metric, predictions, reason, named):
     holdout = Holdout(pd.Series(LABELS), metric=metric, budget=1)
-    with refused("invalid_predictions", words):
+    with refused("invalid_predictions", named, reason):
         holdout.score(predictions)
     assert holdout.remaining == 1
 
 
 @pytest.mark.parametrize(
-    ("settings", "words"),
+    ("settings", "reason", "named"),
     [
-        ({"labels": []}, "different classes"),
-        ({"labels": [1, 1]}, "classes="),
-        ({"labels": [0, 1, np.nan]}, "not a class"),
-        ({"labels": ["a", "b", np.nan]}, "missing"),
-        ({"metric": "nope"}, "no metric"),
-        ({"mechanism": "nope"}, "checked, .*gate"),
-        ({"mechanism": {"kind": "gaussian", "sigma": -1}}, "sigma"),
-        ({"budget": 0}, "budget"),
-        ({"mechanism": "split"}, r"budget \(2,000\) cannot exceed"),
-        ({"budget": True}, "budget"),
-        ({"seed": 1}, "seed: no such setting"),
-        ({"mechanism": "gate", "groups": np.arange(2000) // 5}, "no weights, groups"),
-        ({"mechanism": "gate", "metric": "f1"}, "accuracy or error"),
-        ({"mechanism": "gaussian", "metric": "roc_auc"}, "gaussian must know"),
+        ({"labels": []}, "class_count", None),
+        ({"labels": [1, 1]}, "class_count", "classes="),
+        ({"labels": [0, 1, np.nan]}, "not_a_class", None),
+        ({"labels": ["a", "b", np.nan]}, "missing_values", None),
+        ({"metric": "nope"}, "unknown_metric", None),
+        ({"mechanism": "nope"}, "unknown_mechanism", "checked, .*gate"),
+        ({"mechanism": {"kind": "gaussian", "sigma": -1}}, "bad_value", "sigma"),
+        ({"budget": 0}, "bad_value", "budget"),
+        ({"mechanism": "split"}, "too_few_rows", r"budget \(2,000\) cannot exceed"),
+        ({"budget": True}, "bad_value", "budget"),
+        ({"ids": True}, None, "0 ids"),
+        ({"seed": 1}, "unknown_field", "seed: no such setting"),
+        ({"mechanism": "gate", "groups": np.arange(2000) // 5}, "unfit_metric", None),
+        ({"mechanism": "gate", "metric": "f1"}, "unfit_metric", None),
+        ({"mechanism": "gaussian", "metric": "roc_auc"}, "no_loss_bound", None),
     ],
 )
-def test_bad_settings_leave_no_file(settings, words, tmp_path):
-    with refused("invalid_settings", words):
+def test_bad_settings_leave_no_file(settings, reason, named, tmp_path):
+    with refused("invalid_settings", named, reason):
         Holdout(**{"labels": LABELS, "path": tmp_path / "h.db"} | settings)
     assert not list(tmp_path.iterdir())
 

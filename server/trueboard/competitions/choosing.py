@@ -14,7 +14,6 @@ from trueboard.core.mechanisms.registry import DEFAULT_KIND, spec_from
 from trueboard.core.mechanisms.unsplit import spec_without_split
 from trueboard.core.metrics import Metric
 from trueboard.errors import Invalid
-from trueboard.sizes import USUAL_BUDGET
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
@@ -43,8 +42,7 @@ def choose(
     if spec is None:
         advice = planner.recommend(terms, {}, crowd_of(settings))
         return Choice(advice.spec, terms, [], advice.reason)
-    if spec.needs_budget and terms.budget is None:
-        terms = replace(terms, budget=USUAL_BUDGET)
+    terms = replace(terms, budget=terms.budget or spec.usual_budget)
     spec = _scheduled(spec, len(settings.release_times)).fitted(terms)
     return Choice(spec, terms, _release_times(settings, spec), None)
 

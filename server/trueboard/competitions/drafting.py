@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from trueboard.competition_settings import NewCompetition, Synthetic
+from trueboard.competition_settings import KINDS_WITHOUT_CLASSES, NewCompetition, Synthetic
 from trueboard.competitions.choosing import choose
 from trueboard.competitions.models.inputs import Inputs
 from trueboard.competitions.pools import Pool, make_pool
@@ -17,7 +17,7 @@ from trueboard.competitions.scoring import Scoring
 from trueboard.competitions.withholding import WITHHELD, withhold
 from trueboard.core.arrays import Array
 from trueboard.core.errors import ParameterError
-from trueboard.core.mechanisms.checked import CheckedSpec
+from trueboard.core.mechanisms.registry import DEFAULT_KIND, spec_from
 from trueboard.core.metrics import definition_of
 from trueboard.core.metrics.own import DECLARED
 from trueboard.core.noise import random_bits, random_order
@@ -38,7 +38,7 @@ from trueboard.files.ids import Ids
 from trueboard.files.solution import TARGET_NAMES, Solution, SolutionOptions
 from trueboard.sizes import LARGEST_BODY, MOST_ROWS, in_words
 
-_IN_WORDS = {"number": "numbers", "text": "text", "ranking": "ranked lists", "labels": "sets of labels"}
+_IN_WORDS = {**KINDS_WITHOUT_CLASSES, "labels": "sets of labels"}
 _FOLLOWS_EARLIER = (
     "These rows served in an earlier competition. None of its live rows decides the final board."
 )
@@ -78,7 +78,7 @@ def draft(
             # The planner's advice needs the sizes, so it comes only after a division.
             return attempt(may_stratify=False, may_group=True)
     except ParameterError as error:
-        raise Invalid(str(error)) from error
+        raise Invalid(str(error), reason=error.reason) from error
     return drafted
 
 
@@ -218,10 +218,10 @@ def _rules(
 
 def _with_no_fresh_rows(settings: NewCompetition) -> NewCompetition:
     """Every row that an earlier competition scored is known to its teams, so the close is the only check."""
-    spec = settings.mechanism or CheckedSpec()
-    is_default = isinstance(spec, CheckedSpec) and "rounds" not in spec.model_fields_set
-    if is_default or (spec.release_count and settings.is_inherited("mechanism")):
-        spec = CheckedSpec(rounds=0)
+    spec = settings.mechanism
+    if spec is None or (spec.release_count and settings.is_inherited("mechanism")):
+        spec = spec_from(DEFAULT_KIND)
+    spec = spec.without_fresh_rows()
     every = None if settings.is_inherited("release_every") else settings.release_every
     if spec.release_count or settings.release_times or every:
         raise Invalid(

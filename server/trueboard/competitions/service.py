@@ -257,7 +257,7 @@ def _move_times(locked: Locked, changes: CompetitionEdit) -> None:
     announcements.post_move(connection, ledger, "start", ledger.starts_at, new["starts_at"])
     announcements.post_move(connection, ledger, "deadline", ledger.due, new["deadline"])
     vars(ledger).update(ledger.deadlines_for(connection, new["deadline"]), starts_at=new["starts_at"])
-    if new != old and schedule.follows_the_deadline(locked.rules):
+    if new != old and not locked.rules.release_times:
         locked.schedule_after(ledger.now)
 
 

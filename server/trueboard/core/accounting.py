@@ -9,6 +9,7 @@ RESOLUTION = 2**20
 """M: each row's loss is rounded to a multiple of 1/M, so that sums and noise are exact integers."""
 
 DEFAULT_DELTA = 1e-6
+MOST_SIGMA = 1000.0  # it keeps the noisy sum far inside 64 bits
 
 
 def integer_scale(sigma: float, n: int) -> float:
@@ -19,6 +20,11 @@ def integer_scale(sigma: float, n: int) -> float:
 def discreteness(sigma: float, n: int, k: int) -> float:
     """Total variation between k discrete Gaussians and k rounded continuous ones."""
     return k / (8 * integer_scale(sigma, n) ** 2)
+
+
+def rounding(n: int) -> float:
+    """The most that rounding the losses and the noise to integers can move an answer."""
+    return 1 / (2 * n * RESOLUTION) + 1 / (2 * RESOLUTION)
 
 
 def gaussian_delta(mu: float, epsilon: float) -> float:

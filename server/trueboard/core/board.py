@@ -5,7 +5,15 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Generic
 
-from trueboard.core.errors import Closed, NeverScored, NoEntries, NoFoldLeft, OverBudget
+from trueboard.core.errors import (
+    Closed,
+    NeverScored,
+    NoEntries,
+    NoFoldLeft,
+    NoReleases,
+    OverBudget,
+    TooManyPicks,
+)
 from trueboard.core.lines import Line, RankBy, owner_of
 from trueboard.core.mechanisms.base import Entrant, FoldScore, Mechanism, Released, Turn, Verdict
 from trueboard.core.noise import Sampler
@@ -164,6 +172,8 @@ class Board(Generic[S]):
         return final_score, held_up
 
     def _require_fold(self) -> None:
+        if not self.mechanism.spec.has_releases:
+            raise NoReleases
         if self.store.is_closed:
             raise Closed
         if self.checks_left <= 0:
@@ -241,3 +251,22 @@ class Board(Generic[S]):
         """It is final. `Mechanism.verdict_at_close` may then test each final on the held-back rows."""
         if not self.store.is_closed:
             self.store.close()
+
+
+def picks_by_line(
+    mechanism: Mechanism, line_of: Mapping[int, int], own_lines: Collection[int]
+) -> dict[int, tuple[int | None, int | None]]:
+    """A team's new picks of finals. `line_of` has each picked submission's line, in the order of picking.
+
+    A line with none among them keeps its finals. No picks at all restore the default of all `own_lines`.
+    """
+    if not mechanism.has_final_score:
+        raise NeverScored
+    found = {}
+    for line_id in set(line_of.values() or own_lines):
+        picks = [each for each in line_of if line_of[each] == line_id]
+        if len(picks) > 2:
+            raise TooManyPicks(len(picks))
+        first, second = [*picks, None, None][:2]
+        found[line_id] = first, second
+    return found

@@ -11,7 +11,7 @@ from typing import Any
 
 from scipy.special import log_ndtr
 
-from trueboard.core.accounting import RESOLUTION, discreteness
+from trueboard.core.accounting import discreteness, rounding
 
 BETA = 0.05
 CONFIDENCE = 1 - BETA
@@ -69,11 +69,11 @@ def gaussian_width(sigma: float, n: int, m: int | None, k: int, beta: float = BE
             y = math.exp(-(x**2) / 2 - log_tail) / math.sqrt(2 * math.pi)
             return sigma * x + sigma / y * (log_tail + log_terms) + y * v / (2 * gamma * sigma)
 
-        return float(_minimum(width, -5, 200).fun)
+        return float(minimum(width, -5, 200).fun)
 
     # Every admissible (α, x) is valid, so an inexact optimum costs width and never validity.
-    best = float(_minimum(best_over_x, -20, -1e-6).fun)
-    return best + 1 / (2 * n * RESOLUTION) + 1 / (2 * RESOLUTION) if math.isfinite(best) else None
+    best = float(minimum(best_over_x, -20, -1e-6).fun)
+    return best + rounding(n) if math.isfinite(best) else None
 
 
 @lru_cache(maxsize=1024)
@@ -85,10 +85,10 @@ def narrowest_sigma(n: int, m: int | None, k: int) -> float:
 
     low = math.log(least_sigma(n) * 1.001)
     high = low + math.log(20 * k**0.25 * math.sqrt(4 * n * variance(n, m)))
-    return math.exp(_minimum(width, low, high).x)
+    return math.exp(minimum(width, low, high).x)
 
 
-def _minimum(function: Callable[[float], float], low: float, high: float) -> Any:
+def minimum(function: Callable[[float], float], low: float, high: float) -> Any:
     from scipy.optimize import minimize_scalar  # slow to load, and most commands need no certificate
 
     return minimize_scalar(function, bounds=(low, high), options={"xatol": 1e-3})

@@ -1,5 +1,9 @@
 class ParameterError(ValueError):
-    """Parameters that no competition can run with. The message says what to change."""
+    """Parameters that no competition can run with. The message says what to change, and `reason` is stable."""
+
+    def __init__(self, message: str, reason: str | None = None) -> None:
+        super().__init__(message)
+        self.reason = reason
 
 
 class Unreadable(ValueError):
@@ -21,7 +25,16 @@ class Closed(Exception):
 
 
 class NeverScored(Exception):
-    """Nothing is held back, so a blind submission would get no score even at the close."""
+    """Nothing is held back, so the close would score neither a blind submission nor a pick."""
+
+
+class TooManyPicks(Exception):
+    def __init__(self, count: int) -> None:
+        super().__init__(f"Pick at most two submissions of an entry. You picked {count}.")
+
+
+class NoReleases(Exception):
+    """The mechanism never keeps fresh rows."""
 
 
 class NoFoldLeft(Exception):

@@ -16,14 +16,18 @@ from trueboard.core.certificate import BETA, CONFIDENCE
 from trueboard.core.errors import ParameterError
 from trueboard.core.mechanisms.base import Guarantee, Mechanism, Released, Spec, Terms, Turn
 
-USUAL_TESTS = 100
 _ROUNDING = 1e-6  # of a logarithm, so that rounding can only make a test stricter
 
 
 class GateSpec(Spec):
     kind: Literal["gate"] = "gate"
     summary = "Each candidate learns only whether it beats the champion."
-    needs_budget = True
+    usual_budget = 100
+
+    def solo_terms(self, size: int, test_fraction: float | None, budget: int | None) -> Terms:
+        if test_fraction is not None:
+            raise ParameterError("gate uses every row, so leave out test_fraction.", "conflicting_settings")
+        return Terms(size, 0, budget and budget + 1, is_solo=True)
 
     def build(self, terms: Terms) -> "Gate":
         return Gate(self, terms)
@@ -39,7 +43,8 @@ class Gate(Mechanism):
         super().__init__(spec, terms)
         if not terms.metric.is_zero_one:
             raise ParameterError(
-                "gate counts right and wrong rows, so it takes accuracy or error, with no weights, groups or tasks."
+                "gate counts right and wrong rows, so it takes accuracy or error, with no weights, groups or tasks.",
+                "unfit_metric",
             )
         self.tests = terms.required_budget("gate") - 1
         self.state_scope = "global"
@@ -51,6 +56,10 @@ class Gate(Mechanism):
 
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
         return [Released(None, improved=self._passes(each, turn)) for each in evaluations]
+
+    def why_not_offered(self, call: str) -> str | None:
+        why = f"A gate answers only beats(candidate). {call} would void its guarantee."
+        return None if call == "beats" else why
 
     def _passes(self, candidate: Evaluation, turn: Turn) -> bool:
         wrong, number = candidate.row_losses(), 0

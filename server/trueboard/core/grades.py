@@ -132,9 +132,7 @@ def compare(a: Grades, b: Grades, part: Part) -> versus.Comparison:
     found = versus.compare(a, b, part, least_doubt=_doubt(a, part))
     if a.has_long_tail(part) or b.has_long_tail(part):
         return found._replace(interval=None, p_value=None, why_none=LONG_TAIL)
-    if found.interval and not found.is_real:  # the test is exact, and the interval only nearly so
-        return found._replace(interval=(min(found.interval[0], 0.0), max(found.interval[1], 0.0)))
-    return found
+    return found._replace(interval=found.interval_of_test)
 
 
 def _doubt(grades: Grades, part: Part) -> float:

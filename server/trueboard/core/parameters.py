@@ -13,10 +13,7 @@ class Parameters(BaseModel):
     def _truth_is_no_number(cls, given: Any) -> Any:
         for name, value in given.items() if isinstance(given, dict) else ():
             field = cls.model_fields.get(name)
-            if (
-                field
-                and isinstance(value, bool)
-                and bool not in (field.annotation, *get_args(field.annotation))
-            ):
+            kinds = (field.annotation, *get_args(field.annotation)) if field else (Any,)
+            if isinstance(value, bool) and bool not in kinds and kinds != (Any,):
                 raise ValueError(f"{name} cannot be true or false")
         return given

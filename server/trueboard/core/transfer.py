@@ -10,15 +10,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from scipy.optimize import minimize_scalar
 from scipy.special import ndtri
 
-from trueboard.core.accounting import RESOLUTION, discreteness, epsilon_for, gaussian_delta, smallest
-from trueboard.core.certificate import BETA
+from trueboard.core.accounting import (
+    MOST_SIGMA,
+    RESOLUTION,
+    discreteness,
+    epsilon_for,
+    gaussian_delta,
+    rounding,
+    smallest,
+)
+from trueboard.core.certificate import BETA, minimum
 
 BoundName = Literal["bassily", "informal", "jung"]
 
-_MOST_SIGMA = 1000.0  # as for the `gaussian` mechanism
 _BASSILY_MOST_EPSILON = 0.2
 _INFORMAL = "The informal rule α + ε, at δ = 1e-6, is a rule of thumb and not a guarantee."
 
@@ -35,7 +41,7 @@ class PublishedBound:
 
 def published_bounds(n: int, k: int, sigma: float | None = None) -> list[PublishedBound]:
     """The three widths at 95% confidence. Without σ, each takes the σ that suits it best."""
-    if sigma is not None and not 1 / (n * RESOLUTION) <= sigma <= _MOST_SIGMA:
+    if sigma is not None and not 1 / (n * RESOLUTION) <= sigma <= MOST_SIGMA:
         reason = "Not applicable: the gaussian mechanism does not run with this sigma."
         return [
             PublishedBound("bassily", sigma, None, reason),
@@ -65,14 +71,14 @@ def _bassily(n: int, k: int, sigma: float | None) -> PublishedBound:
 
         return _minimise(at, (most - least) * 1e-7, most - least)[1]
 
-    if not applies(sigma or _MOST_SIGMA):
+    if not applies(sigma or MOST_SIGMA):
         too_few_rows = math.exp(-(most**2) * n / 8) >= BETA
         cause = "that takes 600 live rows or more" if too_few_rows else "these answers are not that private"
         reason = f"Not applicable: Bassily et al. need ε ≤ 1/5 at 95% confidence, and {cause}."
         return PublishedBound("bassily", sigma, None, reason)
     if sigma is None:
-        least = smallest(applies, 0.0, _MOST_SIGMA)
-        sigma = _minimise(width, least, min(max(least, _sigma_scale(n, k)) * 10, _MOST_SIGMA))[0]
+        least = smallest(applies, 0.0, MOST_SIGMA)
+        sigma = _minimise(width, least, min(max(least, _sigma_scale(n, k)) * 10, MOST_SIGMA))[0]
     return _bound("bassily", sigma, width(sigma), "Bassily et al. (2016): α + 6ε, for i.i.d. data.")
 
 
@@ -88,11 +94,11 @@ def _jung(n: int, k: int, sigma: float | None) -> PublishedBound:
     """α + e^ε − 1 + c + 2d fails with probability b/c + δ/d, where the noise exceeds α with probability b."""
 
     def width_at(sigma: float, epsilon: float) -> float:
-        delta, rounding = _delta(sigma, n, k, epsilon), discreteness(sigma, n, k)
+        delta, discrete = _delta(sigma, n, k, epsilon), discreteness(sigma, n, k)
 
         def at(b: float) -> float:
             # The least c + 2d for which b/c + δ/d = β, by Cauchy–Schwarz.
-            slack = (math.sqrt(b + rounding) + math.sqrt(2 * delta)) ** 2 / BETA
+            slack = (math.sqrt(b + discrete) + math.sqrt(2 * delta)) ** 2 / BETA
             return _noise_width(sigma, n, k, b) + math.expm1(epsilon) + slack
 
         return _minimise(at, 1e-14, BETA)[1]
@@ -113,7 +119,7 @@ def _bound(name: BoundName, sigma: float, width: float, note: str) -> PublishedB
 
 def _noise_width(sigma: float, n: int, k: int, beta: float) -> float:
     """α: k continuous draws stay within it but with probability β, and the rest pays for rounding."""
-    return -sigma * float(ndtri(beta / (2 * k))) + 1 / (2 * n * RESOLUTION) + 1 / (2 * RESOLUTION)
+    return -sigma * float(ndtri(beta / (2 * k))) + rounding(n)
 
 
 def _delta(sigma: float, n: int, k: int, epsilon: float) -> float:
@@ -123,16 +129,14 @@ def _delta(sigma: float, n: int, k: int, epsilon: float) -> float:
 
 def _sigma_scale(n: int, k: int) -> float:
     """Every best σ is a small multiple of k^¼/√n."""
-    return min(math.sqrt(math.sqrt(k) / n), _MOST_SIGMA)
+    return min(math.sqrt(math.sqrt(k) / n), MOST_SIGMA)
 
 
 def _best_sigma(width: Callable[[float], float], n: int, k: int) -> float:
-    return _minimise(width, _sigma_scale(n, k) / 4, min(_sigma_scale(n, k) * 10, _MOST_SIGMA))[0]
+    return _minimise(width, _sigma_scale(n, k) / 4, min(_sigma_scale(n, k) * 10, MOST_SIGMA))[0]
 
 
 def _minimise(function: Callable[[float], float], low: float, high: float) -> tuple[float, float]:
     """The best argument on a log scale, and its value."""
-    best = minimize_scalar(
-        lambda log: function(math.exp(log)), bounds=(math.log(low), math.log(high)), options={"xatol": 1e-3}
-    )
+    best = minimum(lambda log: function(math.exp(log)), math.log(low), math.log(high))
     return math.exp(best.x), float(best.fun)

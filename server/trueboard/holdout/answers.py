@@ -90,11 +90,14 @@ class Try:
 
 
 class HoldoutError(ValueError):
-    """A call was refused, and used none of the budget. The message says what to change, and `code` never changes."""
+    """A call was refused, and used none of the budget. The message says what to change, and `code` never changes.
 
-    def __init__(self, message: str, code: str = "invalid_settings") -> None:
+    Where one code has many causes, `reason` tells them apart, and never changes either.
+    """
+
+    def __init__(self, message: str, code: str = "invalid_settings", *, reason: str | None = None) -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.reason = code, reason
 
 
 class BudgetSpent(HoldoutError):

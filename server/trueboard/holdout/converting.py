@@ -36,7 +36,10 @@ def read_labels(given: Any, takes: PredictionKind, classes: Any = None) -> Given
         elif _is_matrix(given):
             names = list(range(np.shape(given)[1]) if about[1] is None else about[1])
         else:
-            names = _classes_in(np.array([*chain.from_iterable(_collections(given, "label"))], object))
+            rows = _collections(given, "label")
+            names = _classes_in(np.array([*chain.from_iterable(rows)], object))
+            if names and _is_table_of_flags(rows, len(rows[0])):
+                names = list(range(len(rows[0])))
         return GivenLabels(_sets(given, _checked(names), "label"), names, *about)
     values = _array(given, "labels")
     values = values if values.ndim == 2 and values.shape[1] > 1 else _column(values, "label")
@@ -66,7 +69,9 @@ def read_facts(size: int, **given: Any) -> RowFacts:
         try:
             facts[name] = np.unique(column, return_inverse=True)[1]
         except TypeError as error:
-            raise HoldoutError(f"Some {name} are missing, or they mix text with other values.") from error
+            raise HoldoutError(
+                f"Some {name} are missing, or they mix text with other values.", reason="missing_values"
+            ) from error
     return RowFacts(**facts)
 
 
@@ -74,7 +79,8 @@ def _checked(names: list[Any]) -> list[Any]:
     if not 2 <= len(set(names)) == len(names) <= MOST_CLASSES:
         raise HoldoutError(
             f"There must be 2 to {MOST_CLASSES:,} different classes, and there are {_some(names)}. "
-            "If the labels lack some, list them all with classes=[…]."
+            "If the labels lack some, list them all with classes=[…].",
+            reason="class_count",
         )
     return names
 
@@ -87,7 +93,9 @@ def read_predictions(given: Any, labels: GivenLabels, metric: Metric) -> Array:
     else:
         values = _array(given, "predictions")
     if len(values) != len(labels.values):
-        raise HoldoutError(f"There are {len(values):,} predictions for {len(labels.values):,} labels.")
+        raise HoldoutError(
+            f"There are {len(values):,} predictions for {len(labels.values):,} labels.", reason="wrong_length"
+        )
     _require_same_rows(_index_of(given), labels.index)
     if metric.takes in ("text", "ranking", "labels"):
         return values
@@ -97,7 +105,8 @@ def read_predictions(given: Any, labels: GivenLabels, metric: Metric) -> Array:
         return _one_target(values, labels, metric)
     if values.shape != labels.values.shape:
         raise HoldoutError(
-            f"The predictions have the shape {values.shape}, and the labels {labels.values.shape}."
+            f"The predictions have the shape {values.shape}, and the labels {labels.values.shape}.",
+            reason="wrong_shape",
         )
     columns = _in_order_of(labels.columns, given, values).T
     return np.stack([_one_target(each, labels, metric) for each in columns], axis=1)
@@ -130,14 +139,19 @@ def _is_matrix(given: Any) -> bool:
 
 def _rows(given: Any, what: str) -> list[Any]:
     if isinstance(given, str | set | dict) or not isinstance(given, Iterable):
-        raise HoldoutError(f"The {what}s must be an array, a list or a Series, not a {type(given).__name__}.")
+        raise HoldoutError(
+            f"The {what}s must be an array, a list or a Series, not a {type(given).__name__}.",
+            reason="not_an_array",
+        )
     return list(np.asarray(given) if _is_matrix(given) else given)
 
 
 def _collections(given: Any, what: str) -> list[list[Any]]:
     rows = _rows(given, what)
     if any(isinstance(row, str) or not isinstance(row, Iterable) for row in rows):
-        raise HoldoutError(f"Each {what} must be a list of items, such as ['cat', 'dog'].")
+        raise HoldoutError(
+            f"Each {what} must be a list of items, such as ['cat', 'dog'].", reason="not_a_list"
+        )
     return list(map(list, rows))
 
 
@@ -148,12 +162,18 @@ def _sets(given: Any, classes: list[Any], what: str) -> Array:
             raise HoldoutError(f"A table of {what}s needs a 0 or a 1 for each of the {len(classes)} classes.")
         return _in_order_of(classes, given, flags).astype(bool)
     rows = _collections(given, what)
-    if len(classes) > 2 and all(len(row) == len(classes) and set(row) <= {0, 1} for row in rows):
-        return np.array(rows, bool)  # that table, as lists
+    if _is_table_of_flags(rows, len(classes)):
+        return np.array(rows, bool)
     items = np.fromiter(chain.from_iterable(rows), object)
     chosen = np.zeros((len(rows), len(classes)), bool)
     chosen[np.arange(len(rows)).repeat(list(map(len, rows))), class_indices(items, classes, what)] = True
     return chosen
+
+
+def _is_table_of_flags(rows: list[list[Any]], class_count: int) -> bool:
+    """A 0 or a 1 for each class, as lists. Only [0, 1] could as well name the classes 0 and 1."""
+    are_flags = class_count > 1 and all(len(row) == class_count and set(row) <= {0, 1} for row in rows)
+    return are_flags and any(row != [0, 1] for row in rows)
 
 
 def _texts(given: Any, takes: PredictionKind, what: str) -> Array:
@@ -163,7 +183,7 @@ def _texts(given: Any, takes: PredictionKind, what: str) -> Array:
     elif what == "label":
         rows = [accepted_answers(row) if _lists_texts(row) else row for row in rows]
     if not all(isinstance(row, str) for row in rows):
-        raise HoldoutError(f"This metric takes text, and not every {what} is a str.")
+        raise HoldoutError(f"This metric takes text, and not every {what} is a str.", reason="not_text")
     return np.array([unicodedata.normalize("NFC", row.strip()) for row in rows], object)
 
 
@@ -206,7 +226,8 @@ def class_columns(values: Array, metric: Metric) -> Array:
     if not is_lone and values.shape[1:] != (count,):
         raise HoldoutError(
             f"{metric.name} takes a column for each of the {count} classes, as predict_proba gives, "
-            f"and the predictions have the shape {values.shape}."
+            f"and the predictions have the shape {values.shape}.",
+            reason="wrong_shape",
         )
     columns = values.reshape(len(values), -1)
     try:
@@ -223,7 +244,10 @@ def _array(given: Any, what: str) -> Array:
     except ValueError as error:
         raise HoldoutError(f"The rows of the {what} differ in length.") from error
     if not values.ndim:
-        raise HoldoutError(f"The {what} must be an array, a list or a Series, not a {type(given).__name__}.")
+        raise HoldoutError(
+            f"The {what} must be an array, a list or a Series, not a {type(given).__name__}.",
+            reason="not_an_array",
+        )
     if np.ma.is_masked(given):
         raise HoldoutError(f"Some of the {what} are masked. Give a value for every row.")
     # Among text, NumPy would turn a missing value into the word "nan".
@@ -232,7 +256,9 @@ def _array(given: Any, what: str) -> Array:
 
 def _column(values: Array, what: str) -> Array:
     if values.shape[1:] not in ((), (1,)):
-        raise HoldoutError(f"This metric takes one {what} for each row, not the shape {values.shape}.")
+        raise HoldoutError(
+            f"This metric takes one {what} for each row, not the shape {values.shape}.", reason="wrong_shape"
+        )
     return values.ravel()
 
 
@@ -242,7 +268,9 @@ def _numbers(values: Array, what: str) -> Array:
             np.float64, copy=False, casting="unsafe" if values.dtype == "O" else "same_kind"
         )
     except (TypeError, ValueError, OverflowError) as error:
-        raise HoldoutError(f"This metric takes numbers, and not every {what} is one.") from error
+        raise HoldoutError(
+            f"This metric takes numbers, and not every {what} is one.", reason="not_a_number"
+        ) from error
     _refuse(~(np.abs(numbers) <= LARGEST_NUMBER), numbers, what, "is missing or too large")
     return numbers
 
@@ -251,11 +279,14 @@ def _classes_in(column: Array) -> list[Any]:
     try:
         names = sorted(set(column.tolist()))
     except TypeError as error:
-        raise HoldoutError("Some labels are missing, or they mix text with other values.") from error
+        raise HoldoutError(
+            "Some labels are missing, or they mix text with other values.", reason="missing_values"
+        ) from error
     if odd := [each for each in names if isinstance(each, float) and not each.is_integer()]:
         raise HoldoutError(
             f"The label {odd[0]} is not a class. Drop rows with no label, choose a metric for numbers such as "
-            "rmse, or list the classes with classes=[…]."
+            "rmse, or list the classes with classes=[…].",
+            reason="not_a_class",
         )
     return [each.item() if isinstance(each, np.generic) else each for each in names]
 
@@ -273,7 +304,8 @@ def _require_same_rows(own: Any, labels: Any) -> None:
     if not only_counts or own.isin(labels).all():
         raise HoldoutError(
             "The predictions' index differs from the labels'. Pass predictions.loc[labels.index] to match rows "
-            "by index, or predictions.to_numpy() to match them by position."
+            "by index, or predictions.to_numpy() to match them by position.",
+            reason="other_index",
         )
 
 
@@ -284,7 +316,9 @@ def _refuse(bad: Array, values: Array, what: str, why: str) -> None:
 
 def _refusal(bad: Array, values: Array, what: str, why: str) -> HoldoutError:
     at = np.unravel_index(bad.argmax(), bad.shape)
-    return HoldoutError(f"The {what} {values.item(at)!r:.60} at position {at[0]:,} {why}.")
+    return HoldoutError(
+        f"The {what} {values.item(at)!r:.60} at position {at[0]:,} {why}.", reason="bad_value"
+    )
 
 
 def _some(names: list[Any]) -> str:

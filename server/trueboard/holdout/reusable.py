@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from trueboard.core.arrays import Array
-from trueboard.core.gate import Gate
 from trueboard.core.grades import Ungraded
 from trueboard.holdout.answers import Answer, BudgetSpent, HoldoutError, PairedDifference, Try
 from trueboard.holdout.in_memory import InMemory, not_shared
@@ -86,7 +85,7 @@ class Holdout:
         >>> float(holdout.score([3.0] * 100)), float(holdout.score([3.0] * 100)), holdout.remaining
         (1.0, 1.0, 9)
         """
-        self._refuse_for_gate("score")
+        self._require("score")
         return self._ask(Session.score, self._identify(predictions, name))
 
     def check(self, predictions: Any, name: str | None = None) -> Answer:
@@ -98,11 +97,7 @@ class Holdout:
         >>> answer.score, round(answer.interval[0], 2), holdout.checks_left
         (1.0, 0.99, 3)
         """
-        self._refuse_for_gate("check")
-        if not self._source.mechanism.folds:
-            raise HoldoutError(
-                "This mechanism keeps no fresh rows for a check. checked and rounds do.", "not_offered"
-            )
+        self._require("check")
         return self._ask(Session.check, self._identify(predictions, name))
 
     def close(self, predictions: Any, name: str | None = None) -> Answer:
@@ -112,12 +107,12 @@ class Holdout:
         >>> holdout.close([3.0] * 100).score, holdout.remaining
         (1.0, 0)
         """
-        self._refuse_for_gate("close")
+        self._require("close")
         return self._ask(Session.close, self._identify(predictions, name))
 
     def versus(self, a: Any, b: Any) -> PairedDifference:
         """Compare two tries on the live rows. Each is a name, or what `score` takes. A new one is scored first."""
-        self._refuse_for_gate("versus")
+        self._require("versus")
         with self._session() as session:
             known = [session.named(each) for each in (a, b)]
         pair = [found or self._identify(each, None) for found, each in zip(known, (a, b), strict=True)]
@@ -161,18 +156,18 @@ class Holdout:
         >>> gate.beats([0] * 1000), gate.beats([1] * 1000), gate.beats(labels), gate.remaining
         (True, False, True, 18)
         """
-        self._require_gate()
+        self._require("beats")
         return bool(self._ask(Session.score, self._identify(candidate, None)).improved)
 
     def is_champion(self, candidate: Any) -> bool:
         """Under "gate": are these the predictions that passed last? It is free, since it reads no label."""
-        self._require_gate()
+        self._require("beats")
         return self._ask(Session.leads, self._identify(candidate, None))
 
     @property
     def has_champion(self) -> bool:
         """Under "gate": false for a new file, where any model would pass untested."""
-        self._require_gate()
+        self._require("beats")
         with self._session() as session:
             return session.store.progress.answered > 0
 
@@ -279,12 +274,6 @@ class Holdout:
             yield session
             session.store.save()
 
-    def _refuse_for_gate(self, call: str) -> None:
-        if isinstance(self._source.mechanism, Gate):
-            raise HoldoutError(
-                f"A gate answers only beats(candidate). {call} would void its guarantee.", "not_offered"
-            )
-
-    def _require_gate(self) -> None:
-        if not isinstance(self._source.mechanism, Gate):
-            raise HoldoutError('Only a holdout made with mechanism="gate" has a champion.', "not_offered")
+    def _require(self, call: str) -> None:
+        if why := self._source.mechanism.why_not_offered(call):
+            raise HoldoutError(why, "not_offered")

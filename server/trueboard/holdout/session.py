@@ -27,7 +27,7 @@ class Session:
         sent, mechanism = self._sent(candidate), self._mechanism
         with _in_the_callers_words():
             [scored] = self.board.submit(CALLER, [sent])
-        live = mechanism.open_rows(0) if mechanism.scores_at_once else None
+        live = mechanism.open_rows(0)
         answer = Answer(
             scored.score, _interval(scored), None, scored.improved, scored_on=self._words(live, "live")
         )
@@ -55,7 +55,7 @@ class Session:
         return self._keep("close", candidate, Answer(score, None, held_up), HELDBACK)
 
     def versus(self, a: Candidate, b: Candidate) -> PairedDifference:
-        if not self._mechanism.scores_at_once or (live := self._mechanism.open_rows(0)) is None:
+        if (live := self._mechanism.open_rows(0)) is None:
             raise HoldoutError(
                 "versus would tell more than this mechanism allows. checked has it.", "not_offered"
             )
@@ -121,9 +121,7 @@ class Session:
         own, earliest = (self._source.evaluation(self.store, each) for each in (candidate, Candidate(first)))
         pair = (own, earliest) if own.key.metric.higher_is_better else (earliest, own)
         found = self._source.compare(*pair, part)
-        interval = found.interval
-        if interval and not found.is_real:  # the test is exact, and the interval only nearly so
-            interval = min(interval[0], 0.0), max(interval[1], 0.0)
+        interval = found.interval_of_test
         return replace(answer, gain=found.difference, gain_interval=interval, why_no_interval=found.why_none)
 
     def _words(self, part: Part | None, role: str) -> str:
@@ -146,5 +144,9 @@ def _in_the_callers_words() -> Iterator[None]:
         raise BudgetSpent(
             "The budget is spent. Only candidates that were answered before get an answer.", "budget_spent"
         ) from None
+    except errors.NoReleases:
+        raise HoldoutError(
+            "This mechanism keeps no fresh rows for a check. checked and rounds do.", "not_offered"
+        ) from None
     except errors.NoFoldLeft:
-        raise BudgetSpent("Every check is spent. close gives the held-back score.", "checks_spent") from None
+        raise BudgetSpent("No check is left. close gives the held-back score.", "checks_spent") from None

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
 
@@ -13,9 +13,9 @@ from pydantic import Field, ValidationError
 from trueboard.competition_settings import Budget, MetricSettings, Share
 from trueboard.core.answer_key import AnswerKey
 from trueboard.core.errors import ParameterError
-from trueboard.core.gate import USUAL_TESTS, GateSpec
+from trueboard.core.gate import GateSpec
 from trueboard.core.grades import metric_for
-from trueboard.core.mechanisms.base import Mechanism, Spec, Terms
+from trueboard.core.mechanisms.base import Mechanism, Spec
 from trueboard.core.mechanisms.registry import MECHANISMS, spec_from
 from trueboard.core.metrics import Metric, definition_of
 from trueboard.core.noise import random_order
@@ -25,8 +25,8 @@ from trueboard.holdout.converting import GivenLabels, read_facts, read_labels, r
 from trueboard.holdout.fingerprints import fingerprint, outline
 from trueboard.holdout.sources import Graded, Grader, Labelled, Source
 from trueboard.holdout.store import Values
-from trueboard.schemas import Input
-from trueboard.sizes import LARGEST_NUMBER, USUAL_BUDGET
+from trueboard.schemas import Input, refusal_of
+from trueboard.sizes import LARGEST_NUMBER
 
 _Grade = Annotated[float, Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
 
@@ -83,38 +83,24 @@ def set_up(labels_or_items: Any, given: dict[str, Any]) -> Setup:
         else:
             rows = _labelled_rows(labels_or_items, settings)
         size = rows.facts.unit_count(len(rows.labels.values))
-        if isinstance(spec, GateSpec):
-            if settings.test_fraction is not None:
-                raise HoldoutError("gate uses every row, so leave out test_fraction.")
-            budget: int | None = settings.budget or USUAL_TESTS
-            terms = Terms(size, 0, (budget or 0) + 1)
-        else:
-            budget = settings.budget or (USUAL_BUDGET if spec.needs_budget else None)
-            test_size = round(size * (settings.test_fraction or 0.5))
-            if not 0 < test_size < size:
-                what = "labels" if rows.items is None else "different items"
-                raise HoldoutError(f"Of {size:,} {what}, none would be live, or none held back.")
-            terms = Terms(test_size, size - test_size, budget)
-        terms = replace(terms, metric=rows.metric, is_solo=True)
+        budget = settings.budget or spec.usual_budget
+        terms = replace(spec.solo_terms(size, settings.test_fraction, budget), metric=rows.metric)
         chosen, spec = spec.model_fields_set, spec.fitted(terms)
         return Setup(settings, rows, spec, spec.build(terms), budget, spec.model_fields_set - chosen)
     except ValidationError as error:
-        first = error.errors()[0]
-        why = (
-            first["msg"]
-            .removeprefix("Value error, ")
-            .replace("Extra inputs are not permitted", "no such setting")
-        )
-        raise HoldoutError(": ".join([*map(str, first["loc"]), why])) from None
+        refusal = refusal_of(error.errors())
+        why = refusal.detail.replace("Extra inputs are not permitted", "no such setting")
+        raise HoldoutError(why, reason=refusal.reason) from None
     except ParameterError as error:
-        raise HoldoutError(str(error).replace("max_submissions", "budget")) from None
+        raise HoldoutError(str(error).replace("max_submissions", "budget"), reason=error.reason) from None
 
 
 def _labelled_rows(given: Any, settings: LabelSettings) -> _Rows:
     settings.require_use_for(settings.classes)
     labels = read_labels(given, settings.takes, settings.classes)
-    if settings.ids is not None and len(settings.ids) != len(labels.values):
-        raise HoldoutError(f"There are {len(settings.ids):,} ids for {len(labels.values):,} labels.")
+    count = len(settings.ids) if isinstance(settings.ids, Sized) else 0
+    if settings.ids is not None and count != len(labels.values):
+        raise HoldoutError(f"There are {count:,} ids for {len(labels.values):,} labels.")
     facts = read_facts(
         len(labels.values), weights=settings.weights, groups=settings.groups, tasks=settings.tasks
     )
@@ -196,7 +182,8 @@ def _spec(given: Any) -> Spec:
         return GateSpec(**given)
     if isinstance(kind, str) and kind not in MECHANISMS:
         raise HoldoutError(
-            f"There is no mechanism {kind!r:.60}. Choose one of {', '.join(MECHANISMS)}, gate."
+            f"There is no mechanism {kind!r:.60}. Choose one of {', '.join(MECHANISMS)}, gate.",
+            reason="unknown_mechanism",
         )
     return spec_from(given)
 
@@ -211,7 +198,8 @@ def _metric(settings: LabelSettings, labels: GivenLabels, rows: RowFacts) -> Met
     is_unordered = settings.classes is None and len(classes) > 2 and isinstance(classes[0], str)
     if definition.has_ordered_classes and is_unordered:
         raise HoldoutError(
-            f"{definition.name} needs the classes from the lowest to the highest: classes=[…]."
+            f"{definition.name} needs the classes from the lowest to the highest: classes=[…].",
+            reason="unordered_classes",
         )
     has_targets = labels.values.ndim == 2 and labels.values.dtype != bool
     metric = Metric(

@@ -65,7 +65,7 @@ def closing_check(backend: Backend, competition: Competition, submission_id: int
 
     def work_out() -> list[Check]:
         claim = backend.boards.get(f"claims/{competition.labels_key}", lambda: _claims(backend, competition))
-        if submission_id not in claim or rules.scoring.why_unavailable or not mechanism.has_final_score:
+        if submission_id not in claim or rules.scoring.why_unavailable:
             return []
         score, rows, picks = claim[submission_id]
         for _, evaluation in stored.evaluations(backend, competition, [submission_id]):
@@ -113,7 +113,7 @@ def _claims(backend: Backend, competition: Competition) -> dict[int, _Claim]:
             picks[owner_of(row.line_id, row.team_id)],
         )
         for row in rows
-        if row.score is not None and row.improved is not False
+        if mechanism.is_tested_at_close(row.score, row.improved)
     }
 
 

@@ -136,9 +136,9 @@ def with_statistics(
     """The same with their error bars, their possible ranks and their further scores."""
     lines, terms = with_verdicts(backend, competition, lines), competition.rules.mechanism.terms
     breakdown.add_scores(backend, competition, HELDBACK, lines)
-    if not competition.rules.mechanism.has_final_score:
+    if why := competition.rules.mechanism.why_no_final_interval:
         for line in lines:
-            line.why_no_interval = "teams could tune on these very rows"
+            line.why_no_interval = why
         return lines
     # A late entry may have been tuned on these very rows, so they say nothing sure of where it belongs.
     ranked = [each for each in standings(backend, competition) if not each.baseline]

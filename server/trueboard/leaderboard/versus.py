@@ -159,11 +159,10 @@ def incomparable(
 
 
 def _open_rows(competition: Competition) -> Part:
-    if competition.is_closed and competition.rules.mechanism.has_final_score:
-        return HELDBACK
-    rows = competition.rules.mechanism.open_rows(competition.ledger.released_rounds)
+    mechanism = competition.rules.mechanism
+    rows = mechanism.rows_to_compare(competition.ledger.released_rounds, competition.is_closed)
     if rows is None:
-        until = "a release or the close" if competition.rules.mechanism.folds else "the close"
+        until = "a release or the close" if mechanism.folds else "the close"
         raise Conflict(
             f"A comparison would tell more of the hidden labels than the scores do, so it waits for {until}.",
             "competition_open",

@@ -82,7 +82,7 @@ def plan(question: Question, metric: Metric | None = None) -> Plan:
             metric or Metric.for_planning(question.metric, question.class_count, question.loss_bound),
         )
     except ParameterError as error:
-        raise Invalid(str(error)) from error
+        raise Invalid(str(error), reason=error.reason) from error
 
 
 def _plan(question: Question, metric: Metric) -> Plan:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Row, select
 from trueboard.backend import Backend
 from trueboard.competitions.release import Locked, releasing
 from trueboard.competitions.service import Competition
-from trueboard.core.errors import Closed, NoEntries, NoFoldLeft
+from trueboard.core.errors import Closed, NoEntries, NoFoldLeft, NoReleases
 from trueboard.errors import Conflict
 from trueboard.schemas import Page, Window, moment
 from trueboard.storage.tables import releases
@@ -38,14 +38,14 @@ def _done_already(done: list[Row[Any]], number: int | None, key: str | None) -> 
 def _release(locked: Locked, number: int | None, key: str | None) -> None:
     mechanism, following = locked.rules.mechanism, locked.ledger.released_rounds + 1
     noun, count = mechanism.release_noun, len(mechanism.folds)
-    if not mechanism.spec.has_releases:
-        raise Conflict(
-            f"The mechanism {mechanism.spec.kind} has no releases. It scores on submission.", "not_rounds"
-        )
     if number not in (None, following) and locked.board.checks_left and not locked.ledger.is_over:
         raise Conflict(f"Round {following} comes next.", "round_out_of_order")
     try:
         locked.release_fold(request_key=key)
+    except NoReleases:
+        raise Conflict(
+            f"The mechanism {mechanism.spec.kind} has no releases. It scores on submission.", "not_rounds"
+        ) from None
     except Closed:
         raise Conflict(
             f"The competition has closed, so no {noun} can be made.", "competition_closed"

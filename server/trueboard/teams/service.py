@@ -6,6 +6,8 @@ from sqlalchemy import Connection, Row, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition, rules_of
+from trueboard.core.board import picks_by_line
+from trueboard.core.errors import NeverScored, TooManyPicks
 from trueboard.core.lines import finals
 from trueboard.errors import Invalid, Unauthorized
 from trueboard.schemas import Page, Window, moment
@@ -47,11 +49,7 @@ def edit(backend: Backend, competition: Competition, team_id: int, changes: Team
 
 
 def pick_finals(backend: Backend, member: Member, submission_ids: Sequence[int]) -> Team:
-    """An entry with none among them keeps its finals. No picks at all restore every entry's default."""
-    if not rules_of(backend, member.competition_id).mechanism.has_final_score:
-        raise Invalid(
-            "A practice board has no final score, so there is nothing to pick.", reason="no_final_score"
-        )
+    mechanism = rules_of(backend, member.competition_id).mechanism
     query = select(submissions.c.id, submissions.c.line_id).where(
         submissions.c.competition_id == member.competition_id,
         submissions.c.team_id == member.team_id,
@@ -68,11 +66,16 @@ def pick_finals(backend: Backend, member: Member, submission_ids: Sequence[int])
         if line_of.keys() != set(submission_ids):
             raise Invalid("Pick among your own team's submissions. `trueboard submissions` lists them.")
         own = select(entries.c.id).filter_by(**register.own, team_id=member.team_id)
-        for line_id in set(line_of.values() or register.connection.scalars(own)):
-            picks = [each for each in dict.fromkeys(submission_ids) if line_of[each] == line_id]
-            if len(picks) > 2:
-                raise Invalid(f"Pick at most two submissions of an entry. You picked {len(picks)}.")
-            first, second = [*picks, None, None][:2]
+        in_order = {each: line_of[each] for each in submission_ids}
+        try:
+            picks = picks_by_line(mechanism, in_order, register.connection.scalars(own).all())
+        except NeverScored:
+            raise Invalid(
+                "A practice board has no final score, so there is nothing to pick.", reason="no_final_score"
+            ) from None
+        except TooManyPicks as error:
+            raise Invalid(str(error), reason="too_many_picks") from None
+        for line_id, (first, second) in picks.items():
             register.change_entry(line_id, first_pick=first, second_pick=second)
         return _for_its_members(described(register.connection, [register.team(member.team_id)])[0])
 

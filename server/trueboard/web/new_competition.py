@@ -15,14 +15,13 @@ from trueboard.competitions.explaining import how_scored
 from trueboard.competitions.service import Competition
 from trueboard.competitions.settings_file import settings_of
 from trueboard.core.mechanisms import MECHANISMS
-from trueboard.core.mechanisms.base import Guarantee, Spec
+from trueboard.core.mechanisms.base import USUAL_BUDGET, Guarantee, Spec
 from trueboard.core.metrics import METRICS
 from trueboard.core.notices import Notice
 from trueboard.datasets.data_files import Upload
 from trueboard.declaring import Declared, declared
 from trueboard.planning.service import MECHANISM_PARAMETERS, Plan, Question, plan
 from trueboard.schemas import validated
-from trueboard.sizes import USUAL_BUDGET
 from trueboard.web.answering import Dialogue
 from trueboard.web.forms import Fields
 from trueboard.web.guarantees import Assurance, assurance_of

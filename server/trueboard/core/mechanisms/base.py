@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import ConfigDict
 
 from trueboard.core import estimates
-from trueboard.core.answer_key import HELDBACK, TEST, Evaluation
+from trueboard.core.answer_key import HELDBACK, TEST, Evaluation, Part
 from trueboard.core.certificate import BETA, CONFIDENCE
 from trueboard.core.digits import Digits
 from trueboard.core.errors import ParameterError
@@ -24,6 +24,8 @@ from trueboard.core.statistics import verdicts
 from trueboard.core.statistics.verdicts import Evidence
 
 Coverage = Literal["all_answers", "best_score", "checked_scores"]
+
+USUAL_BUDGET = 2000  # assumed where one is needed and the host gave none
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,9 @@ class Terms:
 
     def required_budget(self, kind: str) -> int:
         if self.budget is None:
-            raise ParameterError(f"{kind} needs a budget. Set max_submissions (--submissions).")
+            raise ParameterError(
+                f"{kind} needs a budget. Set max_submissions (--submissions).", "needs_budget"
+            )
         return self.budget
 
 
@@ -146,7 +150,7 @@ class Spec(Parameters):
 
     kind: str
     summary: ClassVar[str]
-    needs_budget: ClassVar[bool] = False
+    usual_budget: ClassVar[int | None] = None  # where it needs one, and none is given
     needs_split: ClassVar[bool] = True  # both live and held-back rows
     has_releases: ClassVar[bool] = False
     protects_labels: ClassVar[bool] = False  # it is differentially private
@@ -163,6 +167,19 @@ class Spec(Parameters):
     def scheduled(self, releases: int) -> Self:
         """For a host who has given so many release times."""
         return self
+
+    def without_fresh_rows(self) -> Self:
+        """For rows that teams have heard of already. Releases that the host asked for stay, and must be refused."""
+        return self
+
+    def solo_terms(self, size: int, test_fraction: float | None, budget: int | None) -> Terms:
+        """How a lone caller's units are divided."""
+        test_size = round(size * (test_fraction or 0.5))
+        if not 0 < test_size < size:
+            raise ParameterError(
+                f"Of {size:,} different rows or items, none would be live, or none held back.", "too_few_rows"
+            )
+        return Terms(test_size, size - test_size, budget, is_solo=True)
 
     @property
     def release_count(self) -> int:
@@ -187,15 +204,11 @@ class Mechanism(ABC):
 
     default_rank_by: ClassVar[RankBy] = "best"
     gives_scores: ClassVar[bool] = True  # before the close
-    has_final_score: ClassVar[bool] = (
-        True  # or else the close tests nothing, and the live board is the result
-    )
+    has_final_score: ClassVar[bool] = True  # or else the live board is the result
+    why_no_final_interval: ClassVar[str | None] = None
     scores_at_once: ClassVar[bool] = True
     is_exact: ClassVar[bool] = True  # its answers are losses on some rows, which the board rounds
-    runs_itself: ClassVar[bool] = False  # its releases need no schedule
-    rescores: ClassVar[bool] = (
-        False  # its scores are exact on rows that are spent, so a correction may redo them
-    )
+    rescores: ClassVar[bool] = False  # its scores are exact on spent rows, so a correction may redo them
     release_noun: ClassVar[str] = "release"
     state_scope: Literal["team", "global"] | None = None
     lists_every_team = True  # or else only those that have beaten the best score of all teams
@@ -218,9 +231,14 @@ class Mechanism(ABC):
     def measure_fold(self, evaluation: Evaluation, fold: int) -> FoldScore:
         return FoldScore(evaluation.loss(self.folds[fold]))
 
+    @property
+    def digits(self) -> Digits | None:
+        """To which its answers are rounded."""
+        return self.terms.digits if self.is_exact else None
+
     def shown(self, loss: float, interval: Interval | None = None) -> Shown:
         """One of its losses as a score, to the digits that are released."""
-        metric, digits = self.terms.metric, self.terms.digits if self.is_exact else None
+        metric, digits = self.terms.metric, self.digits
         score = metric.score(loss)
         if interval is None:
             return Shown(digits.round(score) if digits else score)
@@ -230,6 +248,12 @@ class Mechanism(ABC):
     def release(self, fold: int, entries: Sequence[Entrant]) -> list[Verdict]:
         """Score entries on a fold, counted from 0."""
         raise NotImplementedError
+
+    def next_release(
+        self, time: float, deadline: float | None, released: int, started: float | None = None
+    ) -> float | None:
+        """When the next one comes by itself, if the host has given no times. They are all in seconds."""
+        return None
 
     def release_width(self, entries: int) -> float | None:
         return None
@@ -245,6 +269,10 @@ class Mechanism(ABC):
     def open_rows(self, released: int) -> slice | None:
         """The rows behind the board's scores, if anything more may be told of them at no cost."""
         return None
+
+    def rows_to_compare(self, released: int, is_closed: bool) -> Part | None:
+        """Those on which two submissions may be compared now."""
+        return HELDBACK if is_closed and self.has_final_score else self.open_rows(released)
 
     def rows_of_board(self, released: int, rank_by: RankBy) -> slice | None:
         """`open_rows`, if every line's score comes from them. The best of each team's releases may not."""
@@ -265,6 +293,10 @@ class Mechanism(ABC):
         """That score's loss after a correction. None if it stands, or if it came from a release."""
         is_redone = self.rescores and self.scores_at_once
         return evaluation.loss(self.rows_behind(answered, released)) if is_redone else None
+
+    def is_tested_at_close(self, score: float | None, improved: bool | None) -> bool:
+        """Only a live score of a submission's own can be. A Ladder's repeated one may be another team's."""
+        return self.has_final_score and score is not None and improved is not False
 
     def verdict_at_close(
         self, evaluation: Evaluation, rows: slice, score: float, picks: int
@@ -307,6 +339,10 @@ class Mechanism(ABC):
         )
         note = f"{guarantee.note} Labels have been corrected, so {limit}."
         return guarantee if guarantee.width is None else replace(guarantee, note=note)
+
+    def why_not_offered(self, call: str) -> str | None:
+        """Of a question that a lone caller asks by this name."""
+        return 'Only a holdout made with mechanism="gate" has a champion.' if call == "beats" else None
 
     def cautions(self) -> list[Notice]:
         """What a host should hear of these parameters."""
@@ -352,8 +388,7 @@ class Mechanism(ABC):
         metric = self.terms.metric
         units = f", measured in {metric.other_units}" if metric.other_units else ""
         clipped = f" Each row's loss is clipped at {metric.loss_bound:g}." if metric.loss_bound else ""
-        digits = self.terms.digits if self.is_exact else None
-        rounded = f" It is then rounded to {digits} significant digits." if digits else ""
+        rounded = f" It is then rounded to {self.digits} significant digits." if self.digits else ""
         return (
             f"With {CONFIDENCE:.0%} confidence, every {which} score is within {rounded_up(width)} of its "
             f"held-back score{units}, whatever the participants do.{rounded}{clipped}"

@@ -4,7 +4,9 @@ Feedback comes from rows whose scores are out already, and proof from rows that 
 docs/research/checks.md has the argument.
 """
 
+import math
 from collections.abc import Mapping, Sequence
+from itertools import chain, count
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -25,6 +27,7 @@ from trueboard.core.statistics.verdicts import Evidence
 
 MOST_CHECKS = 52  # every submission is measured for each of them
 _MOST_USEFUL_FRACTION = 0.6
+_WEEK = 7 * 86_400
 _LEAST_FOLD = 200  # units; with fewer, a check often misses even a perfect live score
 
 
@@ -65,6 +68,9 @@ class CheckedSpec(FoldedSpec):
             rounds = min(max(room, int(terms.is_solo)), rounds, size - 1)
         return self.model_copy(update={"rounds": rounds, "live_fraction": fraction})
 
+    def without_fresh_rows(self) -> Self:
+        return self if "rounds" in self.model_fields_set else type(self)(rounds=0)
+
     @classmethod
     def planned(cls, terms: Terms, given: Mapping[str, Any]) -> Self:
         if "rounds" in given:
@@ -76,7 +82,6 @@ class Checked(Folded):
     covers = "checked_scores"
     score_word = "checked"
     release_noun = "check"
-    runs_itself = True
 
     def __init__(self, spec: CheckedSpec, terms: Terms) -> None:
         assert spec.live_fraction is not None
@@ -120,6 +125,23 @@ class Checked(Folded):
                 entries, self._intervals(entries), strict=True
             )
         ]
+
+    def next_release(
+        self, time: float, deadline: float | None, released: int, started: float | None = None
+    ) -> float | None:
+        """The checks that are left are spread evenly up to the deadline, since the close is one too.
+
+        With no deadline they fall 1, 2, 4 and 8 weeks after play has `started`, and then every 8 weeks. Counting
+        submissions in place of time would let someone with many accounts use them up.
+        """
+        left = len(self.folds) - released
+        if left > 0 and deadline is not None and time < deadline:
+            # Just before the deadline the step rounds to nothing, and the same check would be due for ever.
+            return max(time + (deadline - time) / (left + 1), math.nextafter(time, deadline))
+        if left > 0 and deadline is None and started is not None:
+            weeks = chain((1, 2, 4), count(8, 8))
+            return next(at for each in weeks if (at := started + each * _WEEK) > time)
+        return None
 
     def _held_up(self, measured: FoldScore, picks: int) -> bool | None:
         evidence = Evidence(1 if measured.p_value is None else measured.p_value, bool(measured.is_confirmed))

@@ -9,11 +9,18 @@ from pydantic import Field
 
 from trueboard.core import accounting, certificate, estimates
 from trueboard.core.answer_key import Evaluation
-from trueboard.core.errors import ParameterError
-from trueboard.core.mechanisms.base import Guarantee, Mechanism, Released, Spec, Terms, Turn, rounded_up
+from trueboard.core.errors import OverBudget, ParameterError
+from trueboard.core.mechanisms.base import (
+    USUAL_BUDGET,
+    Guarantee,
+    Mechanism,
+    Released,
+    Spec,
+    Terms,
+    Turn,
+    rounded_up,
+)
 from trueboard.core.mechanisms.registry import register
-
-_MOST_SIGMA = 1000  # in loss bounds; it keeps the noisy sum far inside 64 bits
 
 
 @register
@@ -30,7 +37,7 @@ class GaussianSpec(Spec):
     epsilon: float | None = Field(default=None, ge=1e-6, le=1e6, title="Privacy loss of all answers together")
     delta: float = Field(default=accounting.DEFAULT_DELTA, ge=1e-30, lt=1, title="Chance that epsilon fails")
     summary = "Each score is the score on the live rows plus random noise."
-    needs_budget = True
+    usual_budget = USUAL_BUDGET
     protects_labels = True
     narrows_with_size = True
 
@@ -48,22 +55,23 @@ class Gaussian(Mechanism):
             raise ParameterError(
                 f"gaussian must know how far one {terms.metric.unit} can move a score, "
                 f"and {terms.metric.why_unbounded}. "
-                "The mechanisms checked, exact, split and rounds take this metric, with no margin."
+                "The mechanisms checked, exact, split and rounds take this metric, with no margin.",
+                "no_loss_bound",
             )
         self._answers = terms.required_budget("gaussian")
         self.sigma = _choose_sigma(spec, terms, self._answers, bound)
         super().__init__(GaussianSpec(sigma=self.sigma, epsilon=None, delta=spec.delta), terms)
         self._scale = accounting.integer_scale(self.sigma / bound, terms.test_size)
-        if self._scale < 1 or self.sigma > _MOST_SIGMA * bound:
+        if self._scale < 1 or self.sigma > accounting.MOST_SIGMA * bound:
             least = bound / accounting.integer_scale(1, terms.test_size)
             raise ParameterError(
-                f"sigma would be {self.sigma:.3g}, and must lie from {least:.3g} to {_MOST_SIGMA * bound:g}."
+                f"sigma would be {self.sigma:.3g}, and must lie from {least:.3g} to {accounting.MOST_SIGMA * bound:g}."
             )
         self.guarantee = self._guarantee(spec.delta)
 
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
         if turn.answered + len(evaluations) > self._answers:
-            raise ValueError("The privacy budget is spent.")
+            raise OverBudget(self._answers - turn.answered, len(evaluations))
         full = self.terms.test_size * accounting.RESOLUTION
         noise = turn.sampler(self._scale, len(evaluations)).tolist()
         answers = []

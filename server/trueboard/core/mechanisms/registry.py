@@ -36,7 +36,7 @@ def spec_from(given: Any) -> Spec:
     fitting = _having(names) or _having(names[:1]) if names else []
     kind = given.get("kind") or (DEFAULT_KIND if DEFAULT_KIND in fitting else next(iter(fitting), None))
     if not isinstance(kind, str) or kind not in _ALL:
-        raise ParameterError(f"kind must be one of {', '.join(map(repr, MECHANISMS))}")
+        raise ParameterError(f"kind must be one of {', '.join(map(repr, MECHANISMS))}", "unknown_mechanism")
     for name in names:
         if kind not in (owners := _having([name])) and owners:
             flag = name.replace("_", "-")

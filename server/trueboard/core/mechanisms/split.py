@@ -7,8 +7,8 @@ from typing import Literal
 from trueboard.core import estimates
 from trueboard.core.answer_key import Evaluation
 from trueboard.core.certificate import union_width
-from trueboard.core.errors import ParameterError
-from trueboard.core.mechanisms.base import Guarantee, Mechanism, Released, Spec, Terms, Turn
+from trueboard.core.errors import OverBudget, ParameterError
+from trueboard.core.mechanisms.base import USUAL_BUDGET, Guarantee, Mechanism, Released, Spec, Terms, Turn
 from trueboard.core.mechanisms.registry import register
 
 
@@ -16,7 +16,7 @@ from trueboard.core.mechanisms.registry import register
 class SplitSpec(Spec):
     kind: Literal["split"] = "split"
     summary = "Each submission is scored on fresh rows of its own."
-    needs_budget = True
+    usual_budget = USUAL_BUDGET
     narrows_with_size = True
 
     def build(self, terms: Terms) -> "Split":
@@ -34,7 +34,8 @@ class Split(Mechanism):
         if self.fold_size == 0:
             raise ParameterError(
                 f"split gives each submission its own fresh rows, so max_submissions ({self._count:,}) "
-                f"cannot exceed the test size ({terms.test_size:,})."
+                f"cannot exceed the test size ({terms.test_size:,}).",
+                "too_few_rows",
             )
         if reason := terms.why_uncertified:
             self.guarantee = Guarantee(reason)
@@ -46,7 +47,7 @@ class Split(Mechanism):
 
     def answer(self, evaluations: Sequence[Evaluation], turn: Turn) -> list[Released]:
         if turn.answered + len(evaluations) > self._count:
-            raise ValueError("No fresh rows are left.")
+            raise OverBudget(self._count - turn.answered, len(evaluations))
         answers = []
         for fold, evaluation in enumerate(evaluations, turn.answered):
             loss = evaluation.loss(self._fold(fold))

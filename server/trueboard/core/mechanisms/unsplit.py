@@ -52,6 +52,7 @@ class PracticeSpec(Spec):
 class Practice(Mechanism):
     rescores = True
     has_final_score = False
+    why_no_final_interval = "teams could tune on these very rows"
     guarantee = Guarantee(
         "This is a practice board, and nothing checks it. Its scores can be overfitted, and can give the labels "
         "away. There is no separate final score."

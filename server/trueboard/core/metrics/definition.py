@@ -102,7 +102,9 @@ def definition_of(name: str) -> Definition:
     """`log-loss` and `Log_Loss` both find `log_loss`."""
     definition = METRICS.get(name.strip().replace("-", "_").lower())
     if definition is None:
-        raise ParameterError(f"There is no metric {name[:60]!r}. Choose one of {', '.join(METRICS)}.")
+        raise ParameterError(
+            f"There is no metric {name[:60]!r}. Choose one of {', '.join(METRICS)}.", "unknown_metric"
+        )
     return definition
 
 

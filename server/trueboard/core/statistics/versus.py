@@ -27,6 +27,13 @@ class Comparison(NamedTuple):
     def is_real(self) -> bool:
         return self.p_value is not None and self.p_value < BETA
 
+    @property
+    def interval_of_test(self) -> tuple[float, float] | None:
+        """It holds 0 unless the difference is real. The test is exact, and `interval` only nearly so."""
+        if self.interval is None or self.is_real:
+            return self.interval
+        return min(self.interval[0], 0.0), max(self.interval[1], 0.0)
+
     def to(self, digits: Digits) -> "Comparison":
         """No finer than the board's own scores."""
         a, b = digits.round(self.score_a), digits.round(self.score_b)
