@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from trueboard.cli import options
 from trueboard.errors import Problem
 from trueboard_client.commands.output import harmless
 
@@ -28,8 +27,8 @@ def gate(
     budget: Annotated[
         int | None, typer.Option(help="How many candidates may ever be tested. Default: 100.")
     ] = None,
-    id_column: options.IdColumn = None,
-    target: options.Target = None,
+    id_column: Annotated[str | None, typer.Option(help="The file's id column.")] = None,
+    target: Annotated[str | None, typer.Option(help="The file's label column.")] = None,
     pool_order: Annotated[
         bool,
         typer.Option(

@@ -25,16 +25,6 @@ Solution = Annotated[
         help="CSV, .xlsx, Parquet or JSON, or a folder with one for each class. It may be zipped.",
     ),
 ]
-Sigma = Annotated[float | None, Option(help="gaussian: the noise. Default: that of the smallest margin.")]
-Epsilon = Annotated[float | None, Option(help="gaussian: the privacy loss of all answers together.")]
-Delta = Annotated[float | None, Option(help="gaussian: goes with epsilon. Default: 1e-6.")]
-Rounds = Annotated[int | None, Option(help="How many checks or releases. Default: up to 4.")]
-LiveFraction = Annotated[
-    float | None,
-    Option(help="checked: of the rows not held back, the share that is live at first."),
-]
-IdColumn = Annotated[str | None, Option(help="The file's id column.")]
-Target = Annotated[str | None, Option(help="The file's label column.")]
 DescriptionFile = Annotated[
     Path | None, Option(exists=True, dir_okay=False, help="The description, from a file.")
 ]

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Context, Option, Typer
+from typer import Context, Typer
 
 from trueboard.cli import options
 from trueboard.cli.setting_flags import WithSettings, with_flags
@@ -18,45 +18,33 @@ if TYPE_CHECKING:
 
 app = Typer()
 
+_OF_BOTH = ("metric", "loss_bound")  # the question and `create`
+
 
 class _Plan(WithSettings):
     def settings(self) -> "list[Declared]":
-        """Those of `create` that bear on the sizes or on what can be proved."""
+        """The question's own, and those of `create` that bear on the sizes or on what can be proved."""
         from trueboard.competition_settings import SETTINGS
 
-        return [
+        of_create = [
             replace(each, about=replace(each.about, first=False))
             for each in with_flags(SETTINGS)
             if each.section in ("Data", "Metric") and each.name != "synthetic"
         ]
+        return [*_of_the_question(), *of_create]
+
+
+def _of_the_question() -> "list[Declared]":
+    from trueboard.declaring import declared
+    from trueboard.planning.service import Question
+
+    return [
+        each for each in declared(Question) if each.name not in (*_OF_BOTH, "class_count", "random_split")
+    ]
 
 
 @app.command(cls=_Plan)
-def plan(
-    context: Context,
-    solution: options.Solution = None,
-    test_size: Annotated[int | None, Option(help="Rows that score the live board.")] = None,
-    heldback_size: Annotated[int | None, Option(help="Rows for the final board. Default: as many.")] = None,
-    submissions: Annotated[int | None, Option(help="From all teams together.")] = None,
-    teams: Annotated[int | None, Option(help="How many you expect.")] = None,
-    days: Annotated[
-        int | None, Option(help="With --teams: the daily quota, or one submission, a day from each.")
-    ] = None,
-    width: Annotated[
-        float | None, Option(help="Find the test size, or the budget, that gives this margin.")
-    ] = None,
-    sigma: options.Sigma = None,
-    epsilon: options.Epsilon = None,
-    delta: options.Delta = None,
-    rounds: options.Rounds = None,
-    live_fraction: options.LiveFraction = None,
-    roster: Annotated[
-        bool, Option("--roster", help="You make the teams, so nobody has a second account.")
-    ] = False,
-    team_quota: Annotated[int | None, Option(help="Submissions for each team, in all.")] = None,
-    daily_quota: Annotated[int | None, Option(help="Submissions for each team in a day.")] = None,
-    as_json: options.AsJson = False,
-) -> None:
+def plan(context: Context, solution: options.Solution = None, as_json: options.AsJson = False) -> None:
     """Compare the mechanisms for given sizes or a solution file, and recommend one."""
     from trueboard.planning import service
     from trueboard.plugins import load_plugins
@@ -64,32 +52,20 @@ def plan(
     from trueboard.settings import Settings
 
     load_plugins(Settings().plugins)
-    sizes: dict[str, Any] = {"test_size": test_size, "heldback_size": heldback_size}
-    drafted = None
-    settings = context.obj
-    if solution is None and (others := settings.keys() - {"metric", "loss_bound"}):
+    settings, drafted = context.obj, None
+    question = {each.name: settings.pop(each.name) for each in _of_the_question() if each.name in settings}
+    question |= {name: settings[name] for name in _OF_BOTH if name in settings}
+    if solution is None and (others := settings.keys() - _OF_BOTH):
         raise Invalid(f"{min(others)} needs the solution file that it is about.")
     if solution is not None:
-        if test_size or heldback_size:
+        if question.keys() & {"test_size", "heldback_size"}:
             raise Invalid("A solution file sets the sizes. Use --test-fraction to change them.")
         sizes, drafted = _sizes_of(solution, settings)
-    question = {
-        **sizes,
-        **{"submissions": submissions, "teams": teams, "days": days, "width": width, "rounds": rounds},
-        **{
-            "roster": roster,
-            "team_quota": team_quota,
-            "daily_quota": daily_quota,
-            "live_fraction": live_fraction,
-        },
-        **{"sigma": sigma, "epsilon": epsilon, "delta": delta},
-        **{name: settings.get(name) for name in ("metric", "loss_bound")},
-    }
-    answer = service.plan(
-        validated(service.Question, {name: v for name, v in question.items() if v is not None}),
-        drafted,
+        question |= sizes
+    answer = service.plan(validated(service.Question, question), drafted)
+    print_json(answer) if as_json else _print(
+        answer, question.get("width"), drafted.unit if drafted else "row"
     )
-    print_json(answer) if as_json else _print(answer, width, drafted.unit if drafted else "row")
 
 
 def _sizes_of(solution: Path, settings: dict[str, Any]) -> tuple[dict[str, Any], "Metric"]:
@@ -110,7 +86,7 @@ def _sizes_of(solution: Path, settings: dict[str, Any]) -> tuple[dict[str, Any],
     if not rules.requested_mechanism.needs_split:
         raise Invalid("A test_fraction of 0 or 1 leaves no mechanism to choose, so there is nothing to plan.")
     sizes = rules.model_dump(include={"test_size", "heldback_size", "random_split"})
-    return {**sizes, "class_count": len(rules.classes) if rules.classes else None}, rules.metric
+    return sizes | ({"class_count": len(rules.classes)} if rules.classes else {}), rules.metric
 
 
 def _print(plan: "Plan", width: float | None, unit: str) -> None:

@@ -19,27 +19,51 @@ MECHANISM_PARAMETERS = ("sigma", "epsilon", "delta", "rounds", "live_fraction")
 
 class Question(Input):
     test_size: int | None = Field(
-        default=None, ge=1, le=MOST_ROWS, description="With `width`, it may be left out."
+        default=None,
+        ge=1,
+        le=MOST_ROWS,
+        description="Rows that score the live board. With `width`, it is optional.",
     )
     heldback_size: int | None = Field(
-        default=None, ge=1, le=MOST_ROWS, description="By default, the test size."
+        default=None, ge=1, le=MOST_ROWS, description="Rows for the final board. Default: as many."
     )
-    submissions: int | None = Field(default=None, ge=1, le=MOST_SUBMISSIONS)
-    teams: int | None = Field(default=None, ge=1, le=1_000_000)
+    submissions: int | None = Field(
+        default=None, ge=1, le=MOST_SUBMISSIONS, description="From all teams together."
+    )
+    teams: int | None = Field(default=None, ge=1, le=1_000_000, description="How many you expect.")
     days: int | None = Field(
         default=None, ge=1, le=1000, description="With teams: the daily quota, or one submission, a day each."
     )
     roster: bool = Field(
         default=False, description="The host makes the teams, so nobody has a second account."
     )
-    team_quota: int | None = Field(default=None, ge=1, le=MOST_SUBMISSIONS)
-    daily_quota: int | None = Field(default=None, ge=1, le=MOST_SUBMISSIONS)
-    sigma: float | None = Field(default=None, gt=0)
-    epsilon: float | None = Field(default=None, ge=1e-6, le=1e6)
-    delta: float | None = Field(default=None, ge=1e-30, lt=1)
-    rounds: int | None = Field(default=None, ge=1, le=MOST_ROUNDS)
-    live_fraction: float | None = Field(default=None, gt=0, lt=1)
-    width: float | None = Field(default=None, gt=0, description="A wanted margin, to solve backward from.")
+    team_quota: int | None = Field(
+        default=None, ge=1, le=MOST_SUBMISSIONS, description="Submissions for each team, in all."
+    )
+    daily_quota: int | None = Field(
+        default=None, ge=1, le=MOST_SUBMISSIONS, description="Submissions for each team in a day."
+    )
+    sigma: float | None = Field(
+        default=None, gt=0, description="gaussian: the noise. Default: that of the smallest margin."
+    )
+    epsilon: float | None = Field(
+        default=None, ge=1e-6, le=1e6, description="gaussian: the privacy loss of all answers together."
+    )
+    delta: float | None = Field(
+        default=None, ge=1e-30, lt=1, description="gaussian: goes with epsilon. Default: 1e-6."
+    )
+    rounds: int | None = Field(
+        default=None, ge=1, le=MOST_ROUNDS, description="How many checks or releases. Default: up to 4."
+    )
+    live_fraction: float | None = Field(
+        default=None,
+        gt=0,
+        lt=1,
+        description="checked: of the rows not held back, the share that is live at first.",
+    )
+    width: float | None = Field(
+        default=None, gt=0, description="Find the test size, or the budget, that gives this margin."
+    )
     metric: MetricName = DEFAULT_METRIC
     class_count: int = Field(default=2, ge=2, le=MOST_CLASSES)
     loss_bound: float | None = Field(default=None, ge=1e-9, le=1e100)
