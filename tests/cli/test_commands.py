@@ -181,3 +181,11 @@ def test_a_task_whose_name_looks_like_markup_is_printed_as_it_is(server, trueboa
     server.team(slug).submit(slug, [0] * 400, order="pool")
     assert "[/x]" in trueboard("show", slug).stdout
     assert {"([/x])", "([bold])"} <= set(trueboard("board", slug).stdout.split())
+
+
+def test_classes_may_come_from_a_file_with_windows_line_ends(trueboard, tmp_path):
+    (tmp_path / "pets.csv").write_text(
+        "id,label\n" + "".join(f"{row},{'ab'[row % 2]}\n" for row in range(400))
+    )
+    done = trueboard("plan", "pets.csv", "--submissions", "10", "--classes", "a\r\nb\r\nc\r")
+    assert "Recommended" in done.stdout

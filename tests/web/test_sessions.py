@@ -124,6 +124,13 @@ def test_signing_in_leads_only_to_this_site(server):
     assert Visitor(server).post("/sign-in", data=data, follow_redirects=False).headers["Location"] == "/"
 
 
+def test_signing_in_leads_back_to_the_page_that_asked_for_it(server):
+    for page in ("/account", "/host/new", "/host/datasets"):
+        visitor = Visitor(server)
+        data = {"token": server.admin_token, "then": value_of(visitor.get(page), "then")}
+        assert visitor.post("/sign-in", data=data).url.path == page
+
+
 def test_sessions_outlive_a_restart_but_not_a_new_admin_token_and_leave_no_trace(tmp_path):
     with Server(tmp_path) as server:
         visitor, here = host_of(server), f"/competitions/{server.create()}/team"

@@ -99,7 +99,7 @@ def _read(setting: "Declared", typed: Any) -> Any:
     if not setting.is_list:
         return typed
     if typed and setting.about.has_commas:
-        return next(csv.reader([typed.replace("\n", ",")], skipinitialspace=True))
+        return next(csv.reader([",".join(typed.splitlines())], skipinitialspace=True))
     return list(typed) if typed else None
 
 

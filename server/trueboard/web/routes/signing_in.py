@@ -22,7 +22,7 @@ from trueboard.web.rendering import redirect
 
 router = APIRouter()
 
-_OWN_PAGE = re.compile(r"/account|/host/new|/competitions/[a-z0-9_-]{1,64}(/host|/team)?")
+_OWN_PAGE = re.compile(r"/account|/host/(new|datasets)|/competitions/[a-z0-9_-]{1,64}(/host|/team)?")
 _ATTEMPT_COOKIE = "sign_on_attempt"
 _ATTEMPT_SECONDS = 900
 
