@@ -13,7 +13,7 @@ class CourseCalls(AccountCalls):
     """From `teams` on, these need a host's token, or for some an assistant's."""
 
     def accept_terms(self, slug: str) -> None:
-        """Accept the competition's `terms`, which opens its downloads to you."""
+        """Accept the competition's `terms`, so that you can download and submit."""
         self._connection.request("POST", at(slug, "team", "terms"))
 
     def invite_address(self, slug: str, email: str, *, undo: bool = False) -> models.Team:

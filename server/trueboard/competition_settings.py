@@ -389,7 +389,9 @@ class TeamSettings(Input):
     ] = False
     terms: Annotated[
         Annotated[str, Field(max_length=100_000), PlainLines] | None,
-        Setting("Terms", "Markdown that each person must accept before any download.", is_long=True),
+        Setting(
+            "Terms", "Markdown that each person must accept before they download or submit.", is_long=True
+        ),
     ] = None
     daily_quota: Annotated[
         Quota | None,

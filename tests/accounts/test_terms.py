@@ -74,6 +74,23 @@ def test_each_person_accepts_before_any_download(any_server, tmp_path):
     assert rows[1][3] >= founder.competition(slug).created_at[:19]
 
 
+def test_each_person_accepts_before_they_submit(server, tmp_path):
+    slug = server.create(terms=TERMS)
+    (tmp_path / "roster.csv").write_text("name,team\nAda,Oak\nBo,Oak\n")
+    ada, bo = (
+        server.client(each.token) for each in server.admin.import_roster(slug, tmp_path / "roster.csv")
+    )
+    ada.accept_terms(slug)
+    assert (
+        code_of(bo.submit, slug, model(0)) == code_of(bo.submit_batch, slug, [[0, 1]]) == "terms_not_accepted"
+    )
+    page = Visitor(server).as_team(slug, bo.token).upload(slug, ada.sample_submission(slug))
+    assert page.status_code == 403 and "I accept the terms" in page.text
+    assert server.admin.competition(slug).submissions == 0
+    bo.accept_terms(slug)
+    assert bo.submit(slug, model(0)) and server.admin.add_baseline(slug, "Guess", model(1))
+
+
 def test_the_commands(trueboard, mailing):
     slug, url = mailing.create(registration="verified", terms=TERMS), {"TRUEBOARD_URL": mailing.url}
     fay, gus = (account_client(mailing, f"{name}@terms.example.org").token for name in ("fay", "gus"))

@@ -77,6 +77,7 @@ def test_a_team_that_joins_afterwards_is_in_every_later_phase(any_server):
     team.join(first, "late", accept_terms=True)
     guest = team.invite(first, "guest")
     assert members(server, second) == members(server, third) == {"late": ["late", "guest"]}
+    server.client(guest.token).accept_terms(first)
     assert team.sample_submission(third) and server.client(guest.token).submit(third, model(0)).score
     team.remove_teammate(first, guest.member_id)
     assert members(server, third) == {"late": ["late"]}

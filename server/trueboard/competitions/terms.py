@@ -1,4 +1,4 @@
-"""A competition's terms: who has accepted them, and the downloads that wait for that."""
+"""A competition's terms: who has accepted them, and the downloads and submissions that wait for that."""
 
 from typing import Any
 
@@ -7,11 +7,13 @@ from sqlalchemy import Connection, Row, and_, insert, select
 from trueboard.accounts.actors import Actor
 from trueboard.accounts.permissions import may
 from trueboard.backend import Backend
-from trueboard.competitions.service import Competition
+from trueboard.competitions.service import Competition, rules_of
+from trueboard.core.lines import HOST
 from trueboard.errors import Forbidden
 from trueboard.files.writing import report_csv
 from trueboard.schemas import moment
 from trueboard.storage.database import Now
+from trueboard.storage.records import Member
 from trueboard.storage.tables import acceptances, members
 
 _ACCEPTED = select(acceptances.c.member_id).join(
@@ -28,27 +30,30 @@ def record(connection: Connection, person: Row[Any]) -> None:
         connection.execute(insert(acceptances).values(**whose, **about, accepted_at=Now()))
 
 
-def are_waiting_for(backend: Backend, competition: Competition, actor: Actor) -> bool:
-    if not competition.rules.terms_of_use or may(actor, "see_entries", competition.slug):
-        return False
-    if (seat := actor.seat(competition.slug, "member")) is None:
-        return True
-    query = _ACCEPTED.where(
-        members.c.competition_id == competition.id, members.c.token_hash == seat.token_hash
-    )
+def has_accepted(backend: Backend, competition_id: str, token_hash: bytes | None) -> bool:
+    query = _ACCEPTED.where(members.c.competition_id == competition_id, members.c.token_hash == token_hash)
     with backend.database.read() as connection:
-        return connection.scalar(query) is None
+        return connection.scalar(query) is not None
 
 
 def require_accepted(backend: Backend, competition: Competition, actor: Actor) -> None:
-    if are_waiting_for(backend, competition, actor):
-        raise not_accepted(competition, "The downloads are for members who have accepted the terms.")
+    if competition.rules.terms_of_use and not may(actor, "see_entries", competition.slug):
+        seat = actor.seat(competition.slug, "member")
+        if not (seat and has_accepted(backend, competition.id, seat.token_hash)):
+            raise not_accepted(competition.slug, "The downloads are for members who have accepted the terms.")
 
 
-def not_accepted(competition: Competition, rule: str) -> Forbidden:
+def require_of_sender(backend: Backend, member: Member) -> None:
+    if member.team_id == HOST or not rules_of(backend, member.competition_id).terms_of_use:
+        return
+    if not has_accepted(backend, member.competition_id, member.token_hash):
+        raise not_accepted(member.slug, "Submitting needs your acceptance of the terms.")
+
+
+def not_accepted(slug: str, rule: str) -> Forbidden:
     return Forbidden(
-        f"{rule} Read them at /competitions/{competition.slug}/team, or with `trueboard terms "
-        f"{competition.slug}`. Then accept them there, or with `trueboard join --accept-terms`.",
+        f"{rule} Read them at /competitions/{slug}/team, or with `trueboard terms {slug}`. "
+        "Then accept them there, or with `trueboard join --accept-terms`.",
         "terms_not_accepted",
     )
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from sqlalchemy import and_, select
 
 from trueboard.backend import Backend
+from trueboard.competitions import terms
 from trueboard.competitions.pools import Pool, pool_of
 from trueboard.competitions.service import Competition, find, rules_of
 from trueboard.core.answer_key import Evaluation, Predictions
@@ -49,6 +50,7 @@ def submit(
     batch: bool = False,
     files: Sequence[tuple[str, bytes]] = (),
 ) -> list[Receipt]:
+    terms.require_of_sender(backend, member)
     try:
         return _submit(backend, member, content, form, envelope, batch, files)
     except Invalid:

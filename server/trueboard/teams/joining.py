@@ -13,11 +13,11 @@ from trueboard.competitions.service import Competition, rules_of
 from trueboard.errors import Conflict, Forbidden, Invalid
 from trueboard.storage.records import Member
 from trueboard.storage.tables import competitions, team_invitations, teams
-from trueboard.teams.people import MOST_BY_INVITATION, own_row
+from trueboard.teams.people import MOST_BY_INVITATION
 from trueboard.teams.register import Newcomer, Register, locked_register
 from trueboard.teams.schemas import NewTeam, Team, TeamToken
 from trueboard.teams.series import Series, locked_series
-from trueboard.teams.service import own_team, require_token
+from trueboard.teams.service import own_row, own_team
 from trueboard.tokens import token_hash
 
 
@@ -29,7 +29,7 @@ def join(
         register.ledger.require_on_time("no team can join")
         email = _let_in(register, actor, team)
         if competition.rules.terms_of_use and not team.accept_terms:
-            raise terms.not_accepted(competition, "Joining needs your acceptance of the terms.")
+            raise terms.not_accepted(competition.slug, "Joining needs your acceptance of the terms.")
         existing = register.team_called(team.name)
         if existing and (made := register.just_made(register.people(team_id=existing.id), retry_key)):
             return made[0]
@@ -93,7 +93,7 @@ def invite_address(
         raise Invalid("Addresses are invited only where joining needs a verified one.")
     with locked_register(backend, competition.id) as register:
         register.ledger.require_on_time("nobody can join")
-        require_token(register, member)
+        own_row(register, member)
         _use_invitation(register, member.team_id, email)
         own = {**register.own, "team_id": member.team_id}
         if not undo:

@@ -17,7 +17,7 @@ from trueboard.teams.names import as_seen
 from trueboard.teams.register import Newcomer, Register, locked_register, with_token
 from trueboard.teams.schemas import Move, Team, TeamToken
 from trueboard.teams.series import locked_series
-from trueboard.teams.service import described, require_token
+from trueboard.teams.service import described, own_row
 from trueboard.tokens import token_hash
 
 MOST_BY_INVITATION = 20
@@ -31,7 +31,7 @@ def invite(
         raise Forbidden("Each member here has a verified address. Invite theirs.", "address_not_verified")
     with locked_series(backend, competition) as series:
         register = series.own
-        require_token(register, member)  # or a token could make another just as it is revoked
+        own_row(register, member)  # or a token could make another just as it is revoked
         team, people = register.team(member.team_id), register.people(team_id=member.team_id)
         register.ledger.require_on_time("nobody can join", team.extension)
         namesakes = [each for each in people if as_seen(each.name) == as_seen(name)]
@@ -78,11 +78,6 @@ def remove_teammate(backend: Backend, competition: Competition, member: Member, 
                         "An address has one team, so after a submission only the host removes a member."
                     )
                 phase.remove_person(seat)
-
-
-def own_row(register: Register, member: Member) -> Row[Any]:
-    require_token(register, member)
-    return register.people(token_hash=member.token_hash)[0]
 
 
 def move(backend: Backend, competition: Competition, member_id: int, wanted: Move) -> Team:

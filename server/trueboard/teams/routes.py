@@ -154,7 +154,7 @@ def withdraw_invitation(
 
 @router.post("/team/terms", status_code=204)
 def accept_terms(backend: TheBackend, member: TheMember, competition: TheCompetition) -> None:
-    """Accept the competition's `terms`, which opens its downloads to you."""
+    """Accept the competition's `terms`, so that you can download and submit."""
     joining.accept_terms(backend, competition, member)
 
 

@@ -2,7 +2,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, Table, select
 
 from trueboard.backend import Backend
 from trueboard.competitions.service import Competition, rules_of
@@ -12,7 +12,6 @@ from trueboard.core.lines import finals
 from trueboard.errors import Invalid, Unauthorized
 from trueboard.schemas import Page, Window, moment
 from trueboard.storage.records import Member
-from trueboard.storage.store import member_with
 from trueboard.storage.tables import entries, members, submissions, team_invitations, teams
 from trueboard.teams.names import as_seen
 from trueboard.teams.register import Register, locked_register
@@ -58,7 +57,7 @@ def pick_finals(backend: Backend, member: Member, submission_ids: Sequence[int])
     with locked_register(backend, member.competition_id) as register:
         if member.arrival:
             register.ledger.go_back_to(member.arrival.time)
-        require_token(register, member)  # it may have been replaced while the request's body was on its way
+        own_row(register, member)  # it may have been replaced while the request's body was on its way
         register.ledger.require_on_time(
             "the final submissions are fixed", register.team(member.team_id).extension
         )
@@ -80,46 +79,40 @@ def pick_finals(backend: Backend, member: Member, submission_ids: Sequence[int])
         return _for_its_members(described(register.connection, [register.team(member.team_id)])[0])
 
 
-def require_token(register: Register, member: Member) -> None:
-    now = member_with(register.connection, member.token_hash or b"", member.slug)
-    if now is None or now.team_id != member.team_id:
-        raise Unauthorized("This token has been replaced. Ask the host for the new one.")
+def own_row(register: Register, member: Member) -> Row[Any]:
+    """It refuses a token that has been replaced or moved since it was looked up."""
+    for person in register.people(token_hash=member.token_hash):
+        if person.team_id == member.team_id:
+            return person
+    raise Unauthorized("This token has been replaced. Ask the host for the new one.")
 
 
 def described(connection: Connection, rows: Sequence[Row[Any]]) -> list[Team]:
     """`rows` are teams of one competition, in the order of their ids."""
     if not rows:
         return []
-    query = select(members).where(
-        members.c.competition_id == rows[0].competition_id, members.c.team_id.between(rows[0].id, rows[-1].id)
-    )
-    people = defaultdict(list)
-    for each in connection.execute(query.order_by(members.c.id)):
-        people[each.team_id].append(
-            Person(id=each.id, name=each.name, roster_id=each.roster_id, email=each.email)
-        )
-    invited = defaultdict(list)
-    invitations = select(team_invitations).filter_by(competition_id=rows[0].competition_id)
-    for each in connection.execute(
-        invitations.where(team_invitations.c.team_id.between(rows[0].id, rows[-1].id))
-    ):
-        invited[each.team_id].append(each.email)
-    own, query = defaultdict(list), select(entries).filter_by(competition_id=rows[0].competition_id)
-    for each in connection.execute(
-        query.where(entries.c.team_id.between(rows[0].id, rows[-1].id)).order_by(entries.c.id)
-    ):
-        own[each.team_id].append(
-            Entry(**each._mapping, finals=finals(each), finals_are_default=each.first_pick is None)
-        )
-    return [_team(row, people[row.id], sorted(invited[row.id]), own[row.id]) for row in rows]
+
+    def by_team(table: Table) -> dict[int, list[Row[Any]]]:
+        query = select(table).filter_by(competition_id=rows[0].competition_id)
+        found = defaultdict(list)
+        for each in connection.execute(query.where(table.c.team_id.between(rows[0].id, rows[-1].id))):
+            found[each.team_id].append(each)
+        return found
+
+    people, invited, lines = map(by_team, (members, team_invitations, entries))
+    return [_team(row, people[row.id], invited[row.id], lines[row.id]) for row in rows]
 
 
-def _team(row: Row[Any], people: list[Person], invited: list[str], own: list[Entry]) -> Team:
+def _team(row: Row[Any], people: list[Row[Any]], invited: list[Row[Any]], lines: list[Row[Any]]) -> Team:
+    own = [
+        Entry(**each._mapping, finals=finals(each), finals_are_default=each.first_pick is None)
+        for each in sorted(lines, key=lambda each: each.id)
+    ]
     return Team(
         id=row.id,
         name=row.name,
-        members=people,
-        invited=invited,
+        members=[Person(**each._mapping) for each in sorted(people, key=lambda each: each.id)],
+        invited=sorted(each.email for each in invited),
         entries=own,
         disqualified=row.disqualified,
         extension=row.extension and moment(row.extension),

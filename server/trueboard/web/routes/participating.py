@@ -63,7 +63,8 @@ def _page(
         refusal,
         submissions=sorted([*page.items, *elsewhere], key=lambda each: -each.id),
         before=before,
-        must_accept=terms.are_waiting_for(backend, visit.competition, visit.actor),
+        must_accept=visit.competition.rules.terms_of_use
+        and not terms.has_accepted(backend, member.competition_id, member.token_hash),
         older=page.next,
         repeat=repeat,
         live_lines=shown,
