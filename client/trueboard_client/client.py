@@ -215,9 +215,10 @@ class Client(OrganisingCalls, CourseCalls):
         )
         return models.Competition(**answer)
 
-    def close_competition(self, slug: str) -> models.Competition:
-        """End it for good, and show the final board."""
-        return models.Competition(**self._connection.json("POST", at(slug, "close")))
+    def close_competition(self, slug: str, *, end_extensions: bool = False) -> models.Competition:
+        """End it for good, and show the final board. While a team's extension runs, it needs `end_extensions`."""
+        query = {"end_extensions": end_extensions}
+        return models.Competition(**self._connection.json("POST", at(slug, "close"), params=query))
 
     def delete_competition(self, slug: str) -> None:
         """Delete it for good, with its teams, submissions and files."""

@@ -7,8 +7,7 @@ from sqlalchemy import select, update
 from tests.accounts.test_hosts import code_of
 from tests.course.apart import create_apart
 from tests.course.test_entries import create, guesses
-from tests.web.visitors import Visitor, words
-from trueboard.cli import asking, hosting
+from tests.web.visitors import Visitor, host_of, words
 from trueboard.storage.tables import competitions, ledgers, teams
 
 DUE = datetime.now(UTC).replace(microsecond=0) + timedelta(days=1)
@@ -110,10 +109,37 @@ def test_an_assistant_gives_a_week_at_most_and_takes_none_away(trueboard, server
     assert server.admin.competition(slug).status == "closed"
 
 
-def test_closing_names_the_extensions_that_it_would_cut_short(server, tmp_path, monkeypatch):
-    slug, asked = create(server, tmp_path, deadline=DUE), []
+def extended(server, tmp_path):
+    slug = create(server, tmp_path, deadline=DUE)
     server.team(slug, "Oak"), server.team(slug, "Elm")
     server.admin.extend(slug, 1, days(3))
-    monkeypatch.setattr(asking, "require_consent", lambda question, _: asked.append(question))
-    hosting.close(slug, url=server.url, home=tmp_path, admin_token=server.admin_token)
-    assert "Oak" in asked[0] and "Elm" not in asked[0]
+    return slug
+
+
+def test_closing_names_the_extensions_that_it_would_cut_short(trueboard, server, tmp_path):
+    slug = extended(server, tmp_path)
+    assert code_of(server.admin.close_competition, slug) == "extensions_running"
+    refusal = trueboard("close", slug, "--yes", ok=False).stderr
+    assert "Oak" in refusal and "Elm" not in refusal and "--end-extensions" in refusal
+    assert server.admin.competition(slug).status == "open"
+    trueboard("close", slug, "--end-extensions")
+    assert server.admin.close_competition(slug).status == "closed"
+
+
+def test_a_page_that_was_opened_before_an_extension_does_not_end_it(server, tmp_path):
+    slug, host = extended(server, tmp_path), host_of(server)
+    refused = host.post(f"/competitions/{slug}/host/close", data={"sure": "true"})
+    assert refused.status_code == 409 and 'name="end_extensions"' in refused.text
+    host.post(f"/competitions/{slug}/host/close", data={"sure": "true", "end_extensions": "true"})
+    assert server.admin.competition(slug).status == "closed"
+
+
+def test_an_extension_that_the_deadline_has_overtaken_does_not_stop_the_close(server, tmp_path):
+    slug = extended(server, tmp_path)
+    server.admin.edit_competition(slug, deadline=days(4))
+    assert server.admin.close_competition(slug).status == "closed"
+
+
+def test_the_list_of_teams_shows_an_extension(trueboard, server, tmp_path):
+    _, oak, elm = trueboard("teams", "list", extended(server, tmp_path)).stdout.splitlines()
+    assert f"{days(3):%Y-%m-%d %H:%M}" in oak and elm.split()[-1] == "-"

@@ -1,6 +1,5 @@
 """What a host does with a running competition."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
 from typer import Argument, Option
@@ -53,17 +52,18 @@ def announce(
 
 @app.command()
 def close(
-    client: Client, slug: options.Slug, yes: asking.Yes = False, as_json: options.AsJson = False
+    client: Client,
+    slug: options.Slug,
+    end_extensions: Annotated[
+        bool, Option("--end-extensions", help="Close it even though a team's extension is running.")
+    ] = False,
+    yes: asking.Yes = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """End a competition for good."""
     if not yes:
-        from trueboard.files.cells import quoted
-
-        now = datetime.now(UTC)
-        extended = [each.name for each in client.teams(slug) if each.extension and each.extension > now]
-        harm = f" It cuts short the extension of {quoted(extended)}." if extended else ""
-        asking.require_consent(f"Close {slug}? It cannot be opened again.{harm}", "Nothing was closed.")
-    competition = client.close_competition(slug)
+        asking.require_consent(f"Close {slug}? It cannot be opened again.", "Nothing was closed.")
+    competition = client.close_competition(slug, end_extensions=end_extensions)
     print_json(competition) if as_json else say(
         f"{slug} is closed. `trueboard final {slug}` shows the final board."
     )

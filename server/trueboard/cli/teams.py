@@ -31,11 +31,12 @@ def list_teams(client: Client, slug: options.Slug, as_json: options.AsJson = Fal
             "; ".join(each.name for each in team.members),
             "; ".join(each.roster_id for each in team.members if each.roster_id) or None,
             team.submissions,
+            team.extension and f"{team.extension:%Y-%m-%d %H:%M}",
             "disqualified" * team.disqualified,
         ]
         for team in teams
     )
-    return print_table(["team", "members", "roster id", "submissions", ""], rows)
+    return print_table(["team", "members", "roster id", "submissions", "extension (UTC)", ""], rows)
 
 
 @app.command("import")

@@ -185,9 +185,11 @@ def delete_competition(backend: TheBackend, competition: TheCompetition) -> None
 
 
 @router.post("/{slug}/close", dependencies=[needs("manage")])
-def close_competition(backend: TheBackend, competition: TheCompetition) -> PublicCompetition:
-    """End it for good. Closing it again changes nothing."""
-    return service.public(service.close(backend, competition))
+def close_competition(
+    backend: TheBackend, competition: TheCompetition, end_extensions: bool = False
+) -> PublicCompetition:
+    """End it for good. While a team's extension runs, it needs `end_extensions`. Closing again changes nothing."""
+    return service.public(service.close(backend, competition, end_extensions))
 
 
 @router.get("/{slug}/sample-submission", **documentation.returns_file("text/csv"))

@@ -271,10 +271,16 @@ def require_future(time: float | None, now: float, what: str) -> None:
         raise Invalid(f"The {what} must be in the future. It is now {moment(now):%Y-%m-%d %H:%M:%S} UTC.")
 
 
-def close(backend: Backend, competition: Competition) -> Competition:
+def close(backend: Backend, competition: Competition, end_extensions: bool = False) -> Competition:
     """If uploads are being scored, the deadline becomes now, so that they count and no later one does."""
     with releasing(backend, competition.id, competition.rules) as locked:
         ledger = locked.ledger
+        if not end_extensions and (names := ledger.teams_with_more_time(locked.store.connection)):
+            raise Conflict(
+                f"Closing would cut short the extension of {quoted(names)}, so nothing was closed. "
+                "Wait for its end, or set end_extensions (--end-extensions).",
+                "extensions_running",
+            )
         if not ledger.is_over and backend.arrivals.any_before(locked.store.connection, ledger, ledger.now):
             ledger.deadline = ledger.now
         else:

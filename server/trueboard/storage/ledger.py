@@ -97,6 +97,13 @@ class Ledger(Progress):
         is_extended = due is not None and last is not None and last > due
         return {"deadline": last if is_extended else due, "usual_deadline": due if is_extended else None}
 
+    def teams_with_more_time(self, connection: Connection) -> list[str]:
+        """The names of those whose extension is running, or is yet to begin."""
+        if self.is_over or self.due is None:
+            return []
+        query = select(teams.c.name).filter_by(competition_id=self.competition_id).order_by(teams.c.id)
+        return list(connection.scalars(query.where(teams.c.extension > max(self.due, self.now))))
+
     @property
     def next_release(self) -> float | None:
         time = self.scheduled_at

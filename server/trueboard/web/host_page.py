@@ -27,16 +27,14 @@ def host_page(
     backend, competition = visit.backend, visit.competition
     everyone = teams.listing(backend, competition, EVERYTHING).items
     standings = live.standings(backend, competition)
+    with backend.database.read() as connection:
+        extended = competition.ledger.teams_with_more_time(connection)
     return visit.page(
         "host.html",
         refusal,
         sheet=sheet_of(everyone, page, search, "all_names"),
         idle_teams=sum(not (each.submissions or each.disqualified) for each in everyone),
-        extended=[
-            each.name
-            for each in everyone
-            if each.extension and each.extension.timestamp() > competition.ledger.now
-        ],
+        extended=extended,
         marked=list(dict.fromkeys(each.team for each in standings if each.marked)),
         releases=releases.past_releases(backend, competition, EVERYTHING).items,
         baselines=baselines.listing(backend, competition),

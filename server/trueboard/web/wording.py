@@ -42,6 +42,7 @@ _FOR_OTHERS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
 # By form, the labels of the settings that its refusals name. A declared setting's field shows its name already.
 _LABELS = {
     "roster": {"name_column": "Names", "id_column": "Ids", "team_column": "Teams"},
+    "close": {"end_extensions": "End the extensions too"},
     "correct": {"some_rows": "It lists only the rows to change"},
 }
 

@@ -52,7 +52,7 @@ def release(visit: TheCompetitionVisit, fields: TheFields) -> Response:
 def close(visit: TheCompetitionVisit, fields: TheFields) -> Response:
     if "sure" not in fields:
         raise Invalid("Closing cannot be undone. Tick the box to confirm it.")
-    competitions.close(visit.backend, visit.competition)
+    competitions.close(visit.backend, visit.competition, "end_extensions" in fields)
     return redirect(f"{visit.path}/results")
 
 
