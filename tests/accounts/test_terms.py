@@ -88,7 +88,8 @@ def test_each_person_accepts_before_they_submit(server, tmp_path):
     assert page.status_code == 403 and "I accept the terms" in page.text
     assert server.admin.competition(slug).submissions == 0
     bo.accept_terms(slug)
-    assert bo.submit(slug, model(0)) and server.admin.add_baseline(slug, "Guess", model(1))
+    (tmp_path / "sample.csv").write_bytes(bo.sample_submission(slug))
+    assert bo.submit(slug, model(0)) and server.admin.add_baseline(slug, "Guess", tmp_path / "sample.csv")
 
 
 def test_the_commands(trueboard, mailing):
