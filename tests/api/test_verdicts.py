@@ -10,6 +10,7 @@ import pytest
 from tests import storage_view
 from tests.api.test_checks import EVERY_TENTH, FOUR_CHECKS, Game
 from tests.pools import csv_text, model, refused_for, solution_file
+from tests.web.visitors import Visitor, words
 from trueboard.leaderboard.versus import COMPARISONS_A_DAY
 from trueboard.storage import tables
 
@@ -49,6 +50,26 @@ def test_only_a_check_of_newer_work_clears_a_mark(any_server):
         ("cheat", 1, newer),
         ("honest", 2, 1),
     ]
+    game.admin.close_competition(game.slug)
+    assert not any(each.marked for each in game.admin.final(game.slug))
+
+
+def test_a_caught_team_gets_no_pass_from_an_honest_earlier_final(server, trueboard, tmp_path):
+    game = Game(server)
+    earlier = game.send("cheat", range(0, 1000, 4), heldback=250).id
+    game.send("cheat", range(400, 1000, 4), heldback=250)
+    game.admin.release(game.slug)
+    game.admin.close_competition(game.slug)
+    [line] = game.admin.final(game.slug)
+    assert (line.submission_id, line.held_up, line.marked) == (earlier, True, True)
+
+    with Visitor(server) as visitor:
+        page = words(visitor.get(f"/competitions/{game.slug}/results").text)
+    site = words(game.admin.export_site(game.slug, tmp_path / "site").read_text())
+    grades = game.admin.export(game.slug, "grades").decode()
+    for shown in (page, site, grades, trueboard("final", game.slug).stdout):
+        assert "did not hold up" in shown and "held up" not in shown
+    assert f"Its final score is from submission {earlier}." in page
 
 
 def test_with_no_room_for_a_check_the_close_tests_each_final(server, tmp_path):
@@ -56,6 +77,7 @@ def test_with_no_room_for_a_check_the_close_tests_each_final(server, tmp_path):
     slug = server.create(solution_file(tmp_path, labels), mechanism="checked", metric="accuracy")
     key, team = storage_view.holdout(server, slug), server.team(slug)
     assert server.admin.competition(slug).released_rounds is None
+    assert "no check comes before the close" in " ".join(team.competition(slug).how_scored)
     honest, fitted = labels.copy(), labels.copy()
     honest[np.concatenate([key.test_rows, np.flatnonzero(key.is_heldback)])[::30]] ^= 1
     fitted[np.flatnonzero(key.is_heldback)[::6]] ^= 1
@@ -66,7 +88,7 @@ def test_with_no_room_for_a_check_the_close_tests_each_final(server, tmp_path):
     server.admin.close_competition(slug)
     [line] = team.final(slug)
     assert [(each.submission_id, each.held_up) for each in line.checks] == [(1, False), (2, None)]
-    assert (line.submission_id, line.held_up) == (2, None)
+    assert (line.submission_id, line.held_up, line.marked) == (2, None, True)
     assert [each.held_up for each in server.admin.results(slug).items] == [False, None]
     [row] = csv.DictReader(io.StringIO(team.export(slug, "final").decode()))
     assert (row["held_up"], row["verdict"]) == ("", "cannot tell")

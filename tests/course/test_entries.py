@@ -103,7 +103,7 @@ def test_a_late_entry_is_given_no_certainty(server):
     assert (lines["Elm"].error_bar, lines["Elm"].possible_ranks) == (None, None)
     assert lines["Oak"].error_bar and list(lines["Oak"].possible_ranks) == [1, 2]
     page = host_of(server).get(f"/competitions/{slug}/results").text
-    assert "A late entry has neither" in page and "not stored" not in page
+    assert "A late entry has no error bar" in page and "not stored" not in page
 
 
 def test_late_scores_are_not_plotted_as_released_ones(server):

@@ -114,6 +114,7 @@ def test_a_whole_competition(open_page, tmp_path):
         assert server.admin.competitions() == []
         go(host, "button", "Create the competition")
 
+        watcher.clock.install()
         watcher.goto("/competitions/trees")
         expect(watcher.locator("#about strong")).to_have_text("a")
         assert download(watcher, "train.csv") == "id,height\n"
@@ -123,6 +124,7 @@ def test_a_whole_competition(open_page, tmp_path):
         submit(forest, tmp_path, np.where(truth == "a", "b", "a"), "wrong")
         submit(ridge, tmp_path, "a" * 4000, "constant")
         go(host, "button", "Release round 1")
+        watcher.clock.fast_forward(10_000)
         expect(watcher.locator("#standings tbody th")).to_have_text(["ridge", "forest"])  # with no reload
         expect(watcher.locator("#standings svg")).to_have_count(2)
 
@@ -136,6 +138,7 @@ def test_a_whole_competition(open_page, tmp_path):
 
         press(host, "checkbox", "cannot be undone")
         go(host, "button", "Close the competition")
+        watcher.clock.fast_forward(10_000)
         expect_pictures(host, 2)
         assert len(download(host, "Download every score").splitlines()) == 4
         go(watcher, "link", "See the final board")
@@ -228,6 +231,10 @@ def test_no_page_is_wider_than_a_phone(open_page, server):
     for path in ["/", "/docs", "/host/new", f"/compare?slug={slug}", *(here + each for each in endings)]:
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") == 340, path
+    page.locator("#teams summary").click()
+    for button in page.locator("#teams button").all():
+        box = button.bounding_box()
+        assert box["x"] + box["width"] < 340 and box["height"] < 50, button.inner_text()
 
 
 def test_a_phone_shows_an_intervals_numbers_whole_names_and_the_release_near_the_top(

@@ -55,7 +55,7 @@ def test_it_opens_from_a_folder_with_no_request_and_runs_nothing(server, series,
         return page.eval_on_selector_all("a", "links => links.map(link => link.href)")
 
     page.goto(index.as_uri())
-    assert page.title() == page.inner_text("h1") == page.inner_text("#final tbody th") == NAME
+    assert page.title() == page.inner_text("h1") == page.inner_text("#final tbody th bdi") == NAME
     assert "<script>alert(1)</script>" in page.inner_text("#announcements")
     found = links()
     with page.expect_navigation():

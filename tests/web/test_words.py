@@ -136,3 +136,18 @@ def test_the_axis_is_the_same_on_every_page_of_a_board(server):
         server.team(slug, f"team {seed}").submit(slug, model(seed))
     pages = [Visitor(server).get(f"/competitions/{slug}?q={name}").text for name in ("", "0", "1", "2")]
     assert len({re.search(r"<tfoot>.*</tfoot>", page, re.DOTALL)[0] for page in pages}) == 1
+
+
+def test_the_home_page_quotes_a_descriptions_first_paragraph(server):
+    server.create(description="# Task\n\nTell **oak**\nfrom $x^2$.\n\n$$a = b$$\n\nMore rules.")
+    with Visitor(server) as visitor:
+        assert '<p class="muted">Tell oak from x^2.</p>' in visitor.get("/").text
+
+
+@pytest.mark.parametrize("test_fraction", [0, 1], ids=["blind", "practice"])
+def test_no_gap_is_shown_where_only_one_kind_of_row_is_scored(server, tmp_path, test_fraction):
+    slug = server.create(solution_file(tmp_path, "ab" * 20), mechanism=None, test_fraction=test_fraction)
+    server.team(slug).submit(slug, ["a"] * 40, order="pool")
+    server.admin.close_competition(slug)
+    page = words(host_of(server).get(f"/competitions/{slug}/results").text)
+    assert "Download every score" in page and "Largest gap" not in page

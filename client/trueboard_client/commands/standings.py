@@ -49,7 +49,9 @@ def print_final(standings: Sequence[FinalStanding], competition: Competition) ->
             "possible ranks": [_span(each.possible_ranks) for each in standings],
             "live score": [each.live_score for each in standings],
             "move": [each.move and f"{each.move:+d}" for each in standings],
-            "check": [VERDICTS[each.held_up] if was_tested else None for each in standings],
+            "check": [
+                VERDICTS[False if each.marked else each.held_up] if was_tested else None for each in standings
+            ],
             "submission": [str(each.submission_id) for each in standings],
             **_remarks(standings),
         },

@@ -30,7 +30,7 @@ def _metric(rules: Rules) -> Iterator[str]:
 
 
 def _rows(rules: Rules) -> Iterator[str]:
-    shown, held_back, spec = rules.test_size, rules.heldback_size, rules.requested_mechanism
+    shown, held_back, spec = rules.test_size, rules.heldback_size, rules.mechanism.spec
     hidden = f"{shown + held_back:,} hidden {rules.scoring.public.units}"
     if shown and held_back and rules.mechanism.has_checks:
         live = rules.mechanism.scored_size
@@ -42,7 +42,7 @@ def _rows(rules: Rules) -> Iterator[str]:
         yield f"Of the {hidden}, {shown:,} score the live board, and {held_back:,} are held back for the final board."
     else:
         yield f"All {hidden} are {'live' if shown else 'held back for the final board'}."
-    yield f"{spec.summary} This mechanism is called {spec.kind}."
+    yield f"{spec.in_words} This mechanism is called {spec.kind}."
     if shown:
         yield f"The live board ranks by each team's {rules.rank_by} score."
 

@@ -96,6 +96,7 @@ def _standing(
         live_score=before.score if before else None,
         move=before.rank - place.rank if before and before.rank and place.rank else None,
         live_submission_id=before.submission_id if before else None,
+        marked=before is not None and before.marked,
         checks=before.checks if before else [],
     )
 
@@ -117,14 +118,17 @@ def with_verdicts(
 ) -> list[FinalStanding]:
     """Copies of these lines with what the close found of each final, and of the entry on the live board."""
     own, completed, teams = _finals_by_line(backend, competition), {}, {each.team for each in lines}
+    at_fault = set()
     for line in (each for each in standings(backend, competition) if each.team in teams):
         tested = sorted(_tested(line, own[line.line_id]))
-        closing = (closing_check(backend, competition, each) for each in tested)
-        checks = [*line.checks, *filter(None, closing)]
+        closing = [check for each in tested if (check := closing_check(backend, competition, each))]
+        checks = [*line.checks, *closing]
         of_entry = {each.round: each.held_up for each in checks if each.submission_id == line.submission_id}
         held_up = False if False in of_entry.values() else of_entry.get(None)
         completed[line.line_id] = line.model_copy(update={"checks": checks, "held_up": held_up})
-    at_fault = {each.team for each in completed.values() if each.held_up is False}
+        # An honest final from before does not clear a team that was caught.
+        if line.marked or held_up is False or any(each.held_up is False for each in closing):
+            at_fault.add(line.team)
     for line in completed.values():
         line.marked = line.team in at_fault
     return [completed[each.line_id] for each in lines]

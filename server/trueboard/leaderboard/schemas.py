@@ -37,7 +37,9 @@ class BoardLine(BaseModel):
     score: float
     submission_id: int
     unanswered: int = Field(description="How many of all the hidden rows it left unanswered.")
-    marked: bool = Field(default=False, description="This entry or another of its team's did not hold up.")
+    marked: bool = Field(
+        default=False, description="Work of its team did not hold up, and no check has cleared it."
+    )
     tied: bool = False
     baseline: bool = Field(default=False, description="An entry of the host's.")
     held_up: bool | None = Field(default=None, description=f"Of this entry. {_HELD_UP}")
@@ -48,9 +50,11 @@ class BoardLine(BaseModel):
         default=None, description="Why these rows allow no error bar and no possible ranks, if so."
     )
     scores: dict[str, float] = Field(
-        default={}, description="By metric, task and target, where the competition has several."
+        default_factory=dict, description="By metric, task and target, where the competition has several."
     )
-    tasks: dict[str, TaskScore] = Field(default={}, description="By name, where the rows have tasks.")
+    tasks: dict[str, TaskScore] = Field(
+        default_factory=dict, description="By name, where the rows have tasks."
+    )
     checks: list[Check]
 
     @property

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
@@ -68,3 +69,13 @@ def as_html(text: str) -> Markup:
         if _length_of_links(tokens) <= 20 * allowance:
             return Markup(_markdown.renderer.render(tokens, _markdown.options, {}))
     return Markup("<pre>{}</pre>").format(text)
+
+
+def first_paragraph(text: str) -> str:
+    """As plain text, with a formula as it was typed."""
+    for opening, content in pairwise(_markdown.parse(text)):
+        if opening.type == "paragraph_open":
+            return "".join(
+                " " if each.type.endswith("break") else each.content for each in content.children or ()
+            )
+    return ""

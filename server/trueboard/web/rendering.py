@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from trueboard.api.problems import headers_for
 from trueboard.core.mechanisms.base import rounded_up
 from trueboard.web import wording
-from trueboard.web.descriptions import as_html
+from trueboard.web.descriptions import as_html, first_paragraph
 from trueboard.web.forms import Refusal, new_retry_key
 from trueboard.web.setting_fields import as_typed
 from trueboard_client.verdicts import MEANINGS, VERDICTS
@@ -45,7 +45,13 @@ _templates = Environment(
 _templates.globals.update(
     static=_STATIC_URLS, new_retry_key=new_retry_key, VERDICTS=VERDICTS, MEANINGS=MEANINGS
 )
-_templates.filters.update(wording.FILTERS, markdown=as_html, rounded_up=rounded_up, as_typed=as_typed)
+_templates.filters.update(
+    wording.FILTERS,
+    markdown=as_html,
+    first_paragraph=first_paragraph,
+    rounded_up=rounded_up,
+    as_typed=as_typed,
+)
 
 
 def render(template: str, refusal: Refusal | None = None, **context: Any) -> Response:

@@ -191,6 +191,11 @@ class Spec(Parameters):
         return cls(**{name: value for name, value in given.items() if name in cls.model_fields}).fitted(terms)
 
     @property
+    def in_words(self) -> str:
+        """Its `summary`, as far as that holds with these parameters."""
+        return self.summary
+
+    @property
     def label(self) -> str:
         """Its name in the planner's table."""
         return self.kind

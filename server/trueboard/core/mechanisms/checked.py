@@ -53,6 +53,12 @@ class CheckedSpec(FoldedSpec):
         "Each submission gets an exact score at once, and checks test the board's entries on fresh rows."
     )
 
+    @property
+    def in_words(self) -> str:
+        if self.rounds:
+            return self.summary
+        return "Each submission gets an exact score at once, and no check comes before the close."
+
     def build(self, terms: Terms) -> "Checked":
         return Checked(self.fitted(terms), terms)
 

@@ -15,7 +15,15 @@ from trueboard.sizes import LARGEST_ROSTER
 from trueboard.teams import extensions, mailing, people, rosters
 from trueboard.teams import service as teams
 from trueboard.teams.schemas import Extension, Move, RosterOptions, TeamEdit, TeamToken
-from trueboard.web.auth import CompetitionVisit, PageNumber, Search, TheCompetitionVisit, needs, refused_on
+from trueboard.web.auth import (
+    CompetitionVisit,
+    PageNumber,
+    Search,
+    TheCompetitionVisit,
+    needs,
+    refused_on,
+    visit_to,
+)
 from trueboard.web.forms import Fields, TheFields, as_utc, chosen_file, retry_key_of, sent_form
 from trueboard.web.host_page import host_page
 from trueboard.web.rendering import redirect
@@ -118,7 +126,8 @@ def _preview_or_import(
         )
     if roster.moves:
         roster.notes.append(f"People moved: {len(roster.moves):,}.")
-    return _tokens_page(visit, roster.items, roster.notes)
+    with_new_teams = visit_to(visit, visit.competition.slug)
+    return _tokens_page(with_new_teams, roster.items, roster.notes)
 
 
 def _tokens_page(visit: CompetitionVisit, made: list[TeamToken], notes: list[str]) -> Response:
