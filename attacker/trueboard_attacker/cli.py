@@ -25,7 +25,7 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 
 @app.command()
 def attack(
-    slug: Annotated[str, typer.Argument(help="The competition.")],
+    slugs: Annotated[list[str], typer.Argument(metavar="SLUG...", help="One, or several to attack in turn.")],
     url: Annotated[str, typer.Option(envvar="TRUEBOARD_URL", help="The server.")] = "http://127.0.0.1:8000",
     strategy: Annotated[
         str, typer.Option(help=f"{', '.join(strategies.NAMES)}, or FILE.py:FUNCTION.")
@@ -53,30 +53,31 @@ def attack(
 ) -> None:
     """Overfit a competition's leaderboard through its public API. Aim it only at a server of your own."""
     run = strategies.load(strategy)
-    with Client(url, "", retries=_RETRIES_AT_FIRST) as client:
-        competition = client.competition(slug)
-    name = name or f"{strategy.rpartition(':')[2][:24]}-{secrets.token_hex(4)}"
-    with Client(url, token, retries=_RETRIES) as client:
-        count = submissions_to_make(client, competition, teams, submissions)
-        accounts = Accounts(client, slug, min(teams, count), name, invite_code)
-        with progress(count) as advance:
-            board = HttpBoard(accounts, competition, count, advance, say, pace)
-            if start is not None:
-                board.start, board.doubt = read_start(start, competition, client.sample_submission(slug))
-            final = board.finish(run(board, np.random.default_rng(seed)))
-    if board.sent < count:
-        say(f"The attack had a use for only {board.sent:,} of the {count:,} submissions.")
-    result = {
-        "submission_id": final.id,
-        "score": final.score,
-        "improved": final.improved,
-        "metric": board.metric,
-        "mechanism": board.mechanism,
-        "strategy": strategy,
-        "submissions": board.sent,
-        "teams": accounts.names,
-    }
-    print(json.dumps(result) if as_json else _in_words(result))
+    for slug in slugs:
+        with Client(url, "", retries=_RETRIES_AT_FIRST) as client:
+            competition = client.competition(slug)
+        team_name = name or f"{strategy.rpartition(':')[2][:24]}-{secrets.token_hex(4)}"
+        with Client(url, token, retries=_RETRIES) as client:
+            count = submissions_to_make(client, competition, teams, submissions)
+            accounts = Accounts(client, slug, min(teams, count), team_name, invite_code)
+            with progress(count) as advance:
+                board = HttpBoard(accounts, competition, count, advance, say, pace)
+                if start is not None:
+                    board.start, board.doubt = read_start(start, competition, client.sample_submission(slug))
+                final = board.finish(run(board, np.random.default_rng(seed)))
+        if board.sent < count:
+            say(f"The attack had a use for only {board.sent:,} of the {count:,} submissions.")
+        result = {
+            "submission_id": final.id,
+            "score": final.score,
+            "improved": final.improved,
+            "metric": board.metric,
+            "mechanism": board.mechanism,
+            "strategy": strategy,
+            "submissions": board.sent,
+            "teams": accounts.names,
+        }
+        print(json.dumps(result) if as_json else _in_words(result))
 
 
 def main() -> None:

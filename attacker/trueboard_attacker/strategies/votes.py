@@ -47,7 +47,7 @@ def vote(board: Board, rng: np.random.Generator, weigh: Callable[[Array], Array]
         models = random_models(rng, batch_size(board), board.pool_size, class_count)
         lead = 1 - 1 / class_count - board.probe(models)
         weights = np.nan_to_num(weigh(lead).astype(np.float32))
-        for index in range(class_count):
-            tally[index] += np.einsum("k,kn->n", weights, models == index)
+        votes = [np.einsum("k,kn->n", weights, models == index) for index in range(1, class_count)]
+        tally += [weights.sum() - sum(votes), *votes]
     # Ties, which are every row when nobody voted, are broken at random.
     return np.asarray(np.argmax((tally == tally.max(axis=0)) * (1 + rng.random(tally.shape)), axis=0))

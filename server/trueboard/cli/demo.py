@@ -2,8 +2,11 @@
 
 import random
 import sys
+import threading
 import time
 from contextlib import suppress
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlencode
@@ -95,10 +98,13 @@ def demo(
     require_plot_type(plot)
     unwind_on_termination()
     progress("Starting a server…")
+    # The plot's library is slow to load, and there is nothing else to do meanwhile.
+    threading.Thread(target=import_module, args=["trueboard.plots"]).start()
     with scratch_server(port) as server:
         strategies = dict.fromkeys(strategy or ["weighted", "majority"])
+        create = partial(_create, server, test_size, submissions, has_visitors=bool(serve or pace))
         targets = {
-            name: [_create(server, number, name, kind, test_size, submissions) for kind in _MECHANISMS]
+            name: [create(number, name, kind) for kind in _MECHANISMS]
             for number, name in enumerate(strategies, 1)
         }
         slugs = [("slug", each.slug) for competitions in targets.values() for each in competitions]
@@ -108,7 +114,9 @@ def demo(
             progress(f"Watch the real task at {task_address}")
             progress(f"Then sign in with the token in {admin_token_path(server.home)}, and watch {address}")
         story = demo_task.play(server, pace, _SECONDS_TO_LOOK if pace else 0)
-        runs = [run for name in targets for run in _attack(server, targets[name], name, submissions, pace)]
+        attacks = " and ".join(strategies)
+        progress(f"Attacking {', '.join(_MECHANISMS)} with {attacks}: {submissions:,} submissions each…")
+        runs = _attack(server, targets, submissions, pace)
         if as_json:
             print_json(
                 {"task": story.figures(), "runs": [run.figures() | run.check_figures() for run in runs]}
@@ -122,7 +130,13 @@ def demo(
 
 
 def _create(
-    server: Scratch, number: int, strategy: str, kind: str, test_size: int, submissions: int
+    server: Scratch,
+    test_size: int,
+    submissions: int,
+    number: int,
+    strategy: str,
+    kind: str,
+    has_visitors: bool,
 ) -> Competition:
     return server.client.create_competition(
         f"{kind}-{number}",
@@ -131,18 +145,21 @@ def _create(
         mechanism={"kind": kind},
         max_submissions=submissions + (_GUESSERS if kind == "checked" else 0),
         synthetic={"test_size": test_size, "heldback_size": 9 * test_size},
+        keep_predictions=has_visitors,  # only the pages use them, and they would fill 200 MB
     )
 
 
 def _attack(
-    server: Scratch, competitions: list[Competition], strategy: str, submissions: int, pace: int | None
+    server: Scratch, targets: dict[str, list[Competition]], submissions: int, pace: int | None
 ) -> list[_Run]:
-    progress(f"Attacking {', '.join(_MECHANISMS)} with {strategy}: {submissions:,} submissions each…")
+    """One attacker for each strategy, which takes its competitions in turn."""
+    competitions = [each for own in targets.values() for each in own]
     for each in competitions:
         if each.has_checks:
             _enter_guessers(server, each)
-    shared = [f"--url={server.url}", f"--strategy={strategy}", f"--submissions={submissions}"]
-    results = run_attackers([[each.slug, *shared] for each in competitions], pace)
+    shared = [f"--url={server.url}", f"--submissions={submissions}"]
+    attacks = [[*(each.slug for each in own), f"--strategy={name}", *shared] for name, own in targets.items()]
+    results = run_attackers(attacks, pace)
     return [_finish(server, *each, pace) for each in zip(competitions, results, strict=True)]
 
 

@@ -101,7 +101,7 @@ def _answers(client: Client) -> bool:
 
 
 def run_attackers(attacks: list[list[str]], pace: int | None) -> list[Any]:
-    """Each with its own arguments, and all at once. Gives what each reports."""
+    """Each with its own arguments, and all at once. Gives their reports, one for each competition."""
     shared = ["--json", *([f"--pace={pace}"] if pace else [])]
     with ExitStack() as stack:
         running = []
@@ -113,4 +113,10 @@ def run_attackers(attacks: list[list[str]], pace: int | None) -> list[Any]:
             if process.wait() != 0:
                 raise _failure("The attacker", log)
             output.seek(0)
-        return [json.loads(output.read().splitlines()[-1]) for _, output, _ in running]
+        # A user's own strategy may print too.
+        return [
+            json.loads(line)
+            for _, output, _ in running
+            for line in output
+            if line.startswith(b'{"submission_id"')
+        ]
