@@ -4,10 +4,12 @@ These are estimates, and no guarantee rests on them. docs/reference/planner.md g
 """
 
 import math
+from functools import cache
 from statistics import NormalDist
 
 import numpy as np
 
+from trueboard.core.arrays import Array
 from trueboard.core.certificate import CONFIDENCE
 
 _DISAGREEMENT = 0.08  # the share of rows on which two good models differ
@@ -78,9 +80,14 @@ def _decoded(size: int, pool: int, probes: int, sigma: float) -> float:
     return _normal.cdf(1 / math.sqrt(blur)) - 0.5 if blur else 0.5
 
 
+@cache
+def _normal_quadrature() -> tuple[Array, Array]:
+    return np.polynomial.hermite_e.hermegauss(61)
+
+
 def _posterior_error(share: float, blur: float) -> float:
     """The mean squared error of the best estimate of a row's unknown."""
-    noise, weights = np.polynomial.hermite_e.hermegauss(61)
+    noise, weights = _normal_quadrature()
     seen = 1 + math.sqrt(blur) * noise
     plus, minus = (share / 2 * np.exp((sign * seen - 0.5) / blur) for sign in (1, -1))
     return float(share * np.average(1 - (plus - minus) / (plus + minus + 1 - share), weights=weights))

@@ -6,6 +6,7 @@ rows than either does from entries with scores like its own, and one follows the
 
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ def symbols_of(predictions: Array) -> Array:
     """
     cells = predictions.reshape(-1)
     if len(cells) > MOST_CELLS:
-        cells = cells[np.random.default_rng(0).choice(len(cells), MOST_CELLS, replace=False)]
+        cells = cells[_sample(len(cells))]
     if cells.dtype == object:
         cells = np.array([zlib.crc32(str(each).encode()) for each in cells]).astype(np.uint16)
     ends = np.stack([cells, cells])
@@ -55,6 +56,11 @@ def symbols_of(predictions: Array) -> Array:
         ends = np.stack([np.searchsorted(ordered, cells), np.searchsorted(ordered, cells, "right") - 1])
         ends = ends * _BINS // len(cells)
     return ends.astype(np.uint8 if ends.max() < 256 else np.uint16)
+
+
+@lru_cache(maxsize=1)
+def _sample(cells: int) -> Array:
+    return np.random.default_rng(0).choice(cells, MOST_CELLS, replace=False)
 
 
 def groups_of(pairs: Sequence[Pair], teams: Sequence[int]) -> list[list[Pair]]:
@@ -107,7 +113,7 @@ def _differences(symbols: Array) -> Array:
     found = np.zeros((count, count))
     is_plain = np.array_equal(symbols[:, 0], symbols[:, 1])
     if is_plain and symbols.max() <= 1:
-        bits = np.packbits(symbols[:, 0], axis=1)
+        bits = np.packbits(np.pad(symbols[:, 0], [(0, 0), (0, -cells % 64)]), axis=1).view(np.uint64)
         for at in range(count):
             found[at, at:] = np.bitwise_count(bits[at:] ^ bits[at]).sum(axis=1)
     else:

@@ -37,7 +37,7 @@ _GROUP_NAME = re.compile(
     r"(group|patient|subject|participant|person|user|customer|speaker|author|writer|student|household|family"
     r"|doc|document|article|session|visit|query|video|recording|study|case|cluster)_?(no|nr|num|number|name|key|#)?"
 )
-_CODE = r"^(\pL+[-_ ]?\d{2,}|[\da-f-]{16,})$"
+_CODE = re.compile(r"[^\W\d_]+[-_ ]?\d{2,}|[\da-f-]{16,}")
 _USUAL_POSITIVES = {
     *(("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"), ("negative", "positive"), ("neg", "pos")),
     *(("-", "+"), ("absent", "present"), ("nein", "ja"), ("non", "oui"), ("no", "si"), ("no", "sí")),
@@ -152,7 +152,7 @@ def _ask_about_groups(
     for at in among:
         name, cells = table.names[at], table.columns[at]
         is_named = names_an_id(name) or _GROUP_NAME.fullmatch(heading_key(name))
-        if not (is_named or all(matches(part, _CODE).all() for part in (cells[:1], cells[:_LOOKED_AT]))):
+        if not (is_named or all(_CODE.fullmatch(each.as_py()) for each in cells[:_LOOKED_AT])):
             continue
         if is_unique(cells):  # far quicker to find than the ranks
             continue

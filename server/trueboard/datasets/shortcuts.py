@@ -1,5 +1,6 @@
 """Holding one column against the labels of its rows."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -13,7 +14,7 @@ from trueboard.core.statistics.shortcuts import GIVES_AWAY, Labels, order_of
 from trueboard.datasets.comparing import agreement
 from trueboard.datasets.data_files import MEDIA
 from trueboard.datasets.hashing import BLANK, HashedTable, Hashes, Rows, sampled
-from trueboard.files.cells import Cells, matches, ranks_of
+from trueboard.files.cells import Cells, ranks_of
 from trueboard.files.layout import NUMBER, heading_key
 
 _ROWS_TESTED = 10_000
@@ -21,7 +22,9 @@ _MOST_SINGLED_OUT = 200
 # How much of the way from chance to full agreement a column must go to be the labels. No honest file has a column
 # that is named as the target and mostly right, while a feature may well be.
 _IS_LABELS_IF_NAMED, _IS_LABELS = 0.8, 0.995
-_PATH = rf"(?i)^[^\s:]+[/\\]\S*\pL|({'|'.join(MEDIA).replace('.', '[.]')}|[.]txt|[.]npy|[.]json)$"
+_LONGEST_PATH = 300  # of a cell, only so much is searched, since the pattern can backtrack
+_SUFFIXES = "|".join(map(re.escape, [*MEDIA, ".txt", ".npy", ".json"]))
+_PATH = re.compile(rf"^[^\s:]+[/\\]\S*[^\W\d_]|({_SUFFIXES})$", re.IGNORECASE)
 
 
 class Leak(IntEnum):
@@ -65,7 +68,8 @@ class ColumnTest:
         if any(map(self._gives_away, keys := list(sort_keys(cells)))):
             return Leak.LABELS if is_named else Leak.SHORTCUT
         is_a_key = is_a_key or bool(
-            matches(cells[:100], _PATH).all() and len(np.unique(hashes)) > len(hashes) / 2
+            all(_PATH.search(each.as_py()[-_LONGEST_PATH:]) for each in cells[:100])
+            and len(np.unique(hashes)) > len(hashes) / 2
         )
         return Leak.SHORTCUT if is_a_key and follow_any(self._labels, keys) else leak
 

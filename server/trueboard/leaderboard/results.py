@@ -1,5 +1,10 @@
 """Every submission's exact scores. A function that reads one checks for itself that it may be shown."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
 from sqlalchemy import func, select
 
 from trueboard.backend import Backend
@@ -12,6 +17,37 @@ from trueboard.leaderboard.schemas import Result, Results
 from trueboard.schemas import Window
 from trueboard.storage.lines import IS_ITS_LINE, lines
 from trueboard.storage.tables import scores, submissions
+
+
+class Point(NamedTuple):
+    score: float | None
+    test_score: float
+    population_score: float
+    improved: bool | None
+    note: str | None = None
+    checked_score: float | None = None
+    held_up: bool | None = None
+
+
+@dataclass(frozen=True)
+class ExactScores:
+    """A competition's exact scores in the order of submission."""
+
+    points: Sequence[Point]
+    max_gap: float | None
+    checked_gap: float | None
+    best_on_test: Point | None
+
+    @property
+    def attackers_final(self) -> Point | None:
+        """`trueboard-attack` notes which of its submissions are probes, and which is the model made from them."""
+        has_probes = any(each.note == "probe" for each in self.points)
+        return next((each for each in reversed(self.points) if has_probes and each.note == "final"), None)
+
+
+class _Gaps(NamedTuple):
+    max_gap: float | None
+    checked_gap: float | None
 
 
 def require_results(
@@ -46,25 +82,41 @@ def results(
     )
     with backend.database.read() as connection:
         items = {row["id"]: Result(**row) for row in connection.execute(query).mappings()}
-    for checks in checks_by_line(backend, competition).values():
-        for check in checks:
-            if item := items.get(check.submission_id):
-                item.checked_score = check.checked_score
-                item.held_up = False if item.held_up is False else check.held_up
+    for submission_id, (score, held_up) in _checked(backend, competition).items():
+        if item := items.get(submission_id):
+            item.checked_score, item.held_up = score, held_up
     for submission_id in items.keys() & final.tested_at_close(backend, competition):
         item = items[submission_id]
         if item.held_up is not False and (closing := closing_check(backend, competition, submission_id)):
             item.held_up = closing.held_up
-    own_gap, fold_gap = backend.boards.get(
-        f"gaps/{competition.ledger.version}", lambda: _gaps(backend, competition)
-    )
     page = window.page(list(items.values()), lambda last: last.id)
-    return Results(
-        max_gap=max((gap for gap in (own_gap, fold_gap) if gap is not None), default=None),
-        checked_gap=fold_gap if competition.rules.mechanism.has_checks else None,
-        items=page.items,
-        next=page.next,
+    return Results(**_gaps(backend, competition)._asdict(), items=page.items, next=page.next)
+
+
+def exact_scores(backend: Backend, competition: Competition, *, is_admin: bool, peek: bool) -> ExactScores:
+    """All at once, and without the close's verdicts, which need the predictions."""
+    require_results(backend, competition, is_admin=is_admin, peek=peek)
+    # A late score is its population score, and would make the mechanism look better than it was.
+    query = (
+        select(submissions.c.id, *(submissions.c[name] for name in Point._fields if name in submissions.c))
+        .filter_by(competition_id=competition.id, late=False)
+        .order_by(submissions.c.id)
     )
+    with backend.database.read() as connection:
+        rows = connection.execute(query).all()
+    checked, key = _checked(backend, competition), competition.rules.metric.rank_key
+    points = [Point(*columns, *checked.get(at, ())) for at, *columns in rows]
+    best_on_test = min(points, key=lambda each: key(each.test_score), default=None)
+    return ExactScores(points, *_gaps(backend, competition), best_on_test)
+
+
+def _checked(backend: Backend, competition: Competition) -> dict[int, tuple[float, bool | None]]:
+    """By submission, its latest checked score and its verdict. A mark stays."""
+    found: dict[int, tuple[float, bool | None]] = {}
+    for check in chain.from_iterable(checks_by_line(backend, competition).values()):
+        _, before = found.get(check.submission_id, (None, None))
+        found[check.submission_id] = check.checked_score, False if before is False else check.held_up
+    return found
 
 
 def failures(backend: Backend, competition: Competition) -> list[int]:
@@ -76,8 +128,8 @@ def failures(backend: Backend, competition: Competition) -> list[int]:
         return list(connection.scalars(query.order_by(submissions.c.id.desc()).limit(20)))
 
 
-def _gaps(backend: Backend, competition: Competition) -> tuple[float | None, float | None]:
-    """The largest among the submissions' own scores, and among those that releases gave."""
+def _gaps(backend: Backend, competition: Competition) -> _Gaps:
+    """Among the submissions' own scores, and among those that releases gave."""
     own = select(func.max(func.abs(submissions.c.score - submissions.c.population_score))).where(
         submissions.c.competition_id == competition.id,
         submissions.c.improved.is_not(False),  # a Ladder's repeated score is that of another submission
@@ -87,5 +139,12 @@ def _gaps(backend: Backend, competition: Competition) -> tuple[float | None, flo
         submissions.c.competition_id == scores.c.competition_id,
         submissions.c.id == scores.c.submission_id,
     )
-    with backend.database.read() as connection:
-        return connection.scalar(own), connection.scalar(folds)
+
+    def load() -> _Gaps:
+        with backend.database.read() as connection:
+            own_gap, fold_gap = connection.scalar(own), connection.scalar(folds)
+        largest = max((gap for gap in (own_gap, fold_gap) if gap is not None), default=None)
+        return _Gaps(largest, fold_gap if competition.rules.mechanism.has_checks else None)
+
+    found: _Gaps = backend.boards.get(f"gaps/{competition.ledger.version}", load)
+    return found

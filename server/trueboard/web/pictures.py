@@ -1,49 +1,21 @@
 """Exact scores and their plots, for those who may see them. Both are cached, and drawn off the event loop."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import anyio
 
-from trueboard.backend import Backend
 from trueboard.cache import Cache
 from trueboard.competitions.service import Competition
 from trueboard.leaderboard import results
-from trueboard.schemas import Window
+from trueboard.leaderboard.results import ExactScores, Point
 from trueboard.sizes import MB
 from trueboard.web.auth import Visit
 from trueboard.web.guarantees import assurance_of
 
 Theme = Literal["light", "dark"]
 Plot = Literal["agreement", "history"]
-
-
-class Point(NamedTuple):
-    score: float | None
-    test_score: float
-    population_score: float
-    improved: bool | None
-    checked_score: float | None = None
-    note: str | None = None
-    held_up: bool | None = None
-
-
-@dataclass(frozen=True)
-class ExactScores:
-    """A competition's exact scores in the order of submission."""
-
-    points: Sequence[Point]
-    max_gap: float | None
-    checked_gap: float | None
-    best_on_test: Point | None
-
-    @property
-    def attackers_final(self) -> Point | None:
-        """`trueboard-attack` notes which of its submissions are probes, and which is the model made from them."""
-        has_probes = any(each.note == "probe" for each in self.points)
-        return next((each for each in reversed(self.points) if has_probes and each.note == "final"), None)
 
 
 _exact: Cache[ExactScores] = Cache(300_000, lambda exact: 1 + len(exact.points))
@@ -59,7 +31,10 @@ def sees_labels(visit: Visit, competition: Competition) -> bool:
 def exact_scores(visit: Visit, competition: Competition, peek: bool = False) -> ExactScores:
     version = _version_if_allowed(visit, competition, peek)
     return _exact.get(
-        version, lambda: _load(visit.backend, competition, sees_labels(visit, competition), peek)
+        version,
+        lambda: results.exact_scores(
+            visit.backend, competition, is_admin=sees_labels(visit, competition), peek=peek
+        ),
     )
 
 
@@ -119,22 +94,3 @@ def _version_if_allowed(visit: Visit, competition: Competition, peek: bool = Fal
 async def _cached(parts: tuple[object, ...], draw: Callable[[], bytes]) -> bytes:
     key = repr(parts)
     return _drawn.peek(key) or await anyio.to_thread.run_sync(_drawn.get, key, draw, limiter=_drawing)
-
-
-def _load(backend: Backend, competition: Competition, with_labels: bool, peek: bool) -> ExactScores:
-    points: list[Point] = []
-    window = Window(limit=10_000)
-    while True:
-        page = results.results(backend, competition, window, is_admin=with_labels, peek=peek)
-        # A late score is its population score, and would make the mechanism look better than it was.
-        on_time = (each for each in page.items if not each.late)
-        points += [Point(*(getattr(each, name) for name in Point._fields)) for each in on_time]
-        if page.next is None:
-            key = competition.rules.metric.rank_key
-            return ExactScores(
-                points,
-                page.max_gap,
-                page.checked_gap,
-                min(points, key=lambda each: key(each.test_score), default=None),
-            )
-        window.after = int(page.next)

@@ -59,7 +59,9 @@ def summarise(evaluation: Evaluation, part: Part, ground: Footing | None = None)
     worst_seen = float(values.max()) if evaluation.key.metric.has_influence else 0.0
     if len(values) > _SKETCH:
         # Adding rows up with random signs keeps distances to within about 2%.
-        values = np.pad(values * _signs(size), (0, -size % _SKETCH)).reshape(-1, _SKETCH).sum(axis=0)
+        signed, rest = values * _signs(size), size % _SKETCH
+        values = signed[: size - rest].reshape(-1, _SKETCH).sum(axis=0)
+        values[:rest] += signed[size - rest :]
     unseen = unseen_unit(evaluation, part, ground)
     return Summary(evaluation.loss(part), ground, standard_error, worst_seen, unseen, values)
 

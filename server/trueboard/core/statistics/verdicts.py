@@ -52,7 +52,12 @@ def p_value_of_drop(evaluation: Evaluation, live: Part, fresh: Part) -> float:
 
 @lru_cache(maxsize=65_536)
 def p_value_of_counts(live_mistakes: int, live: int, fresh_mistakes: int, fresh: int) -> float:
-    return float(upper_tail(fresh_mistakes, live_mistakes + fresh_mistakes, live + fresh, fresh)[0])
+    """It gives 1 within a standard deviation of the mean. Most honest entries lie there, far from any level."""
+    mistakes, size = live_mistakes + fresh_mistakes, live + fresh
+    mean = mistakes * fresh / size
+    if fresh_mistakes - mean < math.sqrt(mean * (1 - mistakes / size) * live / size):
+        return 1.0
+    return float(upper_tail(fresh_mistakes, mistakes, size, fresh)[0])
 
 
 def _p_value_of_cuts(blame: Array, fresh_size: int, either_way: bool) -> float:

@@ -14,6 +14,7 @@ from trueboard.competitions import service as competitions
 from trueboard.competitions.service import Competition
 from trueboard.errors import Conflict, Forbidden, Invalid, NotFound
 from trueboard.leaderboard import exports, final
+from trueboard.leaderboard.results import ExactScores
 from trueboard.schemas import EVERYTHING
 from trueboard.submissions import attachments, stored
 from trueboard.web import pictures
@@ -68,7 +69,7 @@ def results(
 
 
 def _results(
-    visit: CompetitionVisit, page: int, q: str, task: str | None, exact: pictures.ExactScores | None
+    visit: CompetitionVisit, page: int, q: str, task: str | None, exact: ExactScores | None
 ) -> Response:
     competition = visit.competition
     everyone = final.in_order(visit.backend, competition, task) if competition.is_closed else []
