@@ -42,7 +42,7 @@ def pytest_make_parametrize_id(val, argname):
 
 
 def pytest_collection_finish():
-    """What is imported stays, and going through it again and again took a tenth of the tests' time."""
+    """What is imported stays, so the garbage collector need not go through it."""
     gc.freeze()
     gc.set_threshold(20_000)
 
@@ -96,7 +96,7 @@ def _datasets_end_with_the_test(request):
 def postgres():
     if postgres_folder() is None:
         pytest.skip("PostgreSQL's initdb is not installed")
-    with Postgres() as running:
+    with Postgres(fsync=False) as running:
         yield running
 
 

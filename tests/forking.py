@@ -6,14 +6,17 @@ import subprocess
 import sys
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(
-    ["trueboard.app", "trueboard.cli", "trueboard.storage.migrate", "psycopg", "pytest", "uvicorn"]
-)
+_CONTEXT.set_forkserver_preload(["tests.preloaded"])
 
 
 def _run(arguments, environment, log_path):
+    from uvicorn import _subprocess
+
     from trueboard.cli import main
 
+    # Its workers are forked too. Only a daemon ends with the tests, and a daemon may start no process.
+    _subprocess.spawn = multiprocessing.get_context("fork")
+    multiprocessing.current_process().daemon = False
     os.setsid()
     with log_path.open("ab") as log:
         for stream in (sys.stdout, sys.stderr):

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import threading
 import time
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -23,6 +24,8 @@ from trueboard.app import create_app
 from trueboard.cli.serving import free_port, prepare
 from trueboard.core.noise import discrete_gaussian
 from trueboard.settings import Settings
+from trueboard.storage.database import Database
+from trueboard.storage.migrate import migrate
 from trueboard_client import Client
 
 ADMIN_TOKEN = "an-admin-token-for-tests-only"
@@ -43,6 +46,15 @@ def wait_until(condition, seconds=90):
         assert time.monotonic() < end, "waited in vain"
         time.sleep(0.03)
     return result
+
+
+@cache
+def _empty_database():
+    with tempfile.TemporaryDirectory() as folder:
+        database = Database(f"sqlite:///{folder}/empty.db")
+        migrate(database)
+        database.engine.dispose()
+        return Path(folder, "empty.db").read_bytes()
 
 
 class Server:
@@ -83,7 +95,8 @@ class Server:
 
     def start(self, wait=True):
         arguments = ["serve", f"--port={self.port}", f"--workers={self._workers}"]
-        if self.may_fork and self._workers == 1:
+        if self.may_fork:
+            self._skip_migrating()
             self.process = Forked(arguments, self.environment, self.log_path)
         else:
             with self.log_path.open("ab") as log:
@@ -92,6 +105,13 @@ class Server:
                     command, env=self.environment, stdout=log, stderr=log, start_new_session=True
                 )
         return self.wait() if wait else self
+
+    def _skip_migrating(self):
+        """A new SQLite file is a copy of one that the migrations made."""
+        path = self.home / "trueboard.db"
+        if self.database_url == f"sqlite:///{path}" and not path.exists():
+            path.touch(mode=0o600)
+            path.write_bytes(_empty_database())
 
     def wait(self):
         wait_until(self._is_ready)
@@ -163,6 +183,7 @@ class InProcessServer(Server):
         }
         admin_token = given.pop("admin_token") or None
         settings = Settings(**given)
+        self._skip_migrating()
         prepare(settings, admin_token)
         self.app = create_app(settings, self._sampler)
         self._log = logging.FileHandler(self.log_path, encoding="utf-8")
@@ -204,7 +225,8 @@ def postgres_folder():
 
 
 class Postgres:
-    def __init__(self, parent=None):
+    def __init__(self, parent=None, fsync=True):
+        self._fsync = "on" if fsync else "off"
         self._programs = postgres_folder()
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
@@ -224,6 +246,7 @@ class Postgres:
 
     def start(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        options += f" -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "-w", "-l", self.folder / "log", "-o", options)
 
     def stop(self):

@@ -57,6 +57,7 @@ def test_the_commands_run_in_the_files_order(postgres, tmp_path):
     assert (database, first, steps) == ("database", "server", ["create", "attacker", "report"])
     server = launch("server", SERVICES["server"]["command"])
     try:
+        assert "starting" in server.stdout.readline()
         wait_until(lambda: finish("server", SERVICES["server"]["healthcheck"]["test"][1:])[1] == 0)
         for name in steps:
             output, status = finish(name, SERVICES[name]["command"])

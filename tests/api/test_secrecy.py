@@ -4,6 +4,7 @@ import http.client
 import json
 import stat
 from collections import defaultdict
+from functools import cache
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from sqlalchemy import update
 from tests import storage_view
 from tests.pools import csv_text, model, post, refusal, solution_file
 from tests.servers import InProcessServer, Server, bearer
+from trueboard.app import create_app
 from trueboard.datasets import dividing
 from trueboard.storage import tables
 from trueboard_lab.board import seeded_sampler
@@ -25,21 +27,22 @@ def _without_clock(value):
     return list(map(_without_clock, value)) if isinstance(value, list) else value
 
 
+@cache
+def _get_routes():
+    paths = create_app().openapi()["paths"]
+    return [path for path, item in paths.items() if "get" in item and "{slug}" in path]
+
+
 def _everything_visible(server, slug, token):
     """Every GET route of the API, with and without a team's token, and a range of refusals."""
-    paths = [
-        path
-        for path, item in server.http.get(f"{server.url}/openapi.json").json()["paths"].items()
-        if "get" in item and "{slug}" in path
-    ]
-    responses = [
-        server.http.get(
-            server.url + path.format(slug=slug, table=table, name="x", submission_id=1),
-            params={"peek": True},
-            headers=headers,
-        )
-        for path in paths
+    paths = {
+        path.format(slug=slug, table=table, name="x", submission_id=1)
+        for path in _get_routes()
         for table in ("leaderboard", "final", "results", "teams")
+    }
+    responses = [
+        server.http.get(server.url + path, params={"peek": True}, headers=headers)
+        for path in sorted(paths)
         for headers in ({}, bearer(token))
     ]
     for ids, values in [
@@ -205,7 +208,8 @@ def test_every_guarded_route_refuses_before_it_reads_the_body(server):
             connection.close()
 
 
-def test_tokens_are_neither_stored_nor_logged(tmp_path):
+def test_tokens_are_neither_stored_nor_logged(tmp_path, monkeypatch):
+    monkeypatch.setattr(Server, "may_fork", False)  # so that `serve` makes each file itself
     with Server(tmp_path, admin_token=None) as server:
         saved = tmp_path / "admin-token"
         server.admin_token = saved.read_text().strip()

@@ -13,7 +13,7 @@ from itertools import count
 import httpx
 
 from tests.pools import model
-from tests.servers import bearer, wait_until
+from tests.servers import NO_AUTHORITIES, bearer, wait_until
 
 CLIENTS = 32
 
@@ -55,7 +55,9 @@ class Crowd:
 
     def _play(self, number, tokens):
         rng, sent = random.Random(number), []
-        with httpx.Client(base_url=self._server.url, timeout=60, trust_env=False) as connection:
+        with httpx.Client(
+            base_url=self._server.url, timeout=60, trust_env=False, verify=NO_AUTHORITIES
+        ) as connection:
             for seed in count(number, CLIENTS):
                 if self._stopping.is_set():
                     return

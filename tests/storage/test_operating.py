@@ -66,7 +66,8 @@ def test_sigterm_lets_a_request_finish(tmp_path):
     assert not (tmp_path / "trueboard.db-wal").exists()
 
 
-def test_metrics_add_up_across_workers_and_logs_are_json(tmp_path):
+def test_metrics_add_up_across_workers_and_logs_are_json(tmp_path, monkeypatch):
+    monkeypatch.setattr(Server, "may_fork", False)  # Prometheus learns of the workers as it is imported
     with Server(tmp_path, workers=2) as server:
         slug = server.create()
         token = server.team(slug).token

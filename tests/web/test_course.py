@@ -22,8 +22,9 @@ COPIED, COPIER, LATE, ABSENT = 0, 37, 38, 39  # teams
 
 
 def click(page, name, role="button"):
+    """By its key, since a new page's buttons ignore the mouse for a moment."""
     with page.expect_navigation():
-        page.get_by_role(role, name=name).first.click()
+        page.get_by_role(role, name=name).first.press("Enter")
 
 
 def downloaded(page, name):
