@@ -37,6 +37,14 @@ def test_the_command_runs_every_pair_and_saves_a_plot(tmp_path):
     assert "Gain on the board" in (tmp_path / "arena.svg").read_text()
 
 
+@pytest.mark.parametrize(("test_size", "reads_labels"), [(4000, True), (8000, False)])
+def test_logloss_runs_whether_or_not_the_rounding_leaves_it_a_label(tmp_path, test_size, reads_labels):
+    only = ["--attack=logloss", "--mechanism=exact", "--trials=1", "--heldback-size=1000"]
+    done = lab(*only, f"--test-size={test_size}", "--json", f"--plot={tmp_path / 'arena.svg'}")
+    [row] = json.loads(done.stdout)["arena"]
+    assert (row["overfit"] > 0.01) == reads_labels
+
+
 def test_a_users_own_attack_meets_their_own_mechanism(tmp_path):
     own = [f"--attack={ROOT}/examples/my_attack.py:attack", f"--plugin={ROOT}/tests/plugins/toy_mechanism.py"]
     sizes = ["--test-size=300", "--heldback-size=300", "--submissions=300", "--trials=1"]

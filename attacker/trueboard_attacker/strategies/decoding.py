@@ -10,7 +10,6 @@ import math
 import numpy as np
 
 from trueboard_attacker.board import Array, Board
-from trueboard_attacker.errors import AttackError
 from trueboard_attacker.strategies.shared import batch_size, require_metric
 
 _TILTS = np.geomspace(1e-15, 15, 2000)
@@ -26,9 +25,11 @@ def logloss(board: Board, rng: np.random.Generator) -> Array:
     half_a_digit = 10.0 ** (math.floor(math.log10(even_loss)) + 1 - board.digits) / 2 if board.digits else 0
     tolerance = (half_a_digit + _LAST_BITS * even_loss) * board.scored_size
     tilted = _tilted_rows(class_count, tolerance, board.loss_bound or math.inf)
-    digits = np.pad(-np.log(tilted * class_count), ((0, 0), (0, 1)))  # the last, 0, is a row not scored
-
     even = np.full((board.pool_size, class_count), 1 / class_count)
+    if not len(tilted):  # the rounding hides all that one row can do to a score
+        return even
+
+    digits = np.pad(-np.log(tilted * class_count), ((0, 0), (0, 1)))  # the last, 0, is a row not scored
     final = even.copy()
     blocks = [slice(first, first + len(tilted)) for first in range(0, board.pool_size, len(tilted))]
     while blocks and board.remaining:
@@ -58,8 +59,6 @@ def _tilted_rows(class_count: int, tolerance: float, loss_bound: float) -> Array
         if np.diff(values).min() > 2 * blur and -math.log(row.min()) <= loss_bound:
             rows.append(row)
             blur += np.abs(values).max()
-    if not rows:
-        raise AttackError("The scores have too few digits, or too low a loss_bound, to tell one row's label.")
     return np.array(rows[::-1])
 
 

@@ -40,13 +40,13 @@ _MECHANISMS: dict[str, Spec] = {
 }
 _AGAINST_ONE_ACCOUNT = ("exact", "ladder", "ladder-global")  # the others face an account for each submission
 _FROM_A_REAL_MODEL = ("climb", "lottery", "stealth", "frame")
-_LOG_LOSS = Metric("log_loss", loss_bound=1.0)
+_LOG_LOSS = Metric("log_loss", loss_bound=2.0)  # with less, the rounding hides every label at the usual size
 
 _NOTES = (
     "score, test score and population score are the final model's mean losses, and overfit is the last less "
     "the second. board gain is how far the attacker's best account ends below its honest score.",
     "climb, lottery, stealth and frame start from a model with error 0.10. The others start from chance: an "
-    "error of 0.5, or for logloss a log loss of 0.693, clipped at 1 a row.",
+    "error of 0.5, or for logloss a log loss of 0.693, clipped at 2 a row.",
     "ladder is the parameter-free one for each team, against one account, and ladder-accounts the same "
     "against an account for each submission. ladder-global has the step 0.01, and rounds four releases.",
     "Under checked, the attack ends before the first check. board gain is on the live column until then, checked "
