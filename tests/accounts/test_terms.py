@@ -92,6 +92,24 @@ def test_each_person_accepts_before_they_submit(server, tmp_path):
     assert bo.submit(slug, model(0)) and server.admin.add_baseline(slug, "Guess", tmp_path / "sample.csv")
 
 
+def test_acceptance_carries_over_to_a_later_phase_with_the_same_terms(any_server):
+    server, ada = any_server, any_server.client()
+    first = server.create(terms=TERMS)
+    ada.join(first, "Oak", accept_terms=True)
+    bo, gone = (ada.invite(first, name) for name in ("Bo", "Cy"))
+    server.client(gone.token).accept_terms(first)
+    ada.remove_teammate(first, gone.member_id)
+    same = server.create(teams_from=first, registration="open")
+    other = server.create(teams_from=first, terms="Be kind.")
+
+    assert ada.submit(same, model(0)).score
+    assert code_of(ada.submit, other, model(0)) == "terms_not_accepted"
+    for each in (bo, ada.invite(same, "Di")):
+        assert code_of(server.client(each.token).submit, same, model(1)) == "terms_not_accepted"
+    earlier, later = (server.admin.export(each, "acceptances").splitlines() for each in (first, same))
+    assert later == earlier[:2]
+
+
 def test_the_commands(trueboard, mailing):
     slug, url = mailing.create(registration="verified", terms=TERMS), {"TRUEBOARD_URL": mailing.url}
     fay, gus = (account_client(mailing, f"{name}@terms.example.org").token for name in ("fay", "gus"))

@@ -75,7 +75,7 @@ def terms(
     url: options.Url = options.DEFAULT_URL,
     home: options.Home = options.DEFAULT_HOME,
 ) -> None:
-    """Show the terms that you must accept before any download."""
+    """Show the terms that you must accept before you download or submit."""
     text = reader_client(url, home, slug, token, admin_token).competition(slug).terms
     for line in (text or f"{slug} has no terms.").splitlines():
         say(line)

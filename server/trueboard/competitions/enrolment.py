@@ -8,7 +8,7 @@ from trueboard.accounts.actors import Actor
 from trueboard.accounts.permissions import require
 from trueboard.backend import Backend
 from trueboard.competition_settings import SETTINGS, NewCompetition
-from trueboard.competitions import service
+from trueboard.competitions import service, terms
 from trueboard.errors import Invalid
 from trueboard.schemas import validated
 from trueboard.storage.ledger import lock
@@ -58,6 +58,7 @@ def enrol(connection: Connection, competition_id: str, teams_from: str | None, o
         lock(connection, source)
         connection.execute(update(competitions).filter_by(id=competition_id).values(teams_from_id=source))
         _copy_teams(connection, source, competition_id)
+        terms.carry_over(connection, source, competition_id)
         earlier = connection.execute(select(staff).filter_by(competition_id=source)).mappings()
         hosts = {each["email"]: dict(each) for each in earlier}
     if email := connection.scalar(select(accounts.c.email).filter_by(id=owner_id)):

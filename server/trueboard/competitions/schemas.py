@@ -79,7 +79,7 @@ class PublicCompetition(PublicRules, PublicScoring):
     remaining: int | None
     registration: Registration
     private: bool
-    terms: str | None = Field(description="What each person must accept before any download.")
+    terms: str | None = Field(description="What each person must accept before they download or submit.")
     announcements: list[Announcement] = Field(description="Newest first, with corrections and moved times.")
     corrections: list[Correction]
     effect_of_correction: str = Field(description="What a correction does to the scores that are out.")

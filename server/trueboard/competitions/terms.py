@@ -7,6 +7,7 @@ from sqlalchemy import Connection, Row, and_, insert, select
 from trueboard.accounts.actors import Actor
 from trueboard.accounts.permissions import may
 from trueboard.backend import Backend
+from trueboard.competitions.rules import Rules
 from trueboard.competitions.service import Competition, rules_of
 from trueboard.core.lines import HOST
 from trueboard.errors import Forbidden
@@ -14,7 +15,7 @@ from trueboard.files.writing import report_csv
 from trueboard.schemas import moment
 from trueboard.storage.database import Now
 from trueboard.storage.records import Member
-from trueboard.storage.tables import acceptances, members
+from trueboard.storage.tables import acceptances, competitions, members
 
 _ACCEPTED = select(acceptances.c.member_id).join(
     members,
@@ -28,6 +29,17 @@ def record(connection: Connection, person: Row[Any]) -> None:
     if connection.execute(select(acceptances).filter_by(**whose)).first() is None:
         about = {"name": person.name, "email": person.email, "team": person.team}
         connection.execute(insert(acceptances).values(**whose, **about, accepted_at=Now()))
+
+
+def carry_over(connection: Connection, source: str, competition_id: str) -> None:
+    """To a new competition whose members are copies of the source's, if its terms are the same."""
+    both = select(competitions.c.rules).where(competitions.c.id.in_([source, competition_id]))
+    if len({Rules.model_validate_json(each).terms_of_use for each in connection.scalars(both)}) > 1:
+        return
+    # Someone who has left is passed over, since a newcomer here may get their number.
+    query = _ACCEPTED.with_only_columns(acceptances).where(members.c.competition_id == source)
+    if rows := [{**each, "competition_id": competition_id} for each in connection.execute(query).mappings()]:
+        connection.execute(insert(acceptances), rows)
 
 
 def has_accepted(backend: Backend, competition_id: str, token_hash: bytes | None) -> bool:
