@@ -64,6 +64,22 @@ def test_a_table_of_label_sets_may_come_as_lists(width, tmp_path):
     assert Holdout(labels.tolist(), **settings).score(guess.tolist()) == answer and answer.score < 0.7
 
 
+@pytest.mark.parametrize(
+    ("labels", "prediction", "recall"),
+    [
+        ([[0, 1], [1, 0]], [0, 1], 0.5),
+        ([[0, 1], [1, 0]], {0, 1}, 1),
+        ([[0], [1]], [0, 1], 1),
+        ([[0], [1]], [1, 0], 1),
+        ([[0], [1]], [0, 0], 0),
+        ([["cat"], ["dog"]], [0, 1], 0.5),
+    ],
+)
+def test_a_pair_of_0_and_1_is_read_as_the_labels_are(labels, prediction, recall):
+    holdout = Holdout(labels * 50, metric="recall", average="macro", multilabel=True)
+    assert holdout.score([prediction] * 100).score == recall
+
+
 @pytest.mark.parametrize("positive", [False, True])
 def test_a_truth_value_may_be_the_positive_class(positive):
     holdout = Holdout([True, False] * 50, metric="recall", positive_class=positive)

@@ -1,7 +1,7 @@
 """Labels and predictions, as arrays, lists or Series, in the form that an `AnswerKey` takes."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from itertools import chain, repeat
 from typing import Any
@@ -23,6 +23,7 @@ class GivenLabels:
     classes: list[Any] | None
     index: Any = None  # of a Series
     columns: Any = None  # of a data frame
+    name_their_classes: bool = False  # sets of labels that did not come as a table
 
 
 def read_labels(given: Any, takes: PredictionKind, classes: Any = None) -> GivenLabels:
@@ -31,16 +32,16 @@ def read_labels(given: Any, takes: PredictionKind, classes: Any = None) -> Given
     if takes in ("text", "ranking"):
         return GivenLabels(_texts(given, takes, "label"), None, *about)
     if takes == "labels":
+        rows = [] if _is_matrix(given) else _collections(given, "label")
+        is_table = _is_matrix(given) or _is_table_of_flags(rows)
         if classes is not None:
             names = _array(classes, "classes").tolist()
-        elif _is_matrix(given):
-            names = list(range(np.shape(given)[1]) if about[1] is None else about[1])
+        elif is_table:
+            width = len(rows[0]) if rows else given.shape[1]
+            names = list(range(width) if about[1] is None else about[1])
         else:
-            rows = _collections(given, "label")
             names = _classes_in(np.array([*chain.from_iterable(rows)], object))
-            if names and _is_table_of_flags(rows, len(rows[0])):
-                names = list(range(len(rows[0])))
-        return GivenLabels(_sets(given, _checked(names), "label"), names, *about)
+        return GivenLabels(_sets(given, _checked(names), "label"), names, *about, not is_table)
     values = _array(given, "labels")
     values = values if values.ndim == 2 and values.shape[1] > 1 else _column(values, "label")
     if takes == "number":
@@ -89,7 +90,7 @@ def read_predictions(given: Any, labels: GivenLabels, metric: Metric) -> Array:
     if metric.takes in ("text", "ranking"):
         values = _texts(given, metric.takes, "prediction")
     elif metric.takes == "labels":
-        values = _sets(given, labels.classes or [], "prediction")
+        values = _sets(given, labels.classes or [], "prediction", labels.name_their_classes)
     else:
         values = _array(given, "predictions")
     if len(values) != len(labels.values):
@@ -146,23 +147,25 @@ def _rows(given: Any, what: str) -> list[Any]:
     return list(np.asarray(given) if _is_matrix(given) else given)
 
 
-def _collections(given: Any, what: str) -> list[list[Any]]:
+def _collections(given: Any, what: str) -> list[list[Any] | Set[Any]]:
     rows = _rows(given, what)
     if any(isinstance(row, str) or not isinstance(row, Iterable) for row in rows):
         raise HoldoutError(
             f"Each {what} must be a list of items, such as ['cat', 'dog'].", reason="not_a_list"
         )
-    return list(map(list, rows))
+    return [row if isinstance(row, Set) else list(row) for row in rows]
 
 
-def _sets(given: Any, classes: list[Any], what: str) -> Array:
+def _sets(given: Any, classes: list[Any], what: str, prefers_names: bool = False) -> Array:
+    """Rows that are all [0, 1] or [1, 0] may be a table, or name the classes 0 and 1. `prefers_names` settles it."""
     if _is_matrix(given):
         flags = _numbers(_array(given, f"{what}s"), what)
         if flags.shape[1] != len(classes) or not np.isin(flags, (0, 1)).all():
             raise HoldoutError(f"A table of {what}s needs a 0 or a 1 for each of the {len(classes)} classes.")
         return _in_order_of(classes, given, flags).astype(bool)
     rows = _collections(given, what)
-    if _is_table_of_flags(rows, len(classes)):
+    is_table = _is_table_of_flags(rows) and len(rows[0]) == len(classes)
+    if is_table and not (prefers_names and all(set(row) == set(classes) for row in rows)):
         return np.array(rows, bool)
     items = np.fromiter(chain.from_iterable(rows), object)
     chosen = np.zeros((len(rows), len(classes)), bool)
@@ -170,10 +173,10 @@ def _sets(given: Any, classes: list[Any], what: str) -> Array:
     return chosen
 
 
-def _is_table_of_flags(rows: list[list[Any]], class_count: int) -> bool:
-    """A 0 or a 1 for each class, as lists. Only [0, 1] could as well name the classes 0 and 1."""
-    are_flags = class_count > 1 and all(len(row) == class_count and set(row) <= {0, 1} for row in rows)
-    return are_flags and any(row != [0, 1] for row in rows)
+def _is_table_of_flags(rows: list[list[Any] | Set[Any]]) -> bool:
+    """Equally long lists, with a 0 or a 1 for each class."""
+    are_flags = all(isinstance(row, list) and set(row) <= {0, 1} for row in rows)
+    return are_flags and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
 
 
 def _texts(given: Any, takes: PredictionKind, what: str) -> Array:
