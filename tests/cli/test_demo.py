@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tests.servers import InProcessServer, clean_environment
-from trueboard.cli import demo_task
+from trueboard.cli import demo, demo_task
 from trueboard.cli.serving import free_port
 from trueboard.datasets import dividing
 
@@ -83,6 +83,16 @@ def test_a_paced_demo_says_where_to_watch_before_it_attacks(start):
     demo.send_signal(signal.SIGINT)
     demo.communicate()
     assert "slug=checked-1" in first
+
+
+@pytest.mark.parametrize(("pace", "slugs"), [(None, [["a", "b"]]), (5, [["a"], ["b"]])])
+def test_a_paced_demo_attacks_every_board_at_once(monkeypatch, pace, slugs):
+    started = []
+    monkeypatch.setattr(demo, "run_attackers", lambda attacks, _: started.extend(attacks) or [{}, {}])
+    monkeypatch.setattr(demo, "_finish", lambda *_: None)
+    boards = [SimpleNamespace(slug=slug, has_checks=False) for slug in "ab"]
+    demo._attack(SimpleNamespace(url=""), {"weighted": boards}, 10, pace)
+    assert [[word for word in each if not word.startswith("--")] for each in started] == slugs
 
 
 def test_a_failed_attack_ends_in_one_line(start):

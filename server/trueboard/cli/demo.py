@@ -152,13 +152,17 @@ def _create(
 def _attack(
     server: Scratch, targets: dict[str, list[Competition]], submissions: int, pace: int | None
 ) -> list[_Run]:
-    """One attacker for each strategy, which takes its competitions in turn."""
+    """One attacker for each strategy takes its competitions in turn. For people who watch, all move at once."""
     competitions = [each for own in targets.values() for each in own]
     for each in competitions:
         if each.has_checks:
             _enter_guessers(server, each)
     shared = [f"--url={server.url}", f"--submissions={submissions}"]
-    attacks = [[*(each.slug for each in own), f"--strategy={name}", *shared] for name, own in targets.items()]
+    attacks = [
+        [*(each.slug for each in in_turn), f"--strategy={name}", *shared]
+        for name, own in targets.items()
+        for in_turn in ([[each] for each in own] if pace else [own])
+    ]
     results = run_attackers(attacks, pace)
     return [_finish(server, *each, pace) for each in zip(competitions, results, strict=True)]
 
