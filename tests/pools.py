@@ -32,11 +32,14 @@ def post(server, slug, token, body, content_type="application/octet-stream", que
 
 @contextmanager
 def refused_for(reason, kind=Exception, naming=None):
-    """The block must raise a refusal with this reason or code. `naming` is the row, value or flag that it must name."""
+    """The block must raise a refusal with this reason, or with this code where it has no reason.
+
+    `naming` is the row, value or flag that it must name.
+    """
     with pytest.raises(kind, match=naming) as caught:
         yield caught
     error = caught.value
-    assert reason in (getattr(error, "reason", None), getattr(error, "code", None)), repr(error)
+    assert (getattr(error, "reason", None) or getattr(error, "code", None)) == reason, repr(error)
 
 
 def refusal(response):

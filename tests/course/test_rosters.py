@@ -85,7 +85,12 @@ def test_an_export_is_read_as_it_comes(text, people):
     ],
 )
 def test_a_doubtful_column_is_named_by_the_host(text, flag, columns, first):
-    with refused_for("invalid_file", InvalidFile, naming=flag):
+    reasons = {
+        "--name-column": "unclear_names",
+        "--id-column": "unclear_ids",
+        "--team-column": "unclear_teams",
+    }
+    with refused_for(reasons[flag], InvalidFile, naming=flag):
         read(text)
     assert read(text, **columns)[0] == first
 

@@ -157,7 +157,7 @@ def test_a_row_of_totals_can_be_left_out_and_a_mistyped_drop_is_refused(host):
 
 
 def test_a_usage_column_is_never_published_as_a_feature(host, table):
-    with refused_for("invalid_file"):
+    with refused_for("conflicting_settings"):
         host.create("c", table.assign(Usage=["Public", "Private"] * 300), train_fraction=0.5)
 
 

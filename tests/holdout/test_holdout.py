@@ -79,7 +79,9 @@ def test_a_check_exposes_a_model_that_knows_the_live_rows():
     assert holdout.score(overfitted).score == 1
     checked = holdout.check(overfitted)
     assert (checked.score, checked.held_up) == (0, False) and checked.interval[1] < 0.1
-    assert holdout.check(model(0)).held_up is not False
+    even = LABELS.copy()
+    even[holdout._key.test_rows[::5]] ^= 1  # as often wrong on live rows as on fresh ones, whatever the split
+    assert holdout.check(even).held_up is True
     assert holdout.close(overfitted).held_up is False
 
 
