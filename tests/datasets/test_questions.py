@@ -292,3 +292,12 @@ def test_the_hosts_page_adds_a_file_after_its_question_and_deletes_a_dataset(ser
 def test_the_checks_bring_no_pandas_into_a_starting_server():
     program = "import sys, trueboard.competitions.creation; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+@pytest.mark.parametrize("unit", ["-", "(class)"])
+def test_a_row_of_units_does_not_become_a_class_unasked(host, table, unit):
+    with_units = table.astype(str)
+    with_units.iloc[0] = unit
+    assert ("units_row", "label") in host.questions(with_units, train_fraction=0.5)
+    with_units.loc[with_units.label == "1", "label"] = unit
+    assert ("units_row", "label") not in host.questions(with_units, train_fraction=0.5)

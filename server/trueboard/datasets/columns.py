@@ -37,6 +37,7 @@ _GROUP_NAME = re.compile(
     r"(group|patient|subject|participant|person|user|customer|speaker|author|writer|student|household|family"
     r"|doc|document|article|session|visit|query|video|recording|study|case|cluster)_?(no|nr|num|number|name|key|#)?"
 )
+_UNIT = re.compile(r"[-–—/%]+|\(.*\)|\[[^,]*\]")
 _CODE = re.compile(r"[^\W\d_]+[-_ ]?\d{2,}|[\da-f-]{16,}")
 _USUAL_POSITIVES = {
     *(("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"), ("negative", "positive"), ("neg", "pos")),
@@ -87,6 +88,10 @@ def ask_about_reading(
     if not classes or settings.classes:
         return
     name = table.names[target]
+    first = table.columns[target][0].as_py()
+    if _UNIT.fullmatch(first) and table.columns[target].index(first, 1).as_py() < 0:
+        finding = f"Only the first row has the label {quoted([first])}. If that row holds units, take it out."
+        questions.ask("units_row", name, finding, keep(name, "It is a class"))
     as_they_are = keep(name, "They are separate classes")
     are_numbers = all(NUMBER.fullmatch(each) for each in classes)
     are_codes = classes in ([str(first + at) for at in range(len(classes))] for first in (0, 1))
