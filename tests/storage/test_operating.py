@@ -28,6 +28,9 @@ def test_a_backup_taken_under_load_is_consistent(trueboard, tmp_path):
             sent.append(team.submit(slug, model(len(sent))))
         backup.result()
         assert "exists already" in trueboard("backup", "restored/trueboard.db", ok=False).stderr
+    home = "--home=restored"
+    assert "is a backup" in trueboard("serve", "--port=0", home, ok=False).stderr
+    assert "what came after it is unknown" in trueboard("restore", "restored/trueboard.db", home).stdout
     with Server(tmp_path / "restored") as restored:
         kept = restored.admin.results(slug, peek=True).items
         assert restored.admin.competition(slug).remaining == 100_000 - len(kept) < 100_000

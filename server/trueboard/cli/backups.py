@@ -1,6 +1,6 @@
 """`backup` and `restore`."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -91,10 +91,12 @@ def _say_what_is_undone(copy: "Database", replaced: "Database") -> list["Rewind"
     from sqlalchemy.exc import DBAPIError
 
     from trueboard.competitions.restoring import rewinds
+    from trueboard.storage.backup import is_backup
 
-    try:
-        found = list(rewinds(copy, replaced))
-    except (Unavailable, DBAPIError):
+    found = None
+    with suppress(Unavailable, DBAPIError):
+        found = None if is_backup(replaced) else list(rewinds(copy, replaced))
+    if found is None:
         say(
             "There is no readable database to compare the backup with, so what came after it is unknown. "
             "Close each competition that has had a check or a close since, before participants can reach the server."

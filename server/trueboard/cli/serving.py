@@ -136,6 +136,7 @@ def prepare(settings: "Settings", admin_token: str | None) -> None:
 
     from trueboard.plugins import load_plugins
     from trueboard.storage import predictions
+    from trueboard.storage.backup import is_backup
     from trueboard.storage.database import Database
     from trueboard.storage.migrate import migrate
     from trueboard.teams.names import refresh_keys
@@ -143,6 +144,11 @@ def prepare(settings: "Settings", admin_token: str | None) -> None:
     load_plugins(settings.plugins)
     database = Database(settings.database)
     try:
+        if is_backup(database):
+            raise Invalid(
+                f"{database.sqlite_path} is a backup, so it may take used rows for fresh ones. If you still have the "
+                "database that it replaced, put that back. Then run `trueboard restore` on the backup."
+            )
         migrate(database)
         predictions.discard(database)
         refresh_keys(database)

@@ -11,6 +11,8 @@ from urllib.parse import quote
 from trueboard.errors import Conflict, Invalid, NotFound
 from trueboard.storage.database import Database
 
+_IS_BACKUP = 1  # as the file's user_version, until it is restored
+
 
 def back_up(database: Database, destination: Path) -> None:
     source = database.sqlite_path
@@ -22,10 +24,17 @@ def back_up(database: Database, destination: Path) -> None:
         raise NotFound(f"There is no folder {destination.parent}.")
     # The copy gets its name only once it is whole.
     with tempfile.TemporaryDirectory(dir=destination.parent) as folder:
-        _copy(source, Path(folder)).rename(destination)
+        _copy(source, Path(folder), _IS_BACKUP).rename(destination)
 
 
-def _copy(source: Path, folder: Path) -> Path:
+def is_backup(database: Database) -> bool:
+    if database.sqlite_path is None:
+        return False
+    with database.read() as connection:
+        return connection.exec_driver_sql("PRAGMA user_version").scalar() == _IS_BACKUP
+
+
+def _copy(source: Path, folder: Path, stamp: int = 0) -> Path:
     if not source.is_file():
         raise NotFound(f"There is no database at {source}.")
     copy = folder / "copy.db"
@@ -35,6 +44,7 @@ def _copy(source: Path, folder: Path) -> Path:
             live.backup(target)
             if not target.execute("SELECT 1 FROM sqlite_master WHERE name = 'ledgers'").fetchone():
                 raise Invalid(f"{source} is not a trueboard server's database.")
+            target.execute(f"PRAGMA user_version = {stamp}")
     except sqlite3.Error as error:
         raise Invalid(f"{source} could not be copied: {error}.") from error
     return copy
