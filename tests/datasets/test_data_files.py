@@ -197,6 +197,27 @@ def test_a_damaged_table_is_a_question_and_loose_prose_is_not(host, test):
     assert host.questions(test[["id", "label"]], data) == [("unreadable_file", "test.csv")]
 
 
+def test_a_workbook_whose_further_sheets_cannot_be_searched_is_a_question(host, test):
+    def sheet(name, frame):
+        rows = (
+            "".join(
+                f'<table:table-cell office:value-type="string" office:string-value="{cell}"/>' for cell in row
+            )
+            for row in [frame.columns, *frame.to_numpy()]
+        )
+        body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+        return f'<table:table table:name="{name}">{body}</table:table>'
+
+    sheets = sheet("Sheet1", test[["id", "age"]]) + sheet("Sheet2", test[["id", "label"]].add_prefix("the "))
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f"<office:document-content>{sheets}</office:document-content>")
+    assert host.questions(test[["id", "label"]], {"test.ods": packed.getvalue()}) == [
+        ("unreadable_file", "test.ods")
+    ]
+
+
 def test_labels_that_equal_their_ids_do_not_make_answers_of_every_id_column(host, table):
     host.create("toy", pd.DataFrame({"id": range(20), "label": range(20)}), metric="mae", keep=["id"])
     assert host.create("c", table, train_fraction=0.5).warnings == []

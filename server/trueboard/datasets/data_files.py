@@ -22,7 +22,7 @@ import pyarrow.compute as pc
 
 from trueboard.datasets.hashing import HashedTable, hashed, sampled
 from trueboard.errors import Invalid, InvalidFile, Problem
-from trueboard.files.archives import DAMAGE, holds_a_document
+from trueboard.files.archives import DAMAGE, holds_a_document, is_workbook
 from trueboard.files.cells import Cells
 from trueboard.files.tables import Table, read_table
 from trueboard.files.writing import data_csv
@@ -118,10 +118,12 @@ class DataContents:
             archive = zipfile.ZipFile(source)
             if not holds_a_document(archive):
                 return self._add_members(file, place, _in_zip(archive), depth)
-            if sheets := _each_sheet(archive):
+            if (sheets := _each_sheet(archive)) is not None:
                 for number, sheet in enumerate(sheets, 1):
                     self._add_table(file, f"{place}, sheet {number}", sheet())
-                return None
+                return None if sheets else self._add_table(file, place, content)
+        if is_workbook(content):  # such as .xls or .ods, of which only one sheet is read
+            self.unread.setdefault(file, place)
         return self._add_table(file, place, content)
 
     def _add_members(self, file: str, place: str, members: list[_Member], depth: int) -> None:
@@ -273,10 +275,13 @@ def _in_zip(archive: zipfile.ZipFile) -> list[_Member]:
     return [_Member(m.filename, m.file_size, date(m.date_time), partial(archive.open, m)) for m in files]
 
 
-def _each_sheet(workbook: zipfile.ZipFile) -> list[Callable[[], bytes]]:
-    """The reader takes one visible sheet of a workbook, and the answers may be on another, or hidden."""
+def _each_sheet(workbook: zipfile.ZipFile) -> list[Callable[[], bytes]] | None:
+    """The reader takes one visible sheet of a workbook, and the answers may be on another, or hidden.
+
+    None if its sheets cannot be listed.
+    """
     if _SHEET_LIST not in workbook.namelist() or sum(m.file_size for m in workbook.infolist()) > LARGEST_BODY:
-        return []
+        return None
     listing = workbook.read(_SHEET_LIST)
     sheets = list(_SHEET.finditer(listing))
 
