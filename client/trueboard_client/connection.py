@@ -94,6 +94,11 @@ class Connection:
                 if not response.is_success:
                     response.read()
             except httpx.RequestError as error:
+                if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                    raise TransportError(
+                        f"The certificate of {self.url} is not trusted: {error}. If its operator signed it "
+                        "themselves, get its file from them, and name that in the variable SSL_CERT_FILE."
+                    ) from error
                 if last or not (repeatable or isinstance(error, httpx.ConnectError)):
                     raise TransportError(
                         f"No answer from {self.url}: {error}. Is the server running?"

@@ -67,8 +67,11 @@ def test_static_files_keep_their_types_whatever_the_system_says(tmp_path):
 def test_the_client_trusts_the_certificate_that_it_is_given(server, tmp_path, monkeypatch):
     slug = server.create()
     with nginx(server, tls=True) as port:
-        with pytest.raises(TransportError):
-            Client(f"https://127.0.0.1:{port}", "", retries=0).competition(slug)
+        with pytest.raises(TransportError, match="SSL_CERT_FILE"):
+            Client(f"https://127.0.0.1:{port}", "").competition(slug)
         (tmp_path / "own.pem").write_text(ssl.get_server_certificate(("127.0.0.1", port)))
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "own.pem"))
-        assert Client(f"https://127.0.0.1:{port}", "").competition(slug).slug == slug
+        (report := tmp_path / "report.pdf").write_bytes(bytes(3_000_000))  # past nginx's usual limit
+        with Client(f"https://127.0.0.1:{port}", "") as team:
+            team.join(slug, "forest")
+            assert team.submit(slug, dict.fromkeys(range(800), 1), attach=[report]).attachments
