@@ -63,13 +63,61 @@ def test_a_caught_team_gets_no_pass_from_an_honest_earlier_final(server, trueboa
     [line] = game.admin.final(game.slug)
     assert (line.submission_id, line.held_up, line.marked) == (earlier, True, True)
 
-    with Visitor(server) as visitor:
-        page = words(visitor.get(f"/competitions/{game.slug}/results").text)
+    here = f"/competitions/{game.slug}"
+    page = words(Visitor(server).get(f"{here}/results").text)
     site = words(game.admin.export_site(game.slug, tmp_path / "site").read_text())
     grades = game.admin.export(game.slug, "grades").decode()
-    for shown in (page, site, grades, trueboard("final", game.slug).stdout):
+    table = game.admin.export(game.slug, "final").decode()
+    own = words(Visitor(server).as_team(game.slug, game.teams["cheat"].token).get(f"{here}/team").text)
+    own = own.partition("Every check")[0]
+    for shown in (page, site, grades, table, own, trueboard("final", game.slug).stdout):
         assert "did not hold up" in shown and "held up" not in shown
-    assert f"Its final score is from submission {earlier}." in page
+    assert f"Its final score is from submission {earlier}." in page and "nother entry" not in page
+
+
+def test_a_pass_of_one_submission_is_none_of_the_next(server, tmp_path):
+    game = Game(server)
+    game.send("cheat", range(0, 1000, 4))
+    game.admin.release(game.slug)
+
+    def shown():
+        pages = [Visitor(server).get(f"/competitions/{game.slug}").text]
+        pages += [game.admin.export_site(game.slug, tmp_path).read_text()]
+        [row] = csv.DictReader(io.StringIO(game.admin.export(game.slug, "leaderboard").decode()))
+        return ['class="badge good" title' in each for each in pages], row["verdict"]
+
+    assert shown() == ([True, True], "held up")
+    game.send("cheat", range(700, 1000, 4))
+    assert shown() == ([False, False], "")
+
+
+def test_a_cleared_mark_is_called_cleared_and_no_check_is_promised_after_the_last(server, trueboard):
+    game = Game(server)
+    for name in ("reformed", "stubborn"):
+        game.send(name, range(400, 1000, 4), heldback=250)
+    game.admin.release(game.slug)
+    game.send("reformed", range(0, 1000, 4), heldback=250)
+    game.admin.release(game.slug)
+    printed = trueboard("board", game.slug).stdout
+    assert (
+        "stubborn. Check 1" in printed and "reformed. Check" not in printed and "until a check" not in printed
+    )
+    game.admin.close_competition(game.slug)
+    page = words(Visitor(server).get(f"/competitions/{game.slug}/results").text)
+    assert "held up Check 1 marked its submission 1. Newer work then cleared the mark." in page
+
+
+def test_where_the_host_chose_the_split_the_close_gives_no_verdict(server, trueboard, tmp_path):
+    labels = np.random.default_rng(23).integers(2, size=400)
+    solution = tmp_path / "solution.csv"
+    solution.write_text(csv_text("id,label,Usage", range(400), labels, ["Public", "Private"] * 200))
+    slug = server.create(solution, mechanism="checked")
+    server.team(slug).submit(slug, labels ^ (np.arange(400) % 2), order="pool")
+    server.admin.close_competition(slug)
+    page = words(Visitor(server).get(f"/competitions/{slug}/results").text)
+    exported = (server.admin.export(slug, table).decode() for table in ("final", "grades"))
+    for shown in (page, *exported, trueboard("final", slug).stdout):
+        assert "cannot tell" not in shown and "also tested" not in shown
 
 
 def test_with_no_room_for_a_check_the_close_tests_each_final(server, tmp_path):
@@ -91,7 +139,11 @@ def test_with_no_room_for_a_check_the_close_tests_each_final(server, tmp_path):
     assert (line.submission_id, line.held_up, line.marked) == (2, None, True)
     assert [each.held_up for each in server.admin.results(slug).items] == [False, None]
     [row] = csv.DictReader(io.StringIO(team.export(slug, "final").decode()))
-    assert (row["held_up"], row["verdict"]) == ("", "cannot tell")
+    assert (row["held_up"], row["verdict"]) == ("", "did not hold up")
+    results = csv.DictReader(io.StringIO(server.admin.export(slug, "results").decode()))
+    assert next(results)["verdict"] == "did not hold up"
+    own = words(Visitor(server).as_team(slug, team.token).get(f"/competitions/{slug}/team").text)
+    assert "on held-back ones: did not hold up" in own.partition("Every check")[0]
 
 
 def test_scores_that_look_equal_tie_in_ranks_and_moves(server, tmp_path):

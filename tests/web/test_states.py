@@ -1,10 +1,11 @@
 """Every state of a submission, a team and a competition has true words."""
 
 import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.pools import model, solution_file
+from tests.pools import csv_text, model, solution_file
 from tests.web.visitors import Visitor, alert, host_of, tokens_in, value_of, words
 
 BODY = "prediction\n" + "1\n" * 800
@@ -178,6 +179,7 @@ def test_late_work_is_not_held_to_the_total_quota_and_an_admitted_entry_has_a_ra
     server.admin.admit(slug, 2, even_if_worse=True)
     shown = words(browser.upload(slug, BODY).text)
     assert "The host admitted it late" in shown and "has no rank" not in shown
+    assert team.submissions(slug)[-1].state == "admitted"
 
 
 def test_a_final_rank_that_is_shared_says_so(server):
@@ -187,3 +189,35 @@ def test_a_final_rank_that_is_shared_says_so(server):
         team.submit(slug, model(0))
     server.admin.close_competition(slug)
     assert all("Your final rank is 1 (tied)" in page() for _, _, page in teams)
+
+
+def test_before_the_start_no_page_asks_for_a_submission(server):
+    slug = server.create(starts_at=datetime.now(UTC) + timedelta(days=1))
+    _, browser, page = _signed_in(server, slug)
+    board = words(browser.get(f"/competitions/{slug}").text)
+    assert "See your team" in board and "Be the first" not in board
+    assert "You can download the data and submit from" in page() and "Attachments" not in page()
+
+
+def test_a_refusal_is_a_whole_sentence_without_its_command(server):
+    slug, host = server.create(terms="Be fair."), host_of(server)
+    here = f"/competitions/{slug}"
+    assert alert(Visitor(server).get(f"{here}/sample-submission"))[1].endswith(f"accept them at {here}/team.")
+    server.admin.close_competition(slug)
+    assert alert(host.get(f"{here}/grades.csv?for=canvas"))[1].endswith("or export the plain grades.")
+    assert "Points for Canvas" not in host.get(f"{here}/host").text
+
+
+def test_blocks_of_time_are_not_counted_as_rows_and_a_copy_says_why_it_has_no_ranks(server, tmp_path):
+    table = tmp_path / "table.csv"
+    table.write_text(
+        csv_text("day,wind,level", range(800), range(800, 0, -1), [1.02**at for at in range(800)])
+    )
+    slug = server.create(table, target="level", metric="rmse", train_fraction=0.5, time_column=["day"])
+    about = server.admin.competition(slug)
+    server.team(slug).submit(slug, [1.0] * about.pool_size, order="pool")
+    server.admin.close_competition(slug)
+    page = words(Visitor(server).get(f"/competitions/{slug}/results").text)
+    assert f"{about.heldback_size} held-back groups" in page
+    copy = words(server.admin.export_site(slug, tmp_path / "site").read_text())
+    assert "There are no possible ranks, since" in copy and "Error bars and" not in copy

@@ -5,7 +5,7 @@ from typing import Any
 
 from trueboard_client.commands.output import cell, interval_in_words, print_table, say
 from trueboard_client.models import Check, Competition, FinalStanding, Standing
-from trueboard_client.verdicts import MEANINGS, VERDICTS
+from trueboard_client.verdicts import MEANINGS, VERDICTS, verdict_of
 
 
 def print_live(standings: Sequence[Standing], competition: Competition) -> None:
@@ -29,14 +29,17 @@ def print_live(standings: Sequence[Standing], competition: Competition) -> None:
     _explain(standings, "Possible ranks assume that no team has tuned on its live scores.")
     if why := standings[0].why_no_interval:
         say(f"\nThere are no possible ranks: {why}.")
-    if any(each.held_up is False for each in standings):
-        say("A team whose entry did not hold up has no rank until a check has tested its newer work.")
+    if any(each.marked for each in standings):
+        is_left = (
+            competition.status == "open" and competition.released_rounds != competition.mechanism["rounds"]
+        )
+        until = " until a check has tested its newer work" * is_left
+        say(f"A team with an entry that did not hold up has no live rank{until}.")
 
 
 def print_final(standings: Sequence[FinalStanding], competition: Competition) -> None:
     if not standings:
         return say("No team is ranked.")
-    was_tested = competition.test_size and competition.heldback_size  # not a blind phase or a practice board
     _print(
         {
             "rank": _ranks(standings),
@@ -49,9 +52,7 @@ def print_final(standings: Sequence[FinalStanding], competition: Competition) ->
             "possible ranks": [_span(each.possible_ranks) for each in standings],
             "live score": [each.live_score for each in standings],
             "move": [each.move and f"{each.move:+d}" for each in standings],
-            "check": [
-                VERDICTS[False if each.marked else each.held_up] if was_tested else None for each in standings
-            ],
+            "check": list(map(verdict_of, standings)),
             "submission": [str(each.submission_id) for each in standings],
             **_remarks(standings),
         },
@@ -60,7 +61,12 @@ def print_final(standings: Sequence[FinalStanding], competition: Competition) ->
     if any(each.late for each in standings):
         say("\nA late entry has no error bar, since it may have been tuned on the held-back rows.")
     if missing := sum(each.error_bar is None and not (each.baseline or each.late) for each in standings):
-        why = next(filter(None, (each.why_no_interval for each in standings)), "it needs stored predictions")
+        why = (
+            "it could give away the unpublished features"
+            if competition.models
+            else "it needs stored predictions"
+        )
+        why = next(filter(None, (each.why_no_interval for each in standings)), why)
         say(f"\n{missing:,} of these have no error bar: {why}.")
     return _explain(standings, "Error bars and possible ranks say what the rows cannot rule out, at 95%.")
 
@@ -69,7 +75,7 @@ def check_in_words(check: Check) -> str:
     which = "At the close" if check.round is None else f"Check {check.round}"
     seen = (
         f"{which}: submission {check.submission_id} scored {cell(check.live_score)} on the live rows and "
-        f"{cell(check.checked_score)} on fresh ones"
+        f"{cell(check.checked_score)} on {'held-back' if check.round is None else 'fresh'} ones"
     )
     return f"{seen}: {VERDICTS[check.held_up]}. {MEANINGS[check.held_up]}"
 
@@ -106,7 +112,7 @@ def _explain(standings: Sequence[Standing | FinalStanding], about_ranks: str) ->
     if any(each.possible_ranks for each in standings):
         say(f"\n{about_ranks}")
     for standing in standings:
-        for check in [each for each in standing.checks if each.held_up is False][:1]:
+        for check in [each for each in standing.checks if standing.marked and each.held_up is False][-1:]:
             say(f"{standing.team}. {check_in_words(check)}")
 
 
@@ -121,6 +127,8 @@ def _label(standing: Standing | FinalStanding) -> str | None:
 
 
 def _latest_verdict(standing: Standing) -> str | None:
+    if standing.marked and standing.held_up is not False:
+        return "another entry did not hold up"
     for check in standing.checks[-1:]:
         is_another = check.submission_id != standing.submission_id
         return VERDICTS[check.held_up] + f" (submission {check.submission_id})" * is_another

@@ -52,7 +52,8 @@ def _about_split(draft: Draft) -> Iterator[Notice]:
         else:
             yield Notice(
                 "usage_followed",
-                "The Usage column was followed, so no margin or mark holds. resplit (--resplit) gets them.",
+                "The Usage column was followed, so there is no margin, and the close marks nobody. "
+                "resplit (--resplit) gets both.",
             )
     if prepared and (kept := np.count_nonzero(prepared.past.roles)):
         said = [f"{kept:,} of these rows served in {quoted(prepared.past.slugs)}, and keep their roles."]

@@ -35,7 +35,7 @@ def _rows(rules: Rules) -> Iterator[str]:
     if shown and held_back and rules.mechanism.has_checks:
         live = rules.mechanism.scored_size
         yield (
-            f"Of the {hidden}, {live:,} are live at first, {shown - live:,} are fresh rows for the checks, "
+            f"Of the {hidden}, {live:,} are live at first, {shown - live:,} are kept fresh for the checks, "
             f"and {held_back:,} are held back for the final board."
         )
     elif shown and held_back:

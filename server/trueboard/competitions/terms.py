@@ -64,8 +64,8 @@ def require_of_sender(backend: Backend, member: Member) -> None:
 
 def not_accepted(slug: str, rule: str) -> Forbidden:
     return Forbidden(
-        f"{rule} Read them at /competitions/{slug}/team, or with `trueboard terms {slug}`. "
-        "Then accept them there, or with `trueboard join --accept-terms`.",
+        f"{rule} Read and accept them at /competitions/{slug}/team. "
+        f"`trueboard terms {slug}` shows them too, and `trueboard join --accept-terms` accepts them.",
         "terms_not_accepted",
     )
 

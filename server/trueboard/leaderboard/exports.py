@@ -15,10 +15,10 @@ from trueboard.competitions.service import Competition
 from trueboard.errors import Invalid
 from trueboard.files.writing import report_csv
 from trueboard.leaderboard import final, grades, live, results
-from trueboard.leaderboard.schemas import Result
+from trueboard.leaderboard.schemas import BoardLine, Result
 from trueboard.schemas import EVERYTHING
 from trueboard.teams import service as teams
-from trueboard_client.verdicts import VERDICTS
+from trueboard_client.verdicts import VERDICTS, verdict_of
 
 Export = Literal["leaderboard", "final", "results", "teams", "grades", "acceptances"]
 For = Annotated[
@@ -98,8 +98,10 @@ def _scores(
         for name, ends in _PAIRS.items():
             values.update(zip(ends, values.get(name) or (None, None), strict=True))
         values["shared_rank"] = values.get("rank")
-        was_tested = values.get("checked_score") is not None or table == "final"
-        values["verdict"] = VERDICTS[values["held_up"]] if was_tested else None
+        if isinstance(item, BoardLine):
+            values["verdict"] = verdict_of(item)
+        elif values["checked_score"] is not None or values["held_up"] is not None:
+            values["verdict"] = VERDICTS[values["held_up"]]
         values["roster_id"] = roster_ids.get(values["team"])
         values |= {f"score_{name}": score for name, score in values.get("scores", {}).items()}
         return [values.get(name) for name in names]

@@ -123,8 +123,8 @@ def with_verdicts(
         tested = sorted(_tested(line, own[line.line_id]))
         closing = [check for each in tested if (check := closing_check(backend, competition, each))]
         checks = [*line.checks, *closing]
-        of_entry = {each.round: each.held_up for each in checks if each.submission_id == line.submission_id}
-        held_up = False if False in of_entry.values() else of_entry.get(None)
+        of_entry = [None, *(each.held_up for each in checks if each.submission_id == line.submission_id)]
+        held_up = False if False in of_entry else of_entry[-1]
         completed[line.line_id] = line.model_copy(update={"checks": checks, "held_up": held_up})
         # An honest final from before does not clear a team that was caught.
         if line.marked or held_up is False or any(each.held_up is False for each in closing):

@@ -17,7 +17,7 @@ from trueboard.schemas import moment
 from trueboard.storage.tables import members, submissions, teams
 from trueboard.submissions.baselines import points_by_name
 from trueboard.teams.register import PEOPLE
-from trueboard_client.verdicts import VERDICTS
+from trueboard_client.verdicts import verdict_of
 
 Gradebook = Literal["canvas", "moodle"]
 
@@ -52,8 +52,8 @@ def as_csv(backend: Backend, competition: Competition, gradebook: Gradebook | No
         return report_csv(["roster_id", "name", "team", *_Grade._fields], rows)
     if not points:
         raise Conflict(
-            "A gradebook takes points, and no baseline carries any. Give one some with "
-            f"`trueboard baseline {competition.slug} NAME --points N`, or export the plain grades.",
+            "A gradebook takes points, and no baseline carries any. Give one some, or export the plain grades. "
+            f"`trueboard baseline {competition.slug} NAME --points N` gives points.",
             "no_points",
         )
     if gradebook == "moodle":
@@ -79,7 +79,6 @@ def _graded(
         # Scores are compared as the board shows them, so the last bits of a rebuilt baseline cost nothing.
         beaten = [each.team for each in baselines if key(line.score) < key(each.score)]
         matched = [each.team for each in baselines if key(line.score) <= key(each.score)]
-        held_up = False if line.marked else line.held_up
         grade = _Grade(
             status="late" if line.late else "ranked",
             score=line.score,
@@ -88,8 +87,8 @@ def _graded(
             baselines="; ".join(beaten),
             submission_id=line.submission_id,
             submitted_at=f"{moment(times[line.submission_id]):%Y-%m-%dT%H:%M:%SZ}",
-            held_up=held_up,
-            verdict=VERDICTS[held_up],
+            held_up=False if line.marked else line.held_up,
+            verdict=verdict_of(line),
             baselines_matched=len(matched),
             points=sum((points.get(name, Decimal()) for name in matched), Decimal()) if points else None,
         )

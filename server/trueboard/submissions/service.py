@@ -17,7 +17,7 @@ from trueboard.schemas import Page, Window
 from trueboard.sizes import LARGEST_MODEL
 from trueboard.storage.records import Member, PublicRecord
 from trueboard.storage.store import PUBLIC_COLUMNS, CompetitionRows
-from trueboard.storage.tables import scores, submissions
+from trueboard.storage.tables import entries, scores, submissions
 from trueboard.submissions import answering, attachments, model_files, quotas
 from trueboard.submissions.delivery import Losses, prepare
 from trueboard.submissions.schemas import Envelope, Receipt, Submission, public_fields
@@ -138,10 +138,14 @@ def own_submissions(
         own = {
             each.id: each for each in CompetitionRows(connection, competition.id).entries_of(member.team_id)
         }
+        ours = {"competition_id": competition.id, "team_id": member.team_id}
+        admitted = set(connection.scalars(select(entries.c.admitted_id).filter_by(**ours)))
     items = []
     for live_loss, stored_as, line_id, *public in rows:
         record = PublicRecord(*public)
-        state = state_of(record, competition, own[line_id].line.entry_id)
+        state = (
+            "admitted" if record.id in admitted else state_of(record, competition, own[line_id].line.entry_id)
+        )
         items.append(
             Submission(
                 **public_fields(record),

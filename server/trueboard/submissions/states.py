@@ -5,13 +5,16 @@ from typing import Literal
 from trueboard.competitions.service import Competition
 from trueboard.storage.records import PublicRecord
 
-State = Literal["scored", "not_improved", "blind", "late", "waiting", "replaced", "no_release_left"]
+State = Literal[
+    "scored", "not_improved", "blind", "late", "admitted", "waiting", "replaced", "no_release_left"
+]
 
 REMARKS: dict[State, str] = {
     "scored": "",
     "not_improved": "no clear gain on the best score",
     "blind": "blind, so it has no score",
     "late": "late, so it has no rank",
+    "admitted": "late, and admitted by the host",
     "waiting": "the next release will score this one",
     "replaced": "replaced by a later entry",
     "no_release_left": "no release is left to score it",

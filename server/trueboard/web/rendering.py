@@ -14,7 +14,7 @@ from trueboard.web import wording
 from trueboard.web.descriptions import as_html, first_paragraph
 from trueboard.web.forms import Refusal, new_retry_key
 from trueboard.web.setting_fields import as_typed
-from trueboard_client.verdicts import MEANINGS, VERDICTS
+from trueboard_client.verdicts import MEANINGS, VERDICTS, own_checks
 
 STATIC = Path(__file__).parent / "static"
 
@@ -43,7 +43,11 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals.update(
-    static=_STATIC_URLS, new_retry_key=new_retry_key, VERDICTS=VERDICTS, MEANINGS=MEANINGS
+    static=_STATIC_URLS,
+    new_retry_key=new_retry_key,
+    VERDICTS=VERDICTS,
+    MEANINGS=MEANINGS,
+    own_checks=own_checks,
 )
 _templates.filters.update(
     wording.FILTERS,

@@ -301,7 +301,9 @@ class Mechanism(ABC):
 
     def is_tested_at_close(self, score: float | None, improved: bool | None) -> bool:
         """Only a live score of a submission's own can be. A Ladder's repeated one may be another team's."""
-        return self.has_final_score and score is not None and improved is not False
+        # Held-back rows that the host chose may differ from the live ones for honest reasons.
+        is_testable = self.has_final_score and self.terms.random_split
+        return is_testable and score is not None and improved is not False
 
     def verdict_at_close(
         self, evaluation: Evaluation, rows: slice, score: float, picks: int
@@ -312,8 +314,6 @@ class Mechanism(ABC):
         """
         live_loss = evaluation.loss(rows) if self.is_exact else self.terms.metric.loss(score)
         live_score = self.shown(live_loss).score if self.is_exact else score
-        if not self.terms.random_split:  # the host's held-back rows may differ for honest reasons
-            return live_score, None
         evidence = Evidence(
             self._p_value_at_close(evaluation, rows, live_loss),
             verdicts.confirms(evaluation, rows, HELDBACK, live_loss),
@@ -328,6 +328,7 @@ class Mechanism(ABC):
         if self.rescores:
             return (
                 "Scores that are out are worked out again on the same rows, and lose their intervals. "
+                f"{'The verdicts of past checks stand. ' * self.has_checks}"
                 "Later scores and the final board use the new labels."
             )
         return (
