@@ -73,7 +73,8 @@ def check(
     if drafted.withheld:
         withholding.require_room(drafted.withheld, backend.settings.model_memory_mb)
     if prepared := drafted.prepared:
-        check_files(prepared.hidden, drafted.contents, drafted.questions)
+        if data:
+            check_files(prepared.hidden, drafted.contents, drafted.questions)
         sharing = [use.competition_id for use in prepared.past.hiders(prepared.pool_rows) if use.is_open]
         withholding.require_kept(backend, drafted.rules, sharing if drafted.files else [])
     published = inspect_files(backend, shelf, drafted.contents, drafted.questions)

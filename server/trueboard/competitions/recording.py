@@ -32,7 +32,7 @@ class DatasetRecord:
         prepared, past = self.prepared, self.prepared.past
         dataset_id = store.join_datasets(connection, past.dataset_ids, owner_id, settings.slug)
         table_id = self.new_table and store.add_table(connection, dataset_id, self.new_table)
-        roles = np.where(past.roles == Role.PUBLISHED, Role.PUBLISHED, Role.UNUSED)
+        roles = np.where(past.roles == Role.PUBLISHED, np.uint8(Role.PUBLISHED), np.uint8(Role.UNUSED))
         roles[prepared.published_rows] = Role.PUBLISHED
         roles[prepared.pool_rows] = np.where(self.draft.pool.holdout.is_heldback, Role.HELD_BACK, Role.LIVE)
         store.add_use(

@@ -23,7 +23,7 @@ class RowMatch:
 def match_rows(known: HostTable, new: HostTable, known_roles: Rows, new_roles: Rows) -> RowMatch | None:
     """None if they have no more in common than unrelated tables could. The roles decide which twin is which."""
     if known.digest == new.digest:
-        return RowMatch(np.arange(len(new)), np.arange(len(new)))
+        return RowMatch(rows := np.arange(len(new)), rows)
     for pairs in shared_columns(known.features, new.features):
         kinds, are_telling = Kinds.by(pairs), tell_rows_apart(pairs)
         if not _is_same_table(known, new, kinds, len(pairs), are_telling):

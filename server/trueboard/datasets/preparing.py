@@ -155,7 +155,7 @@ def _without_hidden_labels(
 def _from_solution(job: Preparation, table: Table, contents: DataContents) -> Prepared:
     time = time_columns(table, job.settings.time_column)
     solution, read = solution_from(table, job.options, also_used=time)
-    hidden = table.take(read.rows)
+    hidden = table if np.array_equal(read.rows, np.arange(len(table))) else table.take(read.rows)
     targets = Targets(hashed(hidden.select(read.targets)), solution.labels)
     tables = [each.hashes for each in contents.tables]
     stored = described(hashes_of(solution.ids.values), targets.written, solution.id_column, tables)
@@ -172,7 +172,8 @@ def _from_solution(job: Preparation, table: Table, contents: DataContents) -> Pr
     if not time:
         _ask_about_ids(job, solution, targets)
 
-    intended = np.where(np.arange(len(stored)) < size, Role.LIVE, Role.PUBLISHED).astype(np.uint8)
+    intended = np.full(len(stored), Role.PUBLISHED, np.uint8)
+    intended[:size] = Role.LIVE
     past = _recall(job, stored, intended)
     _require_not_in_use(job, past, np.arange(size))
     is_known = past.roles[:size] == Role.PUBLISHED

@@ -27,13 +27,10 @@ def _answers_in(label: str) -> list[str]:
 def _nearest_answer(distances: Callable[[Array, Array], Array], predicted: Array, labels: Array) -> Array:
     """A label that is a JSON list of texts accepts each of them."""
     losses = distances(predicted, labels)
-    missed = np.flatnonzero(losses)
-    listed = [
-        (row, label)
-        for row, label in zip(missed.tolist(), labels[missed].tolist(), strict=True)
-        if label.startswith('["')
-    ]
-    if pairs := [(row, answer) for row, label in listed for answer in _answers_in(label)]:
+    # Those that start with [" sort just so, which is far quicker to find than by asking each label.
+    later = np.flatnonzero(labels >= '["')
+    listed = later[labels[later] < "[#"]
+    if pairs := [(row, answer) for row in listed[losses[listed] > 0] for answer in _answers_in(labels[row])]:
         rows = np.array([row for row, _ in pairs])
         np.minimum.at(losses, rows, distances(predicted[rows], np.array([each for _, each in pairs], object)))
     return losses
