@@ -1,6 +1,7 @@
 import http.client
 import json
 import signal
+import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -13,7 +14,9 @@ from sqlalchemy import select
 from tests.pools import model, post
 from tests.servers import Server, bearer, wait_until
 from trueboard.cache import Cache
+from trueboard.cli.serving import prepare
 from trueboard.errors import Unavailable
+from trueboard.settings import Settings
 from trueboard.storage.database import Database
 
 
@@ -131,3 +134,9 @@ def test_one_failure_replaces_every_connection_after_postgresql_restarts(postgre
     with database.write() as connection:
         assert connection.scalar(select(1)) == 1
     database.engine.dispose()
+
+
+def test_a_first_start_makes_its_folder_and_a_private_database(tmp_path):
+    home = tmp_path / "new" / "home"
+    prepare(Settings(home=home, database_url=None), None)
+    assert stat.S_IMODE((home / "trueboard.db").stat().st_mode) == 0o600

@@ -28,7 +28,8 @@ def back_up(database: Database, destination: Path) -> None:
 
 
 def is_backup(database: Database) -> bool:
-    if database.sqlite_path is None:
+    # Opening a file that is not there would make it, readable by all.
+    if database.sqlite_path is None or not database.sqlite_path.exists():
         return False
     with database.read() as connection:
         return connection.exec_driver_sql("PRAGMA user_version").scalar() == _IS_BACKUP
